@@ -11,7 +11,7 @@
 #include "install/install.h"
 #include "install/preflight.h"
 #include "install/register.h"
-#include "os/dir.h"
+#include "os/access.h"
 
 #include <inttypes.h>
 
@@ -97,8 +97,7 @@ static bool check_old(Call *call, const Bundle *bundle, const char *prefix, cons
         err_set(err, ERR_INPUT, "'%s' cannot be replaced while the bundle is read from it", prefix);
         return err_hint(err, "move the bundle to another folder");
     }
-    return check_serial(call, &bundle->manifest, &old->manifest, err) &&
-           prefix_check_replaceable(prefix, old, err);
+    return check_serial(call, &bundle->manifest, &old->manifest, err);
 }
 
 /* The prefix is whole without it, so a failure is only a warning. */
@@ -107,16 +106,47 @@ static void compile_bytecode(Call *call, const Manifest *manifest, const char *p
     if (!call_has(call, "compile") || !manifest->stack.python)
         return;
     console_status(call->console, "Writing .pyc files");
+    os_create_like(prefix);
     bool is_done = prefix_compile(prefix, manifest, &failure);
     if (!is_done)
         console_warn(call->console, "not all .pyc files were written: %s", failure.text);
     json_put(call->result, "compiled", json_boolean(is_done));
 }
 
+static bool prepare(Call *call, Bundle *bundle, const char *prefix, const Receipt *old,
+                    Replacement *out, Err *err) {
+    if (!replacement_prepare(call->arena, bundle, prefix, old, call->console, out, err))
+        return false;
+    json_put(call->result, "left_to_pip", json_text_list(&out->left.projects));
+    if (out->left.projects.len > 0)
+        console_warn(call->console,
+                     "pip has replaced or removed these packages, and this update does not hold "
+                     "all of their files, so they stay as pip left them: %s. To get the bundle's "
+                     "versions, run `repair` with the earlier bundles too",
+                     list_join(call->arena, &out->left.projects, ", "));
+    return true;
+}
+
+/* `replacement` is NULL for a new prefix. */
+static bool preview(Call *call, Bundle *bundle, const char *prefix, const Replacement *replacement,
+                    Err *err) {
+    UserFiles files;
+    if (!call_check_bundle(call, bundle, err) ||
+        (replacement && !replacement_preview(call->arena, replacement, &files, err)))
+        return false;
+    if (replacement)
+        call_report_user_files(call, prefix, &files);
+    console_result(call->console, "%s can be installed in %s, where it would take %s",
+                   bundle->manifest.name, prefix,
+                   size_label(bundle->manifest.needs.disk_bytes).text);
+    return true;
+}
+
 static bool run(Call *call, Err *err) {
     AUTO(os_turn_end) OsTurn turn = {0};
     Receipt old;
-    Belongings belongings;
+    Replacement replacement;
+    UserFiles files;
     Bundle bundle;
     HostPython python = {0};
     bool dry_run = call_has(call, "dry-run");
@@ -132,24 +162,19 @@ static bool run(Call *call, Err *err) {
         !preflight_place(manifest, prefix, replaces ? OS_STAGE_SWAP : OS_STAGE_NEW, err) ||
         (replaces && (!call_take_prefix(call, prefix, &turn, &old, err) ||
                       !check_old(call, &bundle, prefix, &old, err))) ||
-        !check_machine(call, &bundle, prefix, err) || !check_python(call, manifest, &python, err))
+        !check_machine(call, &bundle, prefix, err) || !check_python(call, manifest, &python, err) ||
+        (replaces && !prepare(call, &bundle, prefix, &old, &replacement, err)))
         return false;
     json_put_text(call->result, "prefix", prefix);
     json_put(call->result, "dry_run", json_boolean(dry_run));
     json_put(call->result, "needs", needs_to_json(&manifest->needs));
     json_put(call->result, "notices", json_text_list(&manifest->notices));
-    if (dry_run) {
-        if (!call_check_bundle(call, &bundle, err) ||
-            (replaces && !install_check_reused(&bundle, prefix, &old, err)))
-            return false;
-        console_result(call->console, "%s can be installed in %s, where it would take %s",
-                       manifest->name, prefix, size_label(manifest->needs.disk_bytes).text);
-        return true;
-    }
+    if (dry_run)
+        return preview(call, &bundle, prefix, replaces ? &replacement : NULL, err);
     bool is_current_folder = call_stands_in(call, prefix);
     const HostPython *host = python.executable ? &python : NULL;
     call_track(call, &bundle, "Installing");
-    if (!(replaces ? install_over(call->arena, &bundle, prefix, host, &old, &belongings, err)
+    if (!(replaces ? replacement_install(call->arena, &replacement, host, &files, err)
                    : install_bundle(&bundle, prefix, host, err)))
         return false;
     progress_finish(bundle.progress);
@@ -160,7 +185,7 @@ static bool run(Call *call, Err *err) {
     show_next_steps(call, manifest, prefix);
     call_show_carried(call, &bundle);
     if (replaces)
-        call_report_replaced(call, prefix, &belongings);
+        call_report_replaced(call, prefix, &files);
     return true;
 }
 

@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/open_bundle.h"
@@ -36,36 +37,46 @@ static bool repair_bundle(Call *call, const TextList *copies, Err *err) {
 static bool find_damage(Call *call, const char *prefix, const Receipt *receipt, TextList *out,
                         Err *err) {
     Audit audit;
-    if (!audit_prefix(call->arena, prefix, receipt, &audit, err))
+    if (!audit_prefix(call->arena, prefix, receipt, AUDIT_ALL, &audit, err))
         return false;
     *out = audit.changed;
     list_add_all(call->arena, out, &audit.missing);
     return true;
 }
 
-/* The receipt's hashes vouch for each file, so the bundles need no trust of their own. A record of
- * other files' hashes comes right only once those have, which may take the last bundle. */
+/* The receipt's hashes vouch for each file, so the bundles need no trust of their own. */
+static bool restore(Call *call, const char *prefix, const Receipt *receipt, const TextList *paths,
+                    const TextList *damaged, Restored *out, Err *err) {
+    Bundle *bundles = ARENA_NEW(call->arena, Bundle, paths->len);
+    for (size_t i = 0; i < paths->len; i++)
+        if (!call_open_bundle_at(call, paths->items[i], TRUST_OPTIONAL, &bundles[i], err))
+            return false;
+    bool is_done =
+        prefix_restore(call->arena, prefix, receipt, bundles, paths->len, damaged, out, err);
+    /* After a failure too, the user must learn where the files are. */
+    if (out->set_aside.folder &&
+        os_lstat(path_join(call->arena, prefix, out->set_aside.folder)).kind == OS_DIRECTORY)
+        call_report_set_aside(call, prefix, &out->set_aside);
+    return is_done;
+}
+
 static bool repair_prefix(Call *call, const char *prefix, const TextList *bundles, Err *err) {
     AUTO(os_turn_end) OsTurn turn = {0};
     Receipt receipt;
-    TextList damaged, restored = {0};
+    TextList damaged;
+    Restored restored = {0};
     if (!call_take_prefix(call, prefix, &turn, &receipt, err) ||
         !find_damage(call, prefix, &receipt, &damaged, err))
         return false;
-    for (size_t i = 0; i < bundles->len && damaged.len > 0; i++) {
-        Bundle bundle;
-        if (!call_open_bundle_at(call, bundles->items[i], TRUST_OPTIONAL, &bundle, err) ||
-            !prefix_restore(call->arena, prefix, &receipt, &bundle, &damaged, &restored, err) ||
-            !find_damage(call, prefix, &receipt, &damaged, err))
-            return false;
-    }
-    json_put(call->result, "repaired", json_text_list(&restored));
+    json_put(call->result, "set_aside", json_array());
+    if (bundles->len > 0 && damaged.len > 0 &&
+        !(restore(call, prefix, &receipt, bundles, &damaged, &restored, err) &&
+          find_damage(call, prefix, &receipt, &damaged, err)))
+        return false;
+    json_put(call->result, "repaired", json_text_list(&restored.paths));
     json_put(call->result, "unrepaired", json_text_list(&damaged));
-    for (size_t i = 0; i < restored.len; i++)
-        console_result(call->console, "restored: %s", restored.items[i]);
-    if (restored.len > 0 &&
-        os_stat(str_format(call->arena, "%s/" SET_ASIDE_FOLDER, prefix)).kind == OS_DIRECTORY)
-        console_note(call->console, "what was there is in %s/" SET_ASIDE_FOLDER, prefix);
+    for (size_t i = 0; i < restored.paths.len; i++)
+        console_result(call->console, "restored: %s", restored.paths.items[i]);
     if (damaged.len == 0) {
         console_result(call->console, "%s is intact", prefix);
         return true;

@@ -6,15 +6,14 @@ static bool run(Call *call, Err *err) {
     AUTO(os_turn_end) OsTurn turn = {0};
     const char *prefix = call_prefix(call, call->operands.items[0]);
     Receipt receipt;
-    Belongings kept;
+    UserFiles kept;
     if (!call_take_prefix(call, prefix, &turn, &receipt, err) ||
         !prefix_uninstall(call->arena, prefix, &receipt, &kept, err))
         return false;
     register_remove(prefix);
     json_put_text(call->result, "name", receipt.manifest.name);
     json_put_text(call->result, "prefix", prefix);
-    json_put(call->result, "added", json_text_list(&kept.added));
-    json_put(call->result, "changed", json_text_list(&kept.changed));
+    call_report_user_files(call, prefix, &kept);
     console_result(call->console, "Uninstalled %s from %s", receipt.manifest.name, prefix);
     if (kept.added.len > 0)
         console_result(call->console, "Left, since you added them: %s",

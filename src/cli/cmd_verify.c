@@ -38,7 +38,7 @@ static bool verify_prefix(Call *call, Err *err) {
     if (!text_equal(os_path_within(prefix, receipt.installed_at), ""))
         console_warn(call->console, "it was installed as '%s', and its scripts still point there",
                      receipt.installed_at);
-    if (!audit_prefix(call->arena, prefix, &receipt, &audit, err))
+    if (!audit_prefix(call->arena, prefix, &receipt, AUDIT_ALL, &audit, err))
         return false;
     json_put(call->result, "checked", json_size(audit.checked));
     json_put(call->result, "bytecode_rewritten", json_size(audit.bytecode));

@@ -81,7 +81,7 @@ static bool try_framework(Exam *exam, uint64_t seconds, Err *err) {
     TrialOrder order = {exam->prefix, path_join(exam->arena, exam->prefix, exam->python),
                         framework_module(&exam->stack), may_try_gpu(exam), .seconds = seconds};
     list_add_all(exam->arena, &order.libraries,
-                 exam->stack.libraries.len ? &exam->stack.libraries : &exam->inventory.gpu_names);
+                 exam->stack.libraries.len ? &exam->stack.libraries : &exam->installed.gpu_names);
     list_add_all(exam->arena, &order.gpu_libraries, &exam->logs.cuda_libraries);
     list_add(exam->arena, &order.gpu_libraries, exam->windows ? "nvcuda.dll" : "libcuda.so*");
     return trial_run(exam->arena, &order, &exam->trial, err);
@@ -129,7 +129,7 @@ bool checkup_run(Arena *arena, const CheckupOrder *order, Checkup *out, Err *err
     check_driver(&exam);
     if (!order->prefix)
         return true;
-    if (!inventory_take(&exam, &order->receipt->manifest, err) ||
+    if (!installed_read(&exam, &order->receipt->manifest, err) ||
         !try_framework(&exam, order->seconds, err))
         return false;
     explain_output(&exam);

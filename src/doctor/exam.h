@@ -14,7 +14,7 @@ typedef struct {
     TextList gpu_names;          /* the file names of CUDA's and cuDNN's */
     TextList missing, truncated; /* paths of those, in the prefix */
     TextList others_missing;
-} Inventory;
+} InstalledFiles;
 
 typedef struct {
     Arena *arena;
@@ -26,7 +26,7 @@ typedef struct {
     LogCatalog logs;
     CardTable cards;
     Probe probe;
-    Inventory inventory;
+    InstalledFiles installed;
     Trial trial;
 } Exam;
 
@@ -39,7 +39,7 @@ void exam_fail_from_log(Exam *exam, LayerId id, const char *summary, Str log, co
 /* Fails the layer if that step of the trial failed, and says whether it did. */
 bool exam_step_failed(Exam *exam, LayerId id, const char *step, const char *doing);
 
-MUST_USE bool inventory_take(Exam *exam, const Manifest *manifest, Err *err);
+MUST_USE bool installed_read(Exam *exam, const Manifest *manifest, Err *err);
 
 void check_card(Exam *exam);
 void check_driver(Exam *exam);

@@ -11,17 +11,17 @@ static const char *some_of(Arena *arena, const TextList *names) {
 }
 
 static void check_files(Exam *exam) {
-    const Inventory *inventory = &exam->inventory;
-    exam_fact(exam, LAYER_LIBRARIES, "missing", json_text_list(&inventory->missing));
-    if (inventory->missing.len > 0)
+    const InstalledFiles *installed = &exam->installed;
+    exam_fact(exam, LAYER_LIBRARIES, "missing", json_text_list(&installed->missing));
+    if (installed->missing.len > 0)
         exam_note(exam, LAYER_LIBRARIES, HEALTH_FAILED, FIX_REINSTALL,
-                  "missing from the prefix: %s", some_of(exam->arena, &inventory->missing));
-    if (inventory->truncated.len > 0)
+                  "missing from the prefix: %s", some_of(exam->arena, &installed->missing));
+    if (installed->truncated.len > 0)
         exam_note(exam, LAYER_LIBRARIES, HEALTH_FAILED, FIX_REINSTALL,
-                  "shorter than when installed: %s", some_of(exam->arena, &inventory->truncated));
-    if (inventory->others_missing.len > 0)
+                  "shorter than when installed: %s", some_of(exam->arena, &installed->truncated));
+    if (installed->others_missing.len > 0)
         exam_note(exam, LAYER_LIBRARIES, HEALTH_WARNING, FIX_REINSTALL,
-                  "no longer in the prefix: %s", some_of(exam->arena, &inventory->others_missing));
+                  "no longer in the prefix: %s", some_of(exam->arena, &installed->others_missing));
 }
 
 /* "libcudnn" for libcudnn.so.8, and for a wheel's private libcudnn-1a2b3c.so.8. */
@@ -31,8 +31,8 @@ static Str stem(const char *path) {
 }
 
 static bool prefix_has_one_like(const Exam *exam, const char *name) {
-    for (size_t i = 0; i < exam->inventory.gpu_names.len; i++)
-        if (str_equal(stem(exam->inventory.gpu_names.items[i]), stem(name)))
+    for (size_t i = 0; i < exam->installed.gpu_names.len; i++)
+        if (str_equal(stem(exam->installed.gpu_names.items[i]), stem(name)))
             return true;
     return false;
 }
@@ -105,7 +105,7 @@ void check_libraries(Exam *exam) {
         check_opened(exam, paths);
     if (exam->checkup->layers[LAYER_LIBRARIES].summary)
         return;
-    if (exam->inventory.gpu_names.len == 0 && open == 0)
+    if (exam->installed.gpu_names.len == 0 && open == 0)
         exam_note(exam, LAYER_LIBRARIES, HEALTH_SKIPPED, NULL, "the prefix has no CUDA libraries");
     else if (!trial_facts(&exam->trial, "import"))
         exam_note(exam, LAYER_LIBRARIES, HEALTH_SKIPPED, NULL,

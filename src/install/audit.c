@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "hash/blake2b.h"
 #include "install/site.h"
+#include "install/site_packages.h"
 
 typedef enum { FOUND_INTACT, FOUND_CHANGED, FOUND_MISSING } Finding;
 
@@ -13,28 +14,39 @@ typedef struct {
     PlanReader *plan;
     OsMutex *mutex;
     Audit *audit;
+    AuditScope scope;
 } Auditor;
 
-static bool content_matches(Auditor *auditor, Arena *arena, const char *path, Digest expected) {
+static bool hash_file(const char *path, Digest *out, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
     Source source;
+    return os_open_source(&scratch, path, &source, err) && blake2b_of_source(source, out, err);
+}
+
+bool file_has_hash(const char *path, Digest blake2b) {
     Digest actual;
     Err unreadable;
-    if (os_open_source(arena, path, &source, &unreadable) &&
-        blake2b_of_source(source, &actual, &unreadable))
+    return os_lstat(path).kind == OS_FILE && hash_file(path, &actual, &unreadable) &&
+           digest_equal(actual, blake2b);
+}
+
+static bool content_matches(Auditor *auditor, const char *path, Digest expected) {
+    Digest actual;
+    Err unreadable;
+    if (hash_file(path, &actual, &unreadable))
         return digest_equal(actual, expected);
     AUTO(os_unlock) OsMutex *held = os_lock(auditor->mutex);
     auditor->audit->unreadable = unreadable;
     return false;
 }
 
-static bool file_matches(Auditor *auditor, Arena *arena, const PlanEntry *entry, const char *path,
-                         OsStat stat) {
+static bool file_matches(Auditor *auditor, const PlanEntry *entry, const char *path, OsStat stat) {
     if (stat.kind != OS_FILE || (entry->executable && !stat.executable))
         return false;
     if (!plan_depends_on_prefix(entry))
-        return stat.size == entry->size && content_matches(auditor, arena, path, entry->blake2b);
+        return stat.size == entry->size && content_matches(auditor, path, entry->blake2b);
     const Digest *expected = map_get(&auditor->patched, str_from(entry->path));
-    return expected && content_matches(auditor, arena, path, *expected);
+    return expected && content_matches(auditor, path, *expected);
 }
 
 static Finding examine(Auditor *auditor, Arena *arena, const PlanEntry *entry) {
@@ -44,7 +56,7 @@ static Finding examine(Auditor *auditor, Arena *arena, const PlanEntry *entry) {
         return FOUND_MISSING;
     bool intact = entry->op == PLAN_DIRECTORY ? stat.kind == OS_DIRECTORY
                   : entry->op == PLAN_SYMLINK ? text_equal(os_read_link(arena, path), entry->target)
-                                              : file_matches(auditor, arena, entry, path, stat);
+                                              : file_matches(auditor, entry, path, stat);
     return intact ? FOUND_INTACT : FOUND_CHANGED;
 }
 
@@ -77,6 +89,7 @@ static bool take_entry(Auditor *auditor, Arena *arena, PlanEntry *out, Err *err)
 }
 
 static bool work(void *context, size_t worker, Err *err) {
+    const Auditor *auditor = context;
     (void)worker;
     for (;;) {
         AUTO(arena_free) Arena scratch = {0};
@@ -85,16 +98,18 @@ static bool work(void *context, size_t worker, Err *err) {
             return false;
         if (!entry.path)
             return true;
-        record(context, &entry, examine(context, &scratch, &entry));
+        if (auditor->scope == AUDIT_ALL || metadata_folder_of(&scratch, entry.path))
+            record(context, &entry, examine(context, &scratch, &entry));
         if (!os_keep_going(err))
             return false;
     }
 }
 
-bool audit_prefix(Arena *arena, const char *prefix, const Receipt *receipt, Audit *out, Err *err) {
+bool audit_prefix(Arena *arena, const char *prefix, const Receipt *receipt, AuditScope scope,
+                  Audit *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0}; /* Windows cannot move a tree in which a file is open */
     AUTO(plan_reader_free) PlanReader plan = {0};
-    Auditor auditor = {arena, prefix, {0}, &plan, os_mutex_new(arena), out};
+    Auditor auditor = {arena, prefix, {0}, &plan, os_mutex_new(arena), out, scope};
     size_t workers = os_worker_count();
     *out = (Audit){0};
     if (!receipt_open_plan(&scratch, prefix, &receipt->manifest, &plan.lines.source, err) ||
@@ -107,7 +122,7 @@ bool audit_prefix(Arena *arena, const char *prefix, const Receipt *receipt, Audi
         const Digest *expected = map_get(&auditor.patched, str_from(own.items[i]));
         if (os_stat(path).kind != OS_FILE) /* the link dangles once that Python is removed */
             list_add(arena, &out->missing, own.items[i]);
-        else if (expected && !content_matches(&auditor, &scratch, path, *expected))
+        else if (expected && !content_matches(&auditor, path, *expected))
             list_add(arena, &out->changed, own.items[i]);
     }
     list_sort(&out->changed);

@@ -1,6 +1,7 @@
 #include "install/install.h"
 
-#include "install/site.h"
+#include "install/handover.h"
+#include "install/reuse.h"
 
 static bool install_entry(const Site *site, const PlanEntry *entry, Err *err) {
     if (!site_wants(site, entry->path))
@@ -42,20 +43,27 @@ static bool check_links(Bundle *bundle, const OsStage *stage, bool is_venv, Err 
     return false;
 }
 
-/* `old` is the receipt of the prefix that is being replaced, or NULL. */
+/* `replacement` is NULL for a new prefix. */
 static bool fill_stage(Bundle *bundle, const OsStage *stage, const HostPython *python,
-                       const Receipt *old, Err *err) {
+                       const Replacement *replacement, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(receipt_log_close) ReceiptLog log = {0};
     AUTO(plan_reader_free) PlanReader plan = {0};
-    Map old_hashes = {0};
-    Site site = {bundle, stage, stage->destination, &log, &plan, .old_hashes = &old_hashes};
-    return (!old || receipt_load_hashes(&scratch, stage->destination, old, &old_hashes, err)) &&
-           check_links(bundle, stage, python != NULL, err) &&
+    Replacement none = {0};
+    const Replacement *over = replacement ? replacement : &none;
+    Site site = {.bundle = bundle,
+                 .stage = stage,
+                 .prefix = stage->destination,
+                 .log = &log,
+                 .plan = &plan,
+                 .old_hashes = &over->old_hashes,
+                 .left_out = &over->left.paths};
+    return check_links(bundle, stage, python != NULL, err) &&
            receipt_begin(&scratch, bundle, stage, &log, err) &&
            receipt_open_plan(&scratch, stage->path, &bundle->manifest, &plan.lines.source, err) &&
            plan_check_length(plan.lines.source, err) && plan_next(&plan, &site.next, err) &&
            install_streams(&site, err) && install_generated(&site, err) &&
+           reuse_drop_left_out(&site, plan.lines.source, err) &&
            (!python || install_venv(&site, python, err)) && receipt_finish(&log, stage, err);
 }
 
@@ -81,12 +89,60 @@ bool install_bundle(Bundle *bundle, const char *prefix, const HostPython *python
            os_stage_commit(&stage, err);
 }
 
-bool install_over(Arena *arena, Bundle *bundle, const char *prefix, const HostPython *python,
-                  const Receipt *old, Belongings *out, Err *err) {
+/* A site for looking at the prefix, with nothing to write to. */
+static Site site_over(const Replacement *replacement) {
+    return (Site){.bundle = replacement->bundle,
+                  .prefix = replacement->prefix,
+                  .old_hashes = &replacement->old_hashes,
+                  .left_out = &replacement->left.paths};
+}
+
+/* If pip's package must go too, the prefix would have neither that nor the bundle's. */
+static bool check_pip_can_stay(const Replacement *replacement, const Inventory *inventory,
+                               Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    Handover handover = handover_decide(&scratch, inventory, &replacement->next);
+    for (size_t i = 0; i < handover.set_aside.len; i++)
+        if (path_map_get(&replacement->left.paths, handover.set_aside.items[i]->path))
+            return reuse_fail(replacement->prefix, handover.set_aside.items[i]->path, err);
+    return true;
+}
+
+bool replacement_prepare(Arena *arena, Bundle *bundle, const char *prefix, const Receipt *old,
+                         Console *console, Replacement *out, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    AUTO(cursor_free) Cursor cursor = {.bundle = bundle};
+    Inventory inventory;
+    Source plan;
+    *out = (Replacement){.bundle = bundle, .prefix = prefix, .old = old};
+    Site site = site_over(out);
+    if (!prefix_check_replaceable(&scratch, prefix, old, console, &inventory, err) ||
+        !receipt_load_hashes(arena, prefix, old, &out->old_hashes, err) ||
+        !cursor_member(&cursor, PLAN_NAME, &plan, err) || !plan_check_length(plan, err))
+        return false;
+    if (bundle->manifest.base.name &&
+        !reuse_find_pip_changes(arena, &site, plan, &inventory, &out->left, err))
+        return false;
+    return tree_index_of_plan(arena, &bundle->manifest, plan, &out->left.paths, &out->next, err) &&
+           check_pip_can_stay(out, &inventory, err);
+}
+
+bool replacement_preview(Arena *arena, const Replacement *replacement, UserFiles *out, Err *err) {
+    AUTO(cursor_free) Cursor cursor = {.bundle = replacement->bundle};
+    Site site = site_over(replacement);
+    Source plan;
+    return cursor_member(&cursor, PLAN_NAME, &plan, err) && reuse_check(&site, plan, err) &&
+           prefix_preview(arena, replacement->prefix, replacement->old, &replacement->next, out,
+                          err);
+}
+
+bool replacement_install(Arena *arena, const Replacement *replacement, const HostPython *python,
+                         UserFiles *out, Err *err) {
     AUTO(os_stage_discard) OsStage stage = {0};
-    return os_stage_begin(&stage, prefix, OS_STAGE_SWAP, err) &&
-           fill_stage(bundle, &stage, python, old, err) && bundle_check_rest(bundle, err) &&
-           prefix_replace(arena, &stage, old, out, err);
+    return os_stage_begin(&stage, replacement->prefix, OS_STAGE_SWAP, err) &&
+           fill_stage(replacement->bundle, &stage, python, replacement, err) &&
+           bundle_check_rest(replacement->bundle, err) &&
+           prefix_replace(arena, &stage, replacement->old, &replacement->next, out, err);
 }
 
 bool extract_bundle(Bundle *bundle, const char *folder, const TextList *only, Err *err) {

@@ -5,16 +5,31 @@
 #include "bundle/reader.h"
 #include "host/python.h"
 #include "install/lifecycle.h"
+#include "install/pip_changes.h"
 
 /* Carries out the bundle's plan. Call preflight first. `python` is NULL unless the bundle needs
  * one. */
 MUST_USE bool install_bundle(Bundle *bundle, const char *prefix, const HostPython *python,
                              Err *err);
-/* The same over the prefix whose receipt is `old`, as prefix_replace does it. */
-MUST_USE bool install_over(Arena *arena, Bundle *bundle, const char *prefix,
-                           const HostPython *python, const Receipt *old, Belongings *out, Err *err);
-/* Checks the files that an update would take from that prefix, and writes nothing. */
-MUST_USE bool install_check_reused(Bundle *bundle, const char *prefix, const Receipt *old,
-                                   Err *err);
+
+/* A bundle that is to take the place of an installed prefix. */
+typedef struct {
+    Bundle *bundle;
+    const char *prefix;
+    const Receipt *old;
+    Map old_hashes;
+    LeftToPip left;
+    TreeIndex next;
+} Replacement;
+
+/* Makes the checks that take little time, and writes nothing. Needs the turn on `prefix`. */
+MUST_USE bool replacement_prepare(Arena *arena, Bundle *bundle, const char *prefix,
+                                  const Receipt *old, Console *console, Replacement *out, Err *err);
+/* Makes the other checks of replacement_install, and writes nothing. */
+MUST_USE bool replacement_preview(Arena *arena, const Replacement *replacement, UserFiles *out,
+                                  Err *err);
+MUST_USE bool replacement_install(Arena *arena, const Replacement *replacement,
+                                  const HostPython *python, UserFiles *out, Err *err);
+
 /* Writes the bundle's members as they are, or those of `only` if that is not empty. */
 MUST_USE bool extract_bundle(Bundle *bundle, const char *folder, const TextList *only, Err *err);

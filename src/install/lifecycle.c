@@ -1,90 +1,181 @@
 #include "install/lifecycle.h"
 
 #include "base/path.h"
-#include "install/audit.h"
-#include "install/belongings.h"
-#include "install/survey.h"
+#include "install/previous.h"
+#include "os/access.h"
 
-static bool take_stock(Arena *arena, const char *prefix, const Receipt *receipt, Survey *survey,
-                       Belongings *out, Err *err) {
-    Audit audit;
-    if (!audit_prefix(arena, prefix, receipt, &audit, err) ||
-        !survey_prefix(arena, prefix, receipt, survey, err) ||
-        !belongings_check_previous(prefix, err))
+#define PREVIOUS_REASON "previous-tree"
+
+typedef struct {
+    Inventory inventory;
+    Handover handover;
+    TreeEntries unsaved; /* in the previous tree */
+} Review;
+
+/* With no `next`, the prefix is uninstalled, and all that is the user's stays where it is. */
+static bool review_trees(Arena *arena, const char *prefix, const Receipt *receipt,
+                         const Previous *previous, const TreeIndex *next, Review *out, Err *err) {
+    *out = (Review){0};
+    if (!inventory_take(arena, prefix, receipt, AUDIT_ALL, &out->inventory, err) ||
+        !inventory_check(&out->inventory, err))
         return false;
-    if (audit.unreadable.kind != ERR_NONE) {
-        *err = audit.unreadable;
-        err->kind = ERR_OTHER;
-        return false;
-    }
-    *out = (Belongings){.changed = audit.changed};
-    for (size_t i = 0; i < survey->added.len; i++)
-        if (os_lstat(path_join(arena, prefix, survey->added.items[i])).kind != OS_DIRECTORY)
-            list_add(arena, &out->added, survey->added.items[i]);
-    return true;
+    if (next)
+        out->handover = handover_decide(arena, &out->inventory, next);
+    out->unsaved = previous_unsaved(arena, previous, &out->inventory);
+    return out->handover.set_aside.len + out->unsaved.len == 0 ||
+           set_aside_check(prefix, next, err);
 }
 
-bool prefix_check_replaceable(const char *prefix, const Receipt *receipt, Err *err) {
-    AUTO(arena_free) Arena scratch = {0};
-    Survey survey;
-    if (!survey_prefix(&scratch, prefix, receipt, &survey, err))
-        return false;
-    for (size_t i = 0; target_is_windows(&receipt->manifest.target) && i < survey.added.len; i++) {
-        const char *path = path_join(&scratch, prefix, survey.added.items[i]);
-        if (os_lstat(path).kind == OS_LINK) {
-            err_set(err, ERR_INPUT, "'%s' is a link or a junction, which cannot be taken along",
-                    path);
+static TextList files_in_state(Arena *arena, const TreeEntries *entries, EntryState state) {
+    TextList paths = {0};
+    for (size_t i = 0; i < entries->len; i++)
+        if (entries->items[i]->state == state && entries->items[i]->kind != OS_DIRECTORY)
+            list_add(arena, &paths, entries->items[i]->path);
+    return paths;
+}
+
+static UserFiles summarise(Arena *arena, const Review *review) {
+    TextList rescued = entry_paths(arena, &review->unsaved);
+    return (UserFiles){
+        .added = files_in_state(arena, &review->handover.kept, ENTRY_ADDED),
+        .changed = files_in_state(arena, &review->inventory.entries, ENTRY_CHANGED),
+        .set_aside = {.paths = entry_paths(arena, &review->handover.set_aside),
+                      .names = review->handover.names},
+        .rescued = {.paths = rescued, .names = rescued},
+    };
+}
+
+static bool check_no_junction(const Inventory *inventory, Err *err) {
+    for (size_t i = 0; i < inventory->entries.len; i++) {
+        const TreeEntry *entry = inventory->entries.items[i];
+        if (entry->kind == OS_LINK) {
+            err_set(err, ERR_INPUT, "'%s/%s' is a link or a junction, which cannot be taken along",
+                    inventory->root, entry->path);
             return err_hint(err, "move it out of that folder, and back afterwards");
         }
     }
-    return belongings_check_previous(prefix, err);
-}
-
-bool prefix_replace(Arena *arena, OsStage *stage, const Receipt *receipt, Belongings *out,
-                    Err *err) {
-    Survey survey;
-    return take_stock(arena, stage->destination, receipt, &survey, out, err) &&
-           belongings_take(arena, stage, &survey.added, err) && os_stage_swap(stage, err);
-}
-
-/* A file of the user's that the later bundle brought too becomes theirs again. */
-static bool list_restored(Arena *arena, const char *prefix, const Receipt *receipt,
-                          const Survey *earlier, TextList *out, Err *err) {
-    Survey later;
-    Map installed = {0};
-    if (!survey_prefix(arena, prefix, receipt, &later, err))
-        return false;
-    for (size_t i = 0; i < later.installed.len; i++)
-        map_put(arena, &installed, str_from(later.installed.items[i]), out);
-    for (size_t i = 0; i < earlier->installed.len; i++)
-        if (!belongings_is_note(earlier->installed.items[i]))
-            list_add(arena, out, earlier->installed.items[i]);
-    for (size_t i = 0; i < earlier->added.len; i++)
-        if (map_get(&installed, str_from(earlier->added.items[i])))
-            list_add(arena, out, earlier->added.items[i]);
     return true;
 }
 
-bool prefix_roll_back(Arena *arena, const char *prefix, const Receipt *receipt, Receipt *restored,
-                      Belongings *out, Err *err) {
+bool prefix_check_replaceable(Arena *arena, const char *prefix, const Receipt *receipt,
+                              Console *console, Inventory *out, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    Previous previous;
+    if (!inventory_take(arena, prefix, receipt, AUDIT_METADATA, out, err) ||
+        !inventory_check(out, err) ||
+        !previous_open(&scratch, prefix, AUDIT_METADATA, &previous, err))
+        return false;
+    if (target_is_windows(&receipt->manifest.target) &&
+        !(check_no_junction(out, err) && check_no_junction(&previous.inventory, err)))
+        return false;
+    return os_check_replaceable(prefix, console, err);
+}
+
+bool prefix_preview(Arena *arena, const char *prefix, const Receipt *receipt, const TreeIndex *next,
+                    UserFiles *out, Err *err) {
+    Previous previous;
+    Review review;
+    if (!previous_open(arena, prefix, AUDIT_ALL, &previous, err) ||
+        !review_trees(arena, prefix, receipt, &previous, next, &review, err))
+        return false;
+    *out = summarise(arena, &review);
+    return true;
+}
+
+/* A file that the user added stays one file, so that a job which has it open goes on writing to it.
+ * A rollback never takes that from the previous tree. Any other it may, so that is copied. */
+static bool take_along(OsStage *stage, const TreeEntries *kept, Err *err) {
+    for (size_t i = 0; i < kept->len; i++) {
+        AUTO(arena_free) Arena scratch = {0};
+        const TreeEntry *entry = kept->items[i];
+        const char *from = path_join(&scratch, stage->destination, entry->path);
+        bool is_own = entry->state == ENTRY_ADDED;
+        if (os_lstat(path_join(&scratch, stage->path, entry->path)).kind == OS_MISSING &&
+            !(is_own ? os_stage_take : os_stage_copy)(stage, from, entry->path, err))
+            return false;
+    }
+    return true;
+}
+
+static bool rescue(Arena *arena, OsStage *stage, const Previous *previous, const Review *review,
+                   SetAside *out, Err *err) {
+    SetAsideRequest request = {.root = previous->inventory.root,
+                               .files = review->unsaved,
+                               .reason = PREVIOUS_REASON,
+                               .are_leaving = true};
+    return set_aside_in_stage(arena, stage, &request, out, err);
+}
+
+static bool swap_in(Arena *arena, OsStage *stage, const Receipt *receipt, const Previous *previous,
+                    const TreeIndex *next, const char *reason, UserFiles *out, Err *err) {
+    Review review;
+    if (!review_trees(arena, stage->destination, receipt, previous, next, &review, err))
+        return false;
+    *out = summarise(arena, &review);
+    SetAsideRequest request = {
+        .root = stage->destination, .files = review.handover.set_aside, .reason = reason};
+    return previous_write_note(stage, &review.handover, err) &&
+           take_along(stage, &review.handover.kept, err) &&
+           rescue(arena, stage, previous, &review, &out->rescued, err) &&
+           set_aside_in_stage(arena, stage, &request, &out->set_aside, err) &&
+           os_stage_swap(stage, err);
+}
+
+bool prefix_replace(Arena *arena, OsStage *stage, const Receipt *receipt, const TreeIndex *next,
+                    UserFiles *out, Err *err) {
+    Previous previous;
+    return previous_open(arena, stage->destination, AUDIT_ALL, &previous, err) &&
+           swap_in(arena, stage, receipt, &previous, next, "replace", out, err);
+}
+
+bool prefix_roll_back(Arena *arena, const char *prefix, const Receipt *receipt, Console *console,
+                      Receipt *restored, UserFiles *out, Err *err) {
     AUTO(os_stage_discard) OsStage stage = {0};
-    const char *previous = os_previous_tree(arena, prefix);
-    Survey survey;
-    TextList paths = {0};
-    if (os_lstat(previous).kind != OS_DIRECTORY) {
+    Inventory current;
+    Previous previous;
+    TreeIndex next;
+    if (!receipt_exists(os_previous_tree(arena, prefix))) {
         err_set(err, ERR_INPUT, "'%s' has no previous installation", prefix);
         return err_hint(err, "`install --replace` keeps one; give it the older bundle instead");
     }
-    if (!receipt_load(arena, previous, restored, err) ||
-        !survey_prefix(arena, previous, restored, &survey, err) ||
-        !prefix_check_replaceable(prefix, receipt, err) ||
-        !list_restored(arena, prefix, receipt, &survey, &paths, err) ||
-        !os_stage_begin(&stage, prefix, OS_STAGE_SWAP, err))
+    if (!prefix_check_replaceable(arena, prefix, receipt, console, &current, err) ||
+        !previous_open(arena, prefix, AUDIT_ALL, &previous, err) ||
+        !os_stage_begin(&stage, prefix, OS_STAGE_SWAP, err) ||
+        !previous_restore(arena, &previous, &stage, &next, err))
         return false;
-    for (size_t i = 0; i < paths.len; i++)
-        if (!os_stage_take(&stage, path_join(arena, previous, paths.items[i]), paths.items[i], err))
-            return false;
-    return prefix_replace(arena, &stage, receipt, out, err);
+    *restored = previous.receipt;
+    return swap_in(arena, &stage, receipt, &previous, &next, "rollback", out, err);
+}
+
+/* A package that pip installed stays whole, even where a file of it is as the bundle had it. */
+static bool is_uninstalled(const TreeEntry *entry) {
+    return entry->state == ENTRY_INSTALLED && !entry->is_from_pip;
+}
+
+static bool check_can_uninstall(const Inventory *inventory, Err *err) {
+    for (size_t i = 0; i < inventory->entries.len; i++) {
+        AUTO(arena_free) Arena scratch = {0};
+        const TreeEntry *entry = inventory->entries.items[i];
+        const char *folder =
+            path_parent(&scratch, path_join(&scratch, inventory->root, entry->path));
+        if (!is_uninstalled(entry) || os_can_write(folder))
+            continue;
+        err_set(err, ERR_OTHER, "you have no permission to remove files from '%s'", folder);
+        return err_hint(err, "make that folder writable, and try again; nothing was changed");
+    }
+    return true;
+}
+
+static bool remove_previous(Arena *arena, const Previous *previous, const Review *review,
+                            SetAside *out, Err *err) {
+    AUTO(os_stage_discard) OsStage stage = {0};
+    const char *prefix = review->inventory.root;
+    if (review->unsaved.len > 0 &&
+        !(os_stage_begin(&stage, prefix, OS_STAGE_SWAP, err) &&
+          rescue(arena, &stage, previous, review, out, err) && os_stage_finish(&stage, err) &&
+          set_aside_publish(&stage, out, err)))
+        return false;
+    return os_remove_previous_tree(prefix, err);
 }
 
 /* Says whether it is gone. A folder that still holds something counts as gone. */
@@ -97,23 +188,25 @@ static bool remove_one(const char *path) {
     return os_lstat(path).kind == OS_MISSING;
 }
 
-bool prefix_uninstall(Arena *arena, const char *prefix, const Receipt *receipt, Belongings *out,
+bool prefix_uninstall(Arena *arena, const char *prefix, const Receipt *receipt, UserFiles *out,
                       Err *err) {
-    bool ignores_case = target_is_windows(&receipt->manifest.target);
-    Survey survey;
-    Map kept = {0};
+    Previous previous;
+    Review review;
     TextList stuck = {0};
-    if (!take_stock(arena, prefix, receipt, &survey, out, err) || !os_check_movable(prefix, err) ||
-        !os_remove_previous_tree(prefix, err))
+    if (!previous_open(arena, prefix, AUDIT_ALL, &previous, err) ||
+        !review_trees(arena, prefix, receipt, &previous, NULL, &review, err) ||
+        !check_can_uninstall(&review.inventory, err) || !os_check_movable(prefix, err))
         return false;
-    for (size_t i = 0; i < out->changed.len; i++)
-        map_put(arena, &kept, survey_key(arena, ignores_case, out->changed.items[i]), out);
-    for (size_t i = survey.installed.len; i > 0; i--) {
-        const char *path = survey.installed.items[i - 1];
-        if (!str_starts(str_from(path), RECEIPT_FOLDER "/") &&
-            !map_get(&kept, survey_key(arena, ignores_case, path)) &&
-            !remove_one(path_join(arena, prefix, path)))
-            list_add(arena, &stuck, path);
+    const TreeEntries *entries = &review.inventory.entries;
+    *out = summarise(arena, &review);
+    out->added = files_in_state(arena, entries, ENTRY_ADDED);
+    if (!remove_previous(arena, &previous, &review, &out->rescued, err))
+        return false;
+    for (size_t i = entries->len; i > 0; i--) {
+        const TreeEntry *entry = entries->items[i - 1];
+        if (is_uninstalled(entry) && !os_path_within(entry->path, RECEIPT_FOLDER) &&
+            !remove_one(path_join(arena, prefix, entry->path)))
+            list_add(arena, &stuck, entry->path);
     }
     if (stuck.len > 0) {
         err_set(err, ERR_OTHER, "cannot remove from '%s': %s", prefix,

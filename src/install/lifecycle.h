@@ -1,24 +1,31 @@
-/* Changes to a prefix that is installed. None loses a file that the user has added. Each needs the
- * turn on `prefix`, which is absolute, and its receipt. */
+/* Changes to a prefix that is installed. None loses what a user has written, in it or in its
+ * previous tree. Each needs the turn on `prefix`, which is absolute, and its receipt. */
 #pragma once
 
-#include "install/receipt.h"
+#include "install/set_aside.h"
+#include "os/console.h"
 #include "os/swap.h"
 
 typedef struct {
-    TextList added;   /* the user's files, without their folders */
-    TextList changed; /* installed files that were changed since */
-} Belongings;
+    TextList added;     /* the user's files that keep their place, without their folders */
+    TextList changed;   /* installed files that were changed since */
+    SetAside set_aside; /* from the prefix */
+    SetAside rescued;   /* from the previous tree, which was then removed */
+} UserFiles;
 
-/* Finds what would stop prefix_replace whatever the stage holds, before one is filled. */
-MUST_USE bool prefix_check_replaceable(const char *prefix, const Receipt *receipt, Err *err);
-/* Gives a filled stage the user's files, and swaps it in. Those that were changed stay in the
- * previous tree. */
-MUST_USE bool prefix_replace(Arena *arena, OsStage *stage, const Receipt *receipt, Belongings *out,
-                             Err *err);
+/* Finds what would stop prefix_replace whatever the stage holds, before one is filled. `*out` is of
+ * AUDIT_METADATA. */
+MUST_USE bool prefix_check_replaceable(Arena *arena, const char *prefix, const Receipt *receipt,
+                                       Console *console, Inventory *out, Err *err);
+/* Makes the checks of prefix_replace, and lists the files as it would. It writes nothing. */
+MUST_USE bool prefix_preview(Arena *arena, const char *prefix, const Receipt *receipt,
+                             const TreeIndex *next, UserFiles *out, Err *err);
+/* Gives the user's files to a stage that holds `next`, and swaps it in. */
+MUST_USE bool prefix_replace(Arena *arena, OsStage *stage, const Receipt *receipt,
+                             const TreeIndex *next, UserFiles *out, Err *err);
 /* Replaces it with the previous tree, whose receipt becomes `*restored`. */
 MUST_USE bool prefix_roll_back(Arena *arena, const char *prefix, const Receipt *receipt,
-                               Receipt *restored, Belongings *out, Err *err);
-/* Leaves only the belongings. If it is cut off, running it again finishes. */
+                               Console *console, Receipt *restored, UserFiles *out, Err *err);
+/* Leaves only the user's files. If it is cut off, running it again finishes. */
 MUST_USE bool prefix_uninstall(Arena *arena, const char *prefix, const Receipt *receipt,
-                               Belongings *out, Err *err);
+                               UserFiles *out, Err *err);

@@ -185,15 +185,11 @@ static bool check_space(const Machine *machine, Err *err) {
         return false;
     if (free_bytes >= needed)
         return true;
-    if (machine->manifest->base.name) {
-        console_warn(
-            machine->console,
-            "'%s' has only %s free, so this works only if the reused files can be hard links",
-            folder, size_label(free_bytes).text);
-        return true;
-    }
     err_set(err, ERR_UNFIT, "not enough free space: the environment needs %s, and '%s' has %s",
             size_label(needed).text, folder, size_label(free_bytes).text);
+    if (machine->manifest->base.name)
+        return err_hint(err, "free some space, since an update copies the files that it reuses; "
+                             "on Btrfs, XFS or ZFS, which clone them, add --force");
     return err_hint(err, "free some space, or choose a prefix on another disk");
 }
 

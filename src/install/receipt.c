@@ -106,8 +106,9 @@ bool receipt_load(Arena *arena, const char *prefix, Receipt *out, Err *err) {
 
 bool receipt_load_hashes(Arena *arena, const char *prefix, const Receipt *receipt, Map *hashes,
                          Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
     AUTO(lines_free) LineReader lines = {0};
-    if (!open_checked(arena, prefix, LOG_PATH, receipt->log_blake2b, &lines.source, err))
+    if (!open_checked(&scratch, prefix, LOG_PATH, receipt->log_blake2b, &lines.source, err))
         return false;
     for (Str line, hex, path; lines_next(&lines, &line, err);) {
         if (!line.ptr)

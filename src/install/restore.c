@@ -1,46 +1,29 @@
 #include "install/restore.h"
 
 #include "base/path.h"
+#include "install/handover.h"
+#include "install/pip_changes.h"
 #include "install/site.h"
+#include "os/access.h"
 
-/* Anything else at its path is kept, and a link above it is never followed. */
-static bool set_aside(Arena *arena, const char *prefix, const char *path, Err *err) {
-    const char *from = path_join(arena, prefix, path);
-    const char *first = str_format(arena, "%s/" SET_ASIDE_FOLDER "/%s", prefix, path), *to = first;
-    for (size_t number = 2; os_lstat(to).kind != OS_MISSING; number++)
-        to = str_format(arena, "%s.%zu", first, number);
-    return os_lstat(from).kind == OS_MISSING ||
-           (os_make_dirs(path_parent(arena, to), err) && os_replace(from, to, err));
-}
-
-static bool move_in(const OsStage *stage, const char *path, Err *err) {
+static bool is_staged(const OsStage *stage, const char *path) {
     AUTO(arena_free) Arena scratch = {0};
-    const char *prefix = stage->destination, *to = path_join(&scratch, prefix, path);
-    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
-        const char *above = str_copy(&scratch, (Str){path, (size_t)(slash - path)});
-        if (os_lstat(path_join(&scratch, prefix, above)).kind != OS_DIRECTORY &&
-            !set_aside(&scratch, prefix, above, err))
-            return false;
-    }
-    if (os_lstat(path_join(&scratch, stage->path, path)).kind == OS_DIRECTORY)
-        return (os_lstat(to).kind == OS_DIRECTORY || set_aside(&scratch, prefix, path, err)) &&
-               os_make_dirs(to, err);
-    return set_aside(&scratch, prefix, path, err) && os_make_dirs(path_parent(&scratch, to), err) &&
-           os_replace(path_join(&scratch, stage->path, path), to, err);
+    return os_lstat(path_join(&scratch, stage->path, path)).kind != OS_MISSING;
 }
 
 /* Reads the receipt's plan up to its generated files, which need no bundle. */
-static bool find_wanted(Arena *arena, Site *site, const TextList *paths, Map *wanted, Err *err) {
-    Map damaged = {0};
-    for (size_t i = 0; i < paths->len; i++) {
-        map_put(arena, &damaged, str_from(paths->items[i]), wanted);
-        map_put(arena, wanted, str_from(paths->items[i]), wanted);
+static bool find_wanted(Arena *arena, Site *site, const TextList *damaged, Map *wanted, Err *err) {
+    Map lacking = {0};
+    for (size_t i = 0; i < damaged->len; i++) {
+        map_put(arena, wanted, str_from(damaged->items[i]), wanted);
+        if (!is_staged(site->stage, damaged->items[i]))
+            map_put(arena, &lacking, str_from(damaged->items[i]), wanted);
     }
     while (plan_next(site->plan, &site->next, err)) {
         const PlanEntry *entry = site->next;
         if (!entry || plan_section(entry->op) != SECTION_STREAMS)
             return true;
-        if (entry->op == PLAN_FILE && map_get(&damaged, str_from(entry->path)))
+        if (entry->op == PLAN_FILE && map_get(&lacking, str_from(entry->path)))
             map_put(arena, wanted, plan_identity(arena, entry), wanted);
     }
     return false;
@@ -55,24 +38,144 @@ static bool restore_files(Site site, Err *err) {
            plan_next(&plan, &site.next, err) && install_streams(&site, err);
 }
 
-bool prefix_restore(Arena *arena, const char *prefix, const Receipt *receipt, Bundle *bundle,
-                    const TextList *paths, TextList *restored, Err *err) {
+/* Generated files come last, since some hold the hashes of others. */
+static bool fill_stage(const OsStage *stage, const Receipt *receipt, Source plan, Bundle *bundles,
+                       size_t bundle_count, const TextList *damaged, Err *err) {
+    for (size_t i = 0; i < bundle_count; i++) {
+        AUTO(arena_free) Arena scratch = {0};
+        AUTO(plan_reader_free) PlanReader reader = {.lines.source = plan};
+        Map wanted = {0};
+        Site site = {.bundle = &bundles[i],
+                     .stage = stage,
+                     .prefix = receipt->installed_at,
+                     .plan = &reader,
+                     .only = &wanted};
+        if (!find_wanted(&scratch, &site, damaged, &wanted, err) || !restore_files(site, err) ||
+            (i + 1 == bundle_count && !install_generated(&site, err)))
+            return false;
+    }
+    return true;
+}
+
+/* What the prefix will hold: its plan, less what cannot or must not be put back. */
+static bool index_result(Arena *arena, const OsStage *stage, const Receipt *receipt, Source plan,
+                         const Inventory *inventory, const TextList *damaged, TreeIndex *out,
+                         Err *err) {
+    PathMap unavailable = path_map_new(arena, &receipt->manifest);
+    LeftToPip left;
+    for (size_t i = 0; i < damaged->len; i++)
+        if (!is_staged(stage, damaged->items[i]))
+            path_map_put(&unavailable, damaged->items[i], &unavailable);
+    if (!pip_changes_find(arena, inventory, plan, &unavailable, &left, err))
+        return false;
+    for (size_t i = 0; i < damaged->len; i++)
+        if (!is_staged(stage, damaged->items[i]))
+            path_map_put(&left.paths, damaged->items[i], &left);
+    return tree_index_of_plan(arena, &receipt->manifest, plan, &left.paths, out, err);
+}
+
+/* A changed file stays unless the original takes its place. */
+static void keep_unrestorable(Arena *arena, Handover *handover, const TextList *restored) {
+    Map coming = {0}, staying = {0};
+    TreeEntries leaving = {0};
+    TextList names = {0};
+    for (size_t i = 0; i < restored->len; i++)
+        map_put(arena, &coming, str_from(restored->items[i]), &coming);
+    for (size_t i = 0; i < handover->set_aside.len; i++) {
+        TreeEntry *file = handover->set_aside.items[i];
+        if (file->state == ENTRY_CHANGED && !file->is_from_pip &&
+            !map_get(&coming, str_from(file->path)))
+            map_put(arena, &staying, str_from(file->path), file);
+        else
+            VEC_PUSH(arena, &leaving, file);
+    }
+    for (size_t i = 0; i < handover->names.len; i++)
+        if (!map_get(&staying, str_from(handover->names.items[i])))
+            list_add(arena, &names, handover->names.items[i]);
+    handover->set_aside = leaving;
+    handover->names = names;
+}
+
+/* Call it once they are safe in the folder for what is set aside. */
+static void clear_the_way(Arena *arena, const char *prefix, const Handover *handover,
+                          const TreeIndex *result) {
+    Map needed = {0};
+    for (size_t i = 0; i < handover->kept.len; i++)
+        if (!tree_index_find(result, handover->kept.items[i]->path))
+            map_put(arena, &needed, str_from(handover->kept.items[i]->path), &needed);
+    for (size_t i = 0; i < handover->set_aside.len; i++) {
+        const TreeEntry *file = handover->set_aside.items[i];
+        if (file->state != ENTRY_INSTALLED && !map_get(&needed, str_from(file->path)))
+            os_remove_file(path_join(arena, prefix, file->path));
+    }
+    for (size_t i = handover->dropped.len; i > 0; i--) {
+        const TreeEntry *entry = handover->dropped.items[i - 1];
+        if (entry->kind == OS_DIRECTORY)
+            os_remove_empty_dir(path_join(arena, prefix, entry->path));
+        else
+            os_remove_file(path_join(arena, prefix, entry->path));
+    }
+}
+
+/* Whatever is still in the way was put there just now, or could not be removed. */
+static bool fail_in_the_way(const char *path, Err *err) {
+    err_set(err, ERR_OTHER, "'%s' is in the way, and cannot be set aside", path);
+    return err_hint(err, "close the programs that use it, or check the permissions, and try again");
+}
+
+static bool make_folder(const OsStage *stage, const char *path, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    const char *folder = path_join(&scratch, stage->destination, path);
+    OsKind kind = os_lstat(folder).kind;
+    if (kind != OS_MISSING)
+        return kind == OS_DIRECTORY || fail_in_the_way(folder, err);
+    if (!os_make_dirs(folder, err))
+        return false;
+    os_copy_access(path_join(&scratch, stage->path, path), folder);
+    return true;
+}
+
+static bool move_in(const OsStage *stage, const char *path, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    const char *from = path_join(&scratch, stage->path, path);
+    const char *to = path_join(&scratch, stage->destination, path);
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+        if (!make_folder(stage, str_copy(&scratch, (Str){path, (size_t)(slash - path)}), err))
+            return false;
+    if (os_lstat(from).kind == OS_DIRECTORY)
+        return make_folder(stage, path, err);
+    return os_lstat(to).kind == OS_MISSING ? os_replace(from, to, err) : fail_in_the_way(to, err);
+}
+
+bool prefix_restore(Arena *arena, const char *prefix, const Receipt *receipt, Bundle *bundles,
+                    size_t bundle_count, const TextList *damaged, Restored *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(os_stage_discard) OsStage stage = {0};
-    AUTO(plan_reader_free) PlanReader plan = {0};
-    Map wanted = {0};
-    Site site = {bundle, &stage, receipt->installed_at, .plan = &plan, .only = &wanted};
+    Source plan;
+    Inventory inventory;
+    TreeIndex result;
     if (!os_stage_begin(&stage, prefix, OS_STAGE_SWAP, err) ||
-        !receipt_open_plan(&scratch, prefix, &receipt->manifest, &plan.lines.source, err) ||
-        !find_wanted(&scratch, &site, paths, &wanted, err) || !restore_files(site, err) ||
-        !install_generated(&site, err))
+        !receipt_open_plan(&scratch, prefix, &receipt->manifest, &plan, err) ||
+        !fill_stage(&stage, receipt, plan, bundles, bundle_count, damaged, err) ||
+        !inventory_take(arena, prefix, receipt, AUDIT_ALL, &inventory, err) ||
+        !index_result(&scratch, &stage, receipt, plan, &inventory, damaged, &result, err))
         return false;
-    for (size_t i = 0; i < paths->len; i++) {
-        if (os_lstat(path_join(&scratch, stage.path, paths->items[i])).kind == OS_MISSING)
-            continue;
-        if (!move_in(&stage, paths->items[i], err))
+    for (size_t i = 0; i < damaged->len; i++)
+        if (is_staged(&stage, damaged->items[i]) && tree_index_find(&result, damaged->items[i]))
+            list_add(arena, &out->paths, damaged->items[i]);
+    Handover handover = handover_decide(arena, &inventory, &result);
+    keep_unrestorable(arena, &handover, &out->paths);
+    SetAsideRequest request = {
+        .root = prefix, .files = handover.set_aside, .reason = "repair", .are_leaving = true};
+    out->set_aside =
+        (SetAside){.paths = entry_paths(arena, &request.files), .names = handover.names};
+    if ((request.files.len > 0 && !set_aside_check(prefix, &result, err)) ||
+        !set_aside_in_stage(arena, &stage, &request, &out->set_aside, err) ||
+        !os_stage_finish(&stage, err) || !set_aside_publish(&stage, &out->set_aside, err))
+        return false;
+    clear_the_way(&scratch, prefix, &handover, &result);
+    for (size_t i = 0; i < out->paths.len; i++)
+        if (!move_in(&stage, out->paths.items[i], err))
             return false;
-        list_add(arena, restored, paths->items[i]);
-    }
     return true;
 }

@@ -1,13 +1,16 @@
 /* Puts back the files of a prefix that are changed or missing. */
 #pragma once
 
-#include "install/receipt.h"
+#include "install/set_aside.h"
 
-/* Where the changed ones are moved to, within the prefix. There they count as the user's. */
-#define SET_ASIDE_FOLDER "set-aside-by-repair"
+typedef struct {
+    TextList paths;
+    SetAside set_aside; /* what was there */
+} Restored;
 
-/* Restores those of `paths` that the bundle has the bytes for, and adds them to `restored`. The
- * receipt's plan decides, so any bundle with the same packages will do. Needs the turn on `prefix`.
- */
+/* Restores those of `damaged` that the bundles have the bytes for. The receipt's plan decides, so
+ * any bundle with the same packages will do. A package that pip has replaced comes back whole, or
+ * not at all. Needs the turn on `prefix`. */
 MUST_USE bool prefix_restore(Arena *arena, const char *prefix, const Receipt *receipt,
-                             Bundle *bundle, const TextList *paths, TextList *restored, Err *err);
+                             Bundle *bundles, size_t bundle_count, const TextList *damaged,
+                             Restored *out, Err *err);

@@ -4,6 +4,7 @@
 #include "bundle/codec.h"
 #include "host/python.h"
 #include "install/receipt.h"
+#include "install/tree_index.h"
 
 typedef struct {
     Bundle *bundle;
@@ -11,9 +12,10 @@ typedef struct {
     const char *prefix; /* the final place, which is what files are patched for */
     ReceiptLog *log;    /* NULL when restoring */
     PlanReader *plan;
-    const PlanEntry *next; /* the first entry not yet taken; NULL at the plan's end */
-    const Map *old_hashes; /* for an update: those in the receipt of the prefix */
-    const Map *only;       /* when restoring: the paths to write, and the identities of its files */
+    const PlanEntry *next;   /* the first entry not yet taken; NULL at the plan's end */
+    const Map *old_hashes;   /* for an update: those in the receipt of the prefix */
+    const PathMap *left_out; /* for an update: the paths that stay as pip left them */
+    const Map *only; /* when restoring: the paths to write, and the identities of its files */
 } Site;
 
 static inline bool site_wants(const Site *site, const char *path) {
@@ -25,9 +27,6 @@ MUST_USE bool install_generated(Site *site, Err *err);
 /* `files` all have the same range of the decoder's stream, as hard links in an archive do. */
 MUST_USE bool install_twins(const Site *site, const PlanEntry *files, size_t count,
                             Decoder *decoder, Err *err);
-/* Takes a file of a member that an update lacks from the prefix. With no stage, it only checks it.
- */
-MUST_USE bool reuse_file(const Site *site, const PlanEntry *file, Err *err);
 
 /* Writes the files of every stream, on all cores, within the memory budget. */
 MUST_USE bool install_streams(Site *site, Err *err);

@@ -1,5 +1,5 @@
 /* Shares out the plan's streams among the workers. */
-#include "install/site.h"
+#include "install/reuse.h"
 
 /* For decoders and entries. Each worker also holds a frame; on two, all stays under 256 MiB. */
 #define MEMORY_BUDGET (176 * MIB)

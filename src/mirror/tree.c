@@ -5,6 +5,7 @@
 #include "hash/portable_sha256.h"
 #include "mirror/pages.h"
 #include "model/python_text.h"
+#include "os/access.h"
 
 #define METADATA_ENDING ".metadata"
 
@@ -16,6 +17,7 @@ bool mirror_begin(Arena *arena, const char *folder, Console *console, MirrorChan
     return os_turn_take(&change->turn, folder, err) &&
            stock_load(arena, folder, &change->old, err) &&
            stock_load(arena, folder, &change->stock, err) &&
+           os_check_replaceable(folder, console, err) &&
            os_stage_begin(&change->stage, folder, OS_STAGE_SWAP, err);
 }
 
@@ -193,7 +195,7 @@ static void mark_own(Arena *arena, const Stock *stock, const Pages *pages, Map *
 }
 
 typedef struct {
-    const OsStage *stage;
+    OsStage *stage;
     Map old, wanted;
 } Carrier;
 
@@ -210,7 +212,7 @@ static bool check_is_movable(const char *path, bool is_ours, Err *err) {
 /* Takes over what is still wanted, and whatever the administrator has put there. */
 static bool carry_over(const Carrier *carrier, const char *folder, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    const OsStage *stage = carrier->stage;
+    OsStage *stage = carrier->stage;
     TextList names = {0};
     if (!os_list_dir(&scratch, path_join(&scratch, stage->destination, folder), &names, err))
         return false;

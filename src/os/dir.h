@@ -1,6 +1,7 @@
 /* Folders, and trees that are built out of sight and then appear whole. */
 #pragma once
 
+#include "base/map.h"
 #include "os/file.h"
 
 MUST_USE bool os_make_dirs(const char *path, Err *err);
@@ -30,6 +31,7 @@ typedef struct {
     intptr_t handle;
     const char *path, *destination;
     const char *first_existing; /* the folders below it were made for the destination */
+    Map origins; /* by path, where each thing came from that was taken or copied in */
 } OsStage;
 
 /* Whether the destination must be missing or an empty folder, or is a tree for os_stage_swap. */
@@ -53,10 +55,15 @@ MUST_USE bool os_stage_link(const OsStage *stage, const char *path, const char *
 /* Fails as os_stage_link would where the file system has no symbolic links. */
 MUST_USE bool os_stage_try_link(const OsStage *stage, Err *err);
 
-/* Gives `path` what is at `from`, which stays: a file as a hard link or else a copy, a link, or a
- * folder without its content. */
-MUST_USE bool os_stage_take(const OsStage *stage, const char *from, const char *path, Err *err);
+/* Gives `path` what is at `from`, with its access: a file as a hard link or else a copy, a link, or
+ * a folder without its content. For one thread at a time. */
+MUST_USE bool os_stage_take(OsStage *stage, const char *from, const char *path, Err *err);
+/* The same, but writing to one file never changes the other. */
+MUST_USE bool os_stage_copy(OsStage *stage, const char *from, const char *path, Err *err);
 
+/* For a stage whose destination is a tree. Gives each thing that was written the access of what it
+ * replaces there, or else of the folder that it joins, and flushes it to disk. */
+MUST_USE bool os_stage_finish(const OsStage *stage, Err *err);
 /* Flushes the tree to disk and renames it. */
 MUST_USE bool os_stage_commit(OsStage *stage, Err *err);
 /* Removes all that an uncommitted stage made. */

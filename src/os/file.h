@@ -9,13 +9,17 @@ typedef struct {
     OsKind kind;
     uint64_t size;
     bool executable;
-    uint64_t age; /* seconds since it was changed */
-    int64_t time; /* of that, in seconds since 1970 */
+    bool is_private;      /* its mode keeps other users from reading it */
+    uint64_t age;         /* seconds since it was changed */
+    int64_t time;         /* of that, in seconds since 1970 */
+    uint32_t nanoseconds; /* after `time` */
 } OsStat;
 
 /* What cannot be looked at counts as missing. os_stat follows a final link; os_lstat does not. */
 OsStat os_stat(const char *path);
 OsStat os_lstat(const char *path);
+/* Whether two paths are hard links to one file. */
+bool os_same_file(const char *a, const char *b);
 
 typedef enum { OS_MODE_PLAIN, OS_MODE_EXECUTABLE, OS_MODE_SECRET } OsMode;
 
@@ -45,6 +49,8 @@ Sink os_file_sink(OsFile *file);
 Canvas os_file_canvas(OsFile *file);
 MUST_USE bool os_file_write(OsFile *file, Str bytes, Err *err);
 MUST_USE bool os_file_write_at(OsFile *file, uint64_t offset, Str bytes, Err *err);
+/* Fills the empty file `to`: with a clone where the file system can make one. */
+MUST_USE bool os_file_copy(OsFile *from, OsFile *to, Err *err);
 MUST_USE bool os_file_truncate(OsFile *file, uint64_t size, Err *err);
 MUST_USE bool os_file_set_time(OsFile *file, int64_t seconds, Err *err);
 /* Both are hints: that so much will be written, and that the disk may start on what has been. */
@@ -60,7 +66,8 @@ MUST_USE bool os_open_source(Arena *arena, const char *path, Source *out, Err *e
 /* Also reads pipes. `*out` is terminated. Fails with ERR_INPUT, also past `limit` bytes. */
 MUST_USE bool os_read_file(Arena *arena, const char *path, uint64_t limit, Str *out, Err *err);
 
-/* A file that appears under its name whole, or not at all. */
+/* A file that appears under its name whole, or not at all. Unless it is secret, it has the access
+ * of the file that it replaces. */
 typedef struct {
     OsFile file;
     char *temporary, *final;

@@ -24,6 +24,11 @@ const char *sibling_new(Arena *arena, const char *path, const char *role);
 /* Removes those of the latter that no living process holds. */
 void siblings_remove_abandoned(const char *path, const char *role);
 
+/* access.c */
+
+/* Gives all below the stage the access of what it replaces, or else of the folder that it joins. */
+MUST_USE bool stage_pass_on_access(const OsStage *stage, Err *err);
+
 /* stage.c */
 
 /* Forgets a stage whose tree has been moved away. */
@@ -45,15 +50,24 @@ bool platform_is_abandoned(const char *path);
 MUST_USE bool platform_hold(OsFile *lock, const char *path, Err *err);
 void platform_release(OsFile *lock);
 bool platform_hard_link(const char *from, const char *to);
-/* Who may use it. Best effort. */
-void platform_copy_access(const char *from, const char *to);
+/* A new file with the same content and time, which only its owner can read for now. Errors call it
+ * `shown`. */
+MUST_USE bool platform_copy_file(const char *from, const char *to, const char *shown, Err *err);
+
+/* What this user may do with an entry of a folder. */
+typedef struct {
+    bool can_remove, can_read, can_keep_owner, can_keep_group;
+} Rights;
+
+Rights platform_rights(const char *path);
+/* Makes `path` as open as `folder`, whatever the umask was. Best effort. */
+void platform_derive_access(const char *folder, const char *path);
 
 bool platform_make_dir(const char *path);
 /* `to` is missing, or an empty folder. */
 bool platform_move_dir(const char *from, const char *to);
 /* Swaps two folders in one step, where the system and the file system can. */
 bool platform_exchange(const char *a, const char *b);
-bool platform_can_write(const char *folder);
 /* Makes and holds the folder, and sets the stage's `path` and `handle`. */
 MUST_USE bool platform_stage_open(OsStage *stage, const char *path, Err *err);
 /* Flushes the tree to disk, and lets others in. */

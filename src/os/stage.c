@@ -1,5 +1,6 @@
 /* What is the same for stages on every platform. */
 #include "base/path.h"
+#include "os/access.h"
 #include "os/platform.h"
 #include "os/thread.h"
 
@@ -33,7 +34,7 @@ bool os_stage_check(const char *destination, OsStageGoal goal, Err *err) {
         return err_set(err, ERR_INPUT, "cannot create '%s': '%s' is not a folder", destination,
                        parent);
     bool is_mount_point = os_is_mount_point(destination);
-    if (!is_mount_point && platform_can_write(parent))
+    if (!is_mount_point && os_can_write(parent))
         return true;
     if (is_mount_point)
         err_set(err, ERR_INPUT, "'%s' is a mount point, which cannot be replaced", destination);
@@ -73,32 +74,39 @@ bool os_stage_try_link(const OsStage *stage, Err *err) {
     return true;
 }
 
-static bool copy_in(const OsStage *stage, const char *from, const char *path, Err *err) {
-    AUTO(arena_free) Arena scratch = {0};
-    AUTO(os_file_close) OsFile file = {0};
-    Source content;
-    return os_open_source(&scratch, from, &content, err) &&
-           os_stage_file(stage, path, OS_MODE_SECRET, &file, err) &&
-           source_pour(content, os_file_sink(&file), err) &&
-           os_file_set_time(&file, os_stat(from).time, err) && os_file_finish(&file, err);
-}
-
-bool os_stage_take(const OsStage *stage, const char *from, const char *path, Err *err) {
+static bool bring_in(OsStage *stage, const char *from, const char *path, bool may_share, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     const char *to = path_join(&scratch, stage->path, path);
     OsKind kind = os_lstat(from).kind;
-    if (kind == OS_LINK)
-        return os_stage_link(stage, path, str_from(os_read_link(&scratch, from)).ptr, err);
-    if (kind != OS_DIRECTORY && strchr(path, '/') &&
-        !os_stage_dir(stage, path_parent(&scratch, path), err))
+    map_put(&stage->arena, &stage->origins, str_from(path),
+            str_copy(&stage->arena, str_from(from)));
+    if (kind == OS_DIRECTORY)
+        return os_stage_dir(stage, path, err);
+    if (strchr(path, '/') && !os_stage_dir(stage, path_parent(&scratch, path), err))
         return false;
-    /* A socket or a pipe has no content to lose. */
-    if (kind != OS_DIRECTORY && (platform_hard_link(from, to) || kind != OS_FILE))
-        return true;
-    if (!(kind == OS_FILE ? copy_in(stage, from, path, err) : os_stage_dir(stage, path, err)))
+    if (kind == OS_LINK) {
+        if (!os_stage_link(stage, path, str_from(os_read_link(&scratch, from)).ptr, err))
+            return false;
+    } else if (((may_share || kind != OS_FILE) && platform_hard_link(from, to)) ||
+               kind != OS_FILE) {
+        return true; /* a socket or a pipe has no content to lose */
+    } else if (!platform_copy_file(from, to, path_join(&scratch, stage->destination, path), err)) {
         return false;
-    platform_copy_access(from, to);
+    }
+    os_copy_access(from, to);
     return true;
+}
+
+bool os_stage_take(OsStage *stage, const char *from, const char *path, Err *err) {
+    return bring_in(stage, from, path, true, err);
+}
+
+bool os_stage_copy(OsStage *stage, const char *from, const char *path, Err *err) {
+    return bring_in(stage, from, path, false, err);
+}
+
+bool os_stage_finish(const OsStage *stage, Err *err) {
+    return stage_pass_on_access(stage, err) && platform_stage_finish(stage, err);
 }
 
 void stage_end(OsStage *stage) {

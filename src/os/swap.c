@@ -1,6 +1,7 @@
 /* Where two folders cannot be exchanged in one step, the journal is a name: a tree called "next" is
  * whole, and is to be moved in if the place is empty, and dropped if it is not. The one called
- * "older" is likewise to become "previous". */
+ * "older" is likewise to become "previous". One called "moved" is the tree itself, and is never
+ * dropped. */
 #include "os/swap.h"
 
 #include "os/platform.h"
@@ -9,6 +10,7 @@
 
 #define NEXT_ROLE "next"
 #define OLDER_ROLE "older"
+#define MOVED_ROLE "moved"
 #define IN_USE_HINT                                                                                \
     "close Python, Jupyter, and any editor, terminal or Explorer window that is in that folder, "  \
     "and try again; nothing was changed"
@@ -44,6 +46,15 @@ static bool settle(const char *tree, const char *role, const char *place, Err *e
     return true;
 }
 
+static bool put_back(const char *tree, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    const char *moved = sibling_named(&scratch, tree, MOVED_ROLE);
+    if (os_lstat(moved).kind != OS_DIRECTORY || platform_move_dir(moved, tree))
+        return true;
+    platform_fail(err, "put back", tree);
+    return err_hint(err, "its files are in '%s'; give that folder its name again", moved);
+}
+
 bool os_turn_take(OsTurn *turn, const char *tree, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     if (!platform_hold(&turn->lock, sibling_named(&scratch, tree, "lock"), err))
@@ -52,7 +63,7 @@ bool os_turn_take(OsTurn *turn, const char *tree, Err *err) {
         err_set(err, ERR_OTHER, "another gapcrate is changing '%s'", tree);
         return err_hint(err, "wait until it has ended");
     }
-    return settle(tree, NEXT_ROLE, tree, err) &&
+    return put_back(tree, err) && settle(tree, NEXT_ROLE, tree, err) &&
            settle(tree, OLDER_ROLE, os_previous_tree(&scratch, tree), err);
 }
 
@@ -62,7 +73,8 @@ void os_swap_recover(const char *tree) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(os_turn_end) OsTurn turn = {0};
     Err ignored;
-    if ((os_lstat(sibling_named(&scratch, tree, NEXT_ROLE)).kind == OS_DIRECTORY ||
+    if ((os_lstat(sibling_named(&scratch, tree, MOVED_ROLE)).kind == OS_DIRECTORY ||
+         os_lstat(sibling_named(&scratch, tree, NEXT_ROLE)).kind == OS_DIRECTORY ||
          os_lstat(sibling_named(&scratch, tree, OLDER_ROLE)).kind == OS_DIRECTORY) &&
         !os_turn_take(&turn, tree, &ignored))
         return;
@@ -86,9 +98,9 @@ static bool fail_to_move(const char *verb, const char *tree, Err *err) {
 
 bool os_check_movable(const char *tree, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    const char *aside = sibling_named(&scratch, tree, NEXT_ROLE);
+    const char *aside = sibling_named(&scratch, tree, MOVED_ROLE);
     return (platform_move_dir(tree, aside) || fail_to_move("remove", tree, err)) &&
-           settle(tree, NEXT_ROLE, tree, err);
+           put_back(tree, err);
 }
 
 /* Nothing has the name `previous`. After a failure the stage is where it was. */
@@ -118,7 +130,7 @@ bool os_stage_swap(OsStage *stage, Err *err) {
     const char *tree = stage->destination, *previous = os_previous_tree(&scratch, tree);
     const char *older = sibling_named(&scratch, tree, OLDER_ROLE);
     bool has_older = os_lstat(previous).kind != OS_MISSING;
-    if (!platform_stage_finish(stage, err) || !os_keep_going(err) || !os_check_unused(tree, err))
+    if (!os_stage_finish(stage, err) || !os_keep_going(err) || !os_check_unused(tree, err))
         return false;
     if (has_older && !platform_move_dir(previous, older))
         return fail_to_move("replace", previous, err);

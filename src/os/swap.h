@@ -19,7 +19,8 @@ MUST_USE bool os_check_unused(const char *tree, Err *err);
 /* Needs the turn. The same, by trial, which also finds holders that cannot be named. */
 MUST_USE bool os_check_movable(const char *tree, Err *err);
 const char *os_previous_tree(Arena *arena, const char *tree);
-/* Needs the turn. An older previous tree is removed. After a failure, all is as it was. */
+/* Needs the turn. Keeps access as os_stage_finish does. An older previous tree is removed. After a
+ * failure, all is as it was. */
 MUST_USE bool os_stage_swap(OsStage *stage, Err *err);
 /* Removes a folder in or beside `tree`, so that no half of it is ever under its name. Best effort.
  */

@@ -1,4 +1,5 @@
 /* Files that appear whole. */
+#include "os/access.h"
 #include "os/platform.h"
 
 #include <stdlib.h>
@@ -15,8 +16,13 @@ bool os_temp_open(OsTemp *temp, const char *path, OsMode mode, Err *err) {
     }
     siblings_remove_abandoned(path, TEMP_ROLE);
     const char *temporary = sibling_new(&scratch, path, TEMP_ROLE);
-    if (!platform_create_held(&temp->file, temporary, path, mode, err))
+    bool keeps_access = existing == OS_FILE && mode != OS_MODE_SECRET;
+    /* Nobody may open it before it has that access. */
+    OsMode first = keeps_access && mode == OS_MODE_PLAIN ? OS_MODE_SECRET : mode;
+    if (!platform_create_held(&temp->file, temporary, path, first, err))
         return false;
+    if (keeps_access)
+        os_copy_access(os_absolute_path(&scratch, path), temporary);
     temp->temporary = owned_copy(temporary);
     temp->final = owned_copy(path);
     return true;

@@ -60,11 +60,12 @@ def test_the_users_files_follow_each_replacement(user, bundles, prefix):
     own = add_own_files(user, prefix)
     module = prefix / user.site / "app/__init__.py"
     module.write_text("edited")
-    replace(user, prefix, bundles[2], says=["had been changed", "app/__init__.py"])
+    replace(user, prefix, bundles[2], says=["set-aside/1-replace: ", "app/__init__.py"])
     assert module.read_text() == "two"
     assert not (prefix / user.site / "app/old/gone.py").exists()
     assert not list(prefix.rglob("*.pyc"))
 
+    own[f"set-aside/1-replace/{user.site}/app/__init__.py"] = "edited"
     own["later.txt"] = "added since"
     user.write(prefix / "later.txt", own["later.txt"])
     for expected in ("edited", "two"):
@@ -77,17 +78,55 @@ def test_the_users_files_follow_each_replacement(user, bundles, prefix):
 
 
 @on_both_platforms
-def test_what_stops_a_replacement_changes_nothing(user, bundles, prefix):
+@pytest.mark.parametrize("last", ["replace", "rollback", "uninstall"])
+@pytest.mark.parametrize("edited_tree", ["prefix", "previous"])
+def test_an_edit_outlives_the_previous_tree(user, bundles, prefix, edited_tree, last):
+    path = f"{user.site}/app/__init__.py"
+    if edited_tree == "prefix":
+        user.write(prefix / path, "own")
+    replace(user, prefix, bundles[2])
+    if edited_tree == "previous":
+        module = prefix.with_name(f".{prefix.name}.gapcrate-previous") / path
+        before = module.stat()
+        module.write_text("own")
+        os.utime(module, ns=(before.st_atime_ns, before.st_mtime_ns))
+    for step in {"replace": "r", "rollback": "bbr", "uninstall": "u"}[last]:
+        if step == "r":
+            replace(user, prefix, bundles[2])
+        else:
+            user.unpack("rollback" if step == "b" else "uninstall", prefix)
+    assert {saved.read_text() for saved in prefix.glob(f"set-aside/*/{path}")} == {"own"}
+
+
+@on_both_platforms
+def test_a_file_in_the_way_is_set_aside_and_comes_back(user, bundles, prefix):
     mine = user.write(prefix / user.site / "app/new.py", "mine")
+    before, path = tree(prefix), f"{user.site}/app/new.py"
+    replace(user, prefix, bundles[2], "--dry-run", says=["would be set aside", path])
+    assert (tree(prefix), user.leftovers()) == (before, [])
+    words = ["install", bundles[2], "-p", prefix, "--pubkey", user.key, "--replace", "--json"]
+    folder = prefix / "set-aside/1-replace"
+    report = json.loads(user.unpack(*words).stdout)
+    assert report["set_aside"] == [{"path": path, "folder": user.shown(folder)}]
+    assert (mine.read_text(), (folder / path).read_text()) == ("new", "mine")
+    (folder / path).write_text("edited there")
+    user.unpack("rollback", prefix)
+    assert (mine.read_text(), (folder / path).read_text()) == ("mine", "edited there")
+
+
+@on_both_platforms
+def test_what_stops_a_replacement_changes_nothing(user, bundles, prefix):
+    user.write(prefix / user.site / "app/new.py", "mine")
+    in_the_way = user.write(prefix / "set-aside", "")
     before = tree(prefix)
-    replace(user, prefix, bundles[2], code=2, says=["would be overwritten", "app/new.py"])
     damaged = user.write("bad.zst", bundles[2].read_bytes()[:-1] + b"x")
-    replace(user, prefix, damaged, code=4)
-    replace(user, prefix, bundles[2], "--dry-run")
+    for dry_run in ([], ["--dry-run"]):
+        replace(user, prefix, bundles[2], *dry_run, code=2, says="set-aside' is not a folder")
+        replace(user, prefix, damaged, *dry_run, code=4)
     user.unpack("rollback", prefix, code=2, says="no previous installation")
     assert (tree(prefix), user.leftovers()) == (before, [])
 
-    mine.write_text("new")
+    in_the_way.unlink()
     replace(user, prefix, bundles[2])
     replace(user, prefix, bundles[1], code=4, says="would replace the newer 2")
     replace(user, prefix, bundles[1], "--force")
@@ -136,22 +175,32 @@ def test_a_rollback_that_was_cut_off_keeps_the_previous_tree(user, bundles, pref
 
 
 @on_both_platforms
-def test_what_a_running_job_wrote_in_the_previous_tree_is_not_dropped(user, bundles, prefix):
-    deleted, saved = (user.write(prefix / "work" / name, "old") for name in ("deleted", "saved"))
-    os.utime(saved, (1e9, 1e9))
+@pytest.mark.parametrize("command", ["replace", "rollback", "uninstall"])
+def test_what_a_running_job_wrote_in_the_previous_tree_is_set_aside(user, bundles, prefix, command):
+    deleted, _ = (user.write(prefix / "work" / name, "old") for name in ("deleted", "saved"))
     replace(user, prefix, bundles[2])
     deleted.unlink()
     work = prefix.with_name(f".{prefix.name}.gapcrate-previous") / "work"
     user.write(work / "model.ckpt", "weights")
     user.write(work / "saving", "newer").rename(work / "saved")
-    says = "written there since: work/model.ckpt, work/saved\n"
-    replace(user, prefix, bundles[2], code=2, says=says)
-    for command in ("rollback", "uninstall"):
-        user.unpack(command, prefix, code=2, says=says)
-    for name in ("model.ckpt", "saved"):
-        (work / name).rename(prefix / "work" / name)
-    user.unpack("rollback", prefix)
-    assert tree(prefix / "work") == {"model.ckpt": b"weights", "saved": b"newer"}
+    says = "set-aside/1-previous-tree: work/model.ckpt, work/saved\n"
+    if command == "replace":
+        replace(user, prefix, bundles[2], says=says)
+    else:
+        user.unpack(command, prefix, says=says)
+    aside = prefix / "set-aside/1-previous-tree/work"
+    assert tree(aside) == {"model.ckpt": b"weights", "saved": b"newer"}
+    assert tree(prefix / "work") == {"saved": b"old"}
+
+
+@on_both_platforms
+def test_a_tree_that_was_only_moved_for_a_trial_is_never_dropped(user, prefix):
+    moved = prefix.rename(prefix.with_name(f".{prefix.name}.gapcrate-moved"))
+    log = user.write(prefix / "job.log", "")
+    user.unpack("verify", prefix, code=2)
+    assert moved.exists()
+    log.unlink()
+    user.unpack("verify", prefix)
 
 
 @on_both_platforms
@@ -162,13 +211,6 @@ def test_a_file_that_the_later_bundle_brought_too_is_the_users_again(user, bundl
     user.unpack("rollback", prefix)
     user.unpack("uninstall", prefix)
     assert (mine.read_text(), mine.stat().st_mode & 0o222, user.leftovers()) == ("new", 0, [])
-
-
-def test_a_package_that_pip_upgraded_is_not_mixed_with_the_bundles(user, bundles, prefix):
-    site = prefix / user.site
-    (site / "app-1.dist-info").rename(site / "App-1.5.dist-info")
-    user.write(site / "application-1.dist-info/METADATA", "")
-    replace(user, prefix, bundles[2], code=2, says=f"overwritten: {user.site}/App-1.5.dist-info\n")
 
 
 @pytest.mark.parametrize("place", ["env/data", ".env.gapcrate-previous/data"])

@@ -56,3 +56,15 @@ def test_its_update_in_volumes_is_mended_from_its_parity_and_applies(user, sampl
         user.unpack("install", update / bundle, "--prefix", "env", "--replace", *trusted)
     assert_whole(user.home / "env")
     assert (user.home / "env/share/added.txt").read_text() == "1"
+
+
+def test_its_prefix_and_a_previous_tree_of_hard_links_lose_no_edit(user, sample):
+    user.run("tar", "-xf", sample / "prefix.tar.gz")
+    user.write("sample/notes.txt", "added")
+    user.run("cp", "-al", "sample", ".sample.gapcrate-previous")
+    user.write(".sample.gapcrate-previous/etc/new", "edited").replace(
+        user.home / ".sample.gapcrate-previous/etc/sample.conf"
+    )
+    user.unpack("uninstall", "sample", says="set-aside/1-previous-tree: etc/sample.conf\n")
+    left = {path.name: path.read_text() for path in user.home.glob("sample/**/*.*")}
+    assert left == {"notes.txt": "added", "sample.conf": "edited"}

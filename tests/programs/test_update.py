@@ -60,6 +60,18 @@ def test_an_update_is_small_and_gives_the_tree_of_a_whole_install(user, registry
     assert tree(user.install(whole)) == updated
 
 
+@on_both_platforms
+def test_an_edit_after_an_update_does_not_reach_the_previous_tree(user, old):
+    path = user.install(old) / "share/lib.txt"
+    prefix = user.install(user.build(user.recipe(**NEW), "--since", old), "--replace")
+    assert {file.stat().st_nlink for file in prefix.rglob("*") if file.is_file()} == {1}
+    with path.open("a") as file:
+        file.write(" broken")
+    user.unpack("rollback", prefix, says="set-aside/1-rollback: share/lib.txt")
+    assert path.read_text() == "lib"
+    assert (prefix / "set-aside/1-rollback/share/lib.txt").read_text() == "lib broken"
+
+
 def test_upgrade_lets_go_of_the_old_pins(user, registry, old):
     registry.add(wheel("big", "2"))
     assert "big" in packages_in(user, user.build(user.recipe(**NEW), "--since", old, "--upgrade"))
@@ -145,13 +157,13 @@ def test_repair_restores_a_prefix_and_keeps_what_was_there(user, old):
     user.unpack("repair", prefix, code=2, says="a bundle is needed")
     user.unpack("repair", prefix, update, code=4, says=["big/data.bin", "those before it"])
     report = json.loads(user.unpack("repair", prefix, update, old, "--json").stdout)
-    aside = prefix / "set-aside-by-repair"
+    aside = prefix / "set-aside"
     mended = {path: what for path, what in tree(prefix).items() if not path.is_relative_to(aside)}
     assert (report["unrepaired"], mended) == ([], sound)
     user.unpack("verify", prefix)
     user.unpack("uninstall", prefix)
-    assert (aside / user.site / "app.py").read_text() == "edited"
-    assert (aside / "etc").read_text() == "in the way"
+    assert (aside / "1-repair" / user.site / "app.py").read_text() == "edited"
+    assert (aside / "2-repair/etc").read_text() == "in the way"
 
 
 def test_repair_writes_through_no_link(user, old):

@@ -26,6 +26,7 @@ class User:
     def __init__(self, home, variables, programs=BUILD):
         self.home = Path(home)
         self.programs = programs
+        self.unpacker = [programs / "gapcrate-unpack"]
         self.key = self.home / ".config" / "gapcrate" / "signing.pub"
         self.cache = self.home / ".cache" / "gapcrate"
         self.env = {
@@ -70,7 +71,7 @@ class User:
         return self.run(self.programs / "gapcrate", *arguments, **options)
 
     def unpack(self, *arguments, **options):
-        return self.run(self.programs / "gapcrate-unpack", *arguments, **options)
+        return self.run(*self.unpacker, *arguments, **options)
 
     def write(self, name, content):
         path = self.home / name

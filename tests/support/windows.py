@@ -76,6 +76,7 @@ class WindowsUser(User):
     def __init__(self, *arguments):
         super().__init__(*arguments)
         self.env |= WINE
+        self.unpacker = ["wine", UNPACKER]
 
     def shown(self, path):
         return f"Z:{path}"
@@ -86,9 +87,6 @@ class WindowsUser(User):
 
     def wine(self, *command, **options):
         return self.run("wine", *command, **options)
-
-    def unpack(self, *arguments, **options):
-        return self.wine(UNPACKER, *arguments, **options)
 
     def batch(self, *lines, **options):
         """wine sets USERPROFILE and APPDATA by itself, so a test changes those in this way."""

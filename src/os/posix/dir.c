@@ -90,6 +90,7 @@ static void remove_tree(int parent, const char *name) {
     int descriptor = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (descriptor < 0)
         return;
+    fchmod(descriptor, S_IRWXU); /* it may be read-only */
     AUTO(arena_free) Arena scratch = {0};
     DIR *folder = memory_check(fdopendir(descriptor));
     TextList names = {0};
@@ -125,8 +126,6 @@ bool platform_move_dir(const char *from, const char *to) { return rename(from, t
 bool platform_exchange(const char *a, const char *b) {
     return renameat2(AT_FDCWD, a, AT_FDCWD, b, RENAME_EXCHANGE) == 0;
 }
-
-bool platform_can_write(const char *folder) { return access(folder, W_OK | X_OK) == 0; }
 
 /* A bind mount can have its parent's device. No "." can be renamed, but on every kernel the attempt
  * first tells whether the two are on different mounts. */

@@ -6,9 +6,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -23,7 +25,7 @@ bool platform_fail(Err *err, const char *verb, const char *path) {
     return false;
 }
 
-mode_t posix_mode(OsMode mode) {
+static mode_t posix_mode(OsMode mode) {
     return mode == OS_MODE_SECRET ? 0600 : mode == OS_MODE_EXECUTABLE ? 0755 : 0644;
 }
 
@@ -35,8 +37,13 @@ static OsStat stat_with(const char *path, int flags) {
                   : S_ISDIR(info.st_mode) ? OS_DIRECTORY
                   : S_ISLNK(info.st_mode) ? OS_LINK
                                           : OS_SPECIAL;
-    return (OsStat){kind, (uint64_t)info.st_size, (info.st_mode & S_IXUSR) != 0,
-                    (uint64_t)MAX(time(NULL) - info.st_mtime, 0), info.st_mtime};
+    return (OsStat){.kind = kind,
+                    .size = (uint64_t)info.st_size,
+                    .executable = (info.st_mode & S_IXUSR) != 0,
+                    .is_private = !(info.st_mode & S_IROTH),
+                    .age = (uint64_t)MAX(time(NULL) - info.st_mtime, 0),
+                    .time = info.st_mtime,
+                    .nanoseconds = (uint32_t)info.st_mtim.tv_nsec};
 }
 
 OsStat os_stat(const char *path) { return stat_with(path, 0); }
@@ -220,8 +227,27 @@ void platform_release(OsFile *lock) {
 
 bool platform_hard_link(const char *from, const char *to) { return link(from, to) == 0; }
 
-void platform_copy_access(const char *from, const char *to) {
+bool os_same_file(const char *a, const char *b) {
+    struct stat left, right;
+    return lstat(a, &left) == 0 && lstat(b, &right) == 0 && left.st_dev == right.st_dev &&
+           left.st_ino == right.st_ino;
+}
+
+bool os_file_copy(OsFile *from, OsFile *to, Err *err) {
+    Source content;
+    return ioctl((int)to->handle, FICLONE, (int)from->handle) == 0 ||
+           (os_file_source(from, &content, err) && source_pour(content, os_file_sink(to), err));
+}
+
+bool platform_copy_file(const char *from, const char *to, const char *shown, Err *err) {
+    AUTO(os_file_close) OsFile original = {0};
+    AUTO(os_file_close) OsFile copy = {0};
     struct stat info;
-    if (stat(from, &info) == 0)
-        chmod(to, (info.st_mode & 07777) | (S_ISDIR(info.st_mode) ? 0700 : 0));
+    if (!os_file_open(&original, from, err) ||
+        !platform_create_held(&copy, to, shown, OS_MODE_SECRET, err) ||
+        !os_file_copy(&original, &copy, err))
+        return false;
+    if (fstat((int)original.handle, &info) == 0)
+        futimens((int)copy.handle, (struct timespec[]){info.st_atim, info.st_mtim});
+    return os_file_finish(&copy, err);
 }

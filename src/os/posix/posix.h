@@ -3,6 +3,5 @@
 
 #include "os/platform.h"
 
-#include <sys/types.h>
-
-mode_t posix_mode(OsMode mode);
+/* The ACL that a folder gives to what is created in it. */
+void posix_copy_default_acl(const char *from, const char *to);

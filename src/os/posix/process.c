@@ -35,7 +35,8 @@ void os_init(void) {
     /* A second signal ends the program at once. */
     handle(SIGINT, note_signal, (int)SA_RESETHAND);
     handle(SIGTERM, note_signal, (int)SA_RESETHAND);
-    handle(SIGHUP, note_signal, (int)SA_RESETHAND);
+    /* A dropped terminal sends two: one from the kernel, and one from the shell. */
+    handle(SIGHUP, note_signal, 0);
     handle(SIGPIPE, ignore_signal, 0);
     handle(SIGXFSZ, ignore_signal, 0);
     /* A fixed threshold gives large buffers back to the system, so that budgets hold. */

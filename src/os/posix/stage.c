@@ -1,6 +1,6 @@
 #include "base/buf.h"
 #include "base/path.h"
-#include "os/dir.h"
+#include "os/access.h"
 #include "os/posix/posix.h"
 
 #include <errno.h>
@@ -18,10 +18,12 @@ bool platform_stage_open(OsStage *stage, const char *path, Err *err) {
     if (stage->handle < 0)
         return platform_fail(err, "open", path);
     flock((int)stage->handle, LOCK_EX | LOCK_NB);
-    /* An empty folder made for the purpose, as for a shared prefix, passes on its group. */
+    /* An empty folder made for the purpose, as for a shared prefix, passes on its group and ACL. */
     struct stat given;
-    if (stat(stage->destination, &given) == 0 &&
-        fchown((int)stage->handle, (uid_t)-1, given.st_gid) == 0)
+    if (stat(stage->destination, &given) != 0)
+        return true;
+    posix_copy_default_acl(stage->destination, path);
+    if (fchown((int)stage->handle, (uid_t)-1, given.st_gid) == 0)
         fchmod((int)stage->handle, (given.st_mode & S_ISGID) | 0700);
     return true;
 }
@@ -40,7 +42,7 @@ static bool fail_at(const OsStage *stage, const char *verb, const char *path, Er
 
 static bool make_real_dir(const OsStage *stage, const char *path, Err *err) {
     struct stat info;
-    if (mkdirat((int)stage->handle, path, 0755) == 0)
+    if (mkdirat((int)stage->handle, path, ACCESSPERMS) == 0)
         return true;
     if (errno != EEXIST || fstatat((int)stage->handle, path, &info, AT_SYMLINK_NOFOLLOW) != 0)
         return fail_at(stage, "create the folder", path, err);
@@ -60,11 +62,14 @@ static bool make_parents(const OsStage *stage, const char *path, Err *err) {
 
 bool os_stage_file(const OsStage *stage, const char *path, OsMode mode, OsFile *out, Err *err) {
     int flags = O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC;
-    int descriptor = openat((int)stage->handle, path, flags, posix_mode(mode));
+    mode_t permissions = mode == OS_MODE_SECRET       ? S_IRUSR | S_IWUSR
+                         : mode == OS_MODE_EXECUTABLE ? ACCESSPERMS
+                                                      : DEFFILEMODE;
+    int descriptor = openat((int)stage->handle, path, flags, permissions);
     if (descriptor < 0 && errno == ENOENT) {
         if (!make_parents(stage, path, err))
             return false;
-        descriptor = openat((int)stage->handle, path, flags, posix_mode(mode));
+        descriptor = openat((int)stage->handle, path, flags, permissions);
     }
     if (descriptor < 0)
         return fail_at(stage, "create", path, err);
@@ -90,21 +95,26 @@ bool os_stage_link(const OsStage *stage, const char *path, const char *target, E
     return false;
 }
 
-/* Gives the private stage the mode of the empty folder that it replaces, or else the umask's. */
-static void make_public(int descriptor, const char *destination) {
-    mode_t mask = umask(0);
-    umask(mask);
+/* Gives the private stage the access of the folder that it replaces. Otherwise a trial folder shows
+ * what the umask, or a default ACL in its place, gives a new one. */
+static void make_public(const OsStage *stage) {
+    const char *trial = ".gapcrate-trial";
+    int descriptor = (int)stage->handle;
     struct stat info;
-    if (stat(destination, &info) == 0)
-        fchmod(descriptor, (info.st_mode & 07777) | 0700);
-    else if (fstat(descriptor, &info) == 0)
-        fchmod(descriptor, (info.st_mode & S_ISGID) | (0755 & ~mask));
+    if (os_lstat(stage->destination).kind == OS_DIRECTORY) {
+        os_copy_access(stage->destination, stage->path);
+    } else if (mkdirat(descriptor, trial, ACCESSPERMS) == 0) {
+        bool is_known = fstatat(descriptor, trial, &info, 0) == 0;
+        unlinkat(descriptor, trial, AT_REMOVEDIR);
+        if (is_known)
+            fchmod(descriptor, info.st_mode & ALLPERMS);
+    }
 }
 
 bool platform_stage_finish(const OsStage *stage, Err *err) {
     if (syncfs((int)stage->handle) != 0 && errno != ENOSYS)
         return platform_fail(err, "write", stage->destination);
-    make_public((int)stage->handle, stage->destination);
+    make_public(stage);
     return true;
 }
 

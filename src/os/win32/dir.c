@@ -140,14 +140,6 @@ bool platform_exchange(const char *a, const char *b) {
     return false;
 }
 
-bool platform_can_write(const char *folder) {
-    HANDLE handle = win_open(folder, FILE_ADD_SUBDIRECTORY, SHARE_ALL, OPEN_EXISTING,
-                             FILE_FLAG_BACKUP_SEMANTICS);
-    if (handle != INVALID_HANDLE_VALUE)
-        return CloseHandle(handle);
-    return win_reason() != ERROR_ACCESS_DENIED && win_reason() != ERROR_WRITE_PROTECT;
-}
-
 /* The root of a drive or a share. A volume that is mounted on a folder counts as a link. */
 bool os_is_mount_point(const char *path) {
     AUTO(arena_free) Arena scratch = {0};

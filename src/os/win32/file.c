@@ -23,11 +23,14 @@ static bool is_link(const wchar_t *path, DWORD attributes) {
 
 /* Windows has no executable bit, so none can be missing. */
 static OsStat stat_of(DWORD attributes, uint64_t size, FILETIME written) {
-    int64_t seconds =
-        (int64_t)(joined(written.dwHighDateTime, written.dwLowDateTime) / TICKS_PER_SECOND) -
-        SECONDS_BEFORE_1970;
-    return (OsStat){attributes & FILE_ATTRIBUTE_DIRECTORY ? OS_DIRECTORY : OS_FILE, size, true,
-                    (uint64_t)MAX(time(NULL) - seconds, 0), seconds};
+    uint64_t ticks = joined(written.dwHighDateTime, written.dwLowDateTime);
+    int64_t seconds = (int64_t)(ticks / TICKS_PER_SECOND) - SECONDS_BEFORE_1970;
+    return (OsStat){.kind = attributes & FILE_ATTRIBUTE_DIRECTORY ? OS_DIRECTORY : OS_FILE,
+                    .size = size,
+                    .executable = true,
+                    .age = (uint64_t)MAX(time(NULL) - seconds, 0),
+                    .time = seconds,
+                    .nanoseconds = (uint32_t)(ticks % TICKS_PER_SECOND) * 100};
 }
 
 OsStat os_lstat(const char *path) {
@@ -273,13 +276,32 @@ bool platform_hard_link(const char *from, const char *to) {
     return win_ok(CreateHardLinkW(win_path(&scratch, to), win_path(&scratch, from), NULL));
 }
 
-void platform_copy_access(const char *from, const char *to) {
+static bool identify(const char *path, BY_HANDLE_FILE_INFORMATION *out) {
+    HANDLE handle = win_open(path, 0, SHARE_ALL, OPEN_EXISTING,
+                             FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT);
+    if (handle == INVALID_HANDLE_VALUE)
+        return false;
+    bool is_known = GetFileInformationByHandle(handle, out);
+    CloseHandle(handle);
+    return is_known;
+}
+
+/* Some shares give every file one index, but then count no second link. */
+bool os_same_file(const char *a, const char *b) {
+    BY_HANDLE_FILE_INFORMATION left, right;
+    return identify(a, &left) && identify(b, &right) && left.nNumberOfLinks > 1 &&
+           left.dwVolumeSerialNumber == right.dwVolumeSerialNumber &&
+           left.nFileIndexHigh == right.nFileIndexHigh && left.nFileIndexLow == right.nFileIndexLow;
+}
+
+bool os_file_copy(OsFile *from, OsFile *to, Err *err) {
+    Source content;
+    return os_file_source(from, &content, err) && source_pour(content, os_file_sink(to), err);
+}
+
+/* This keeps its alternate streams too. */
+bool platform_copy_file(const char *from, const char *to, const char *shown, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    DWORD attributes = GetFileAttributesW(win_path(&scratch, from));
-    if (attributes != INVALID_FILE_ATTRIBUTES && attributes & FILE_ATTRIBUTE_HIDDEN)
-        SetFileAttributesW(win_path(&scratch, to), FILE_ATTRIBUTE_HIDDEN);
-    DWORD size = 128 * KIB;
-    void *rules = arena_alloc(&scratch, 1, size);
-    if (GetFileSecurityW(win_path(&scratch, from), DACL_SECURITY_INFORMATION, rules, size, &size))
-        SetFileSecurityW(win_path(&scratch, to), DACL_SECURITY_INFORMATION, rules);
+    return win_ok(CopyFileW(win_path(&scratch, from), win_path(&scratch, to), TRUE)) ||
+           platform_fail(err, "write", shown);
 }

@@ -1,5 +1,6 @@
 #include "base/path.h"
 #include "base/windows_text.h"
+#include "os/access.h"
 #include "os/thread.h"
 #include "os/win32/win32.h"
 
@@ -19,7 +20,7 @@ bool platform_stage_open(OsStage *stage, const char *path, Err *err) {
     stage->handle = (intptr_t)lock;
     if (!platform_make_dir(path))
         return platform_fail(err, "create the folder", path);
-    platform_copy_access(stage->destination, path);
+    os_copy_access(stage->destination, path);
     return true;
 }
 

@@ -22,30 +22,30 @@ static bool serves_the_gpu(const Exam *exam, const char *path) {
 
 static void look_for(Exam *exam, const PlanEntry *entry) {
     Arena *arena = exam->arena;
-    Inventory *inventory = &exam->inventory;
+    InstalledFiles *installed = &exam->installed;
     const char *path = str_copy(arena, str_from(entry->path));
     OsStat stat = os_stat(path_join(arena, exam->prefix, path));
     if (!serves_the_gpu(exam, path)) {
         /* Packages ship links that lead nowhere. */
         if (os_lstat(path_join(arena, exam->prefix, path)).kind == OS_MISSING)
-            list_add(arena, &inventory->others_missing, path);
+            list_add(arena, &installed->others_missing, path);
         return;
     }
-    list_add_once(arena, &inventory->gpu_names, path_name(path));
+    list_add_once(arena, &installed->gpu_names, path_name(path));
     if (stat.kind != OS_FILE)
-        list_add(arena, &inventory->missing, path);
+        list_add(arena, &installed->missing, path);
     else if (entry->op == PLAN_FILE && !plan_depends_on_prefix(entry) && stat.size < entry->size)
-        list_add(arena, &inventory->truncated, path);
+        list_add(arena, &installed->truncated, path);
 }
 
-bool inventory_take(Exam *exam, const Manifest *manifest, Err *err) {
+bool installed_read(Exam *exam, const Manifest *manifest, Err *err) {
     AUTO(plan_reader_free) PlanReader plan = {0};
     if (!receipt_open_plan(exam->arena, exam->prefix, manifest, &plan.lines.source, err))
         return false;
     for (const PlanEntry *entry = NULL; plan_next(&plan, &entry, err);) {
         if (!entry) {
-            list_sort(&exam->inventory.gpu_names);
-            list_sort(&exam->inventory.missing);
+            list_sort(&exam->installed.gpu_names);
+            list_sort(&exam->installed.missing);
             return true;
         }
         if ((entry->op == PLAN_FILE || entry->op == PLAN_SYMLINK) &&
