@@ -9,7 +9,7 @@ set(data "${CMAKE_INSTALL_DATADIR}")
 install(DIRECTORY recipes DESTINATION "${data}/gapcrate")
 install(DIRECTORY bundles/ DESTINATION "${data}/gapcrate/locks" FILES_MATCHING PATTERN *.lock.json)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md README.zh-CN.md LICENSE TYPE DOC)
+install(FILES README.md README.zh-CN.md CHANGELOG.md LICENSE TYPE DOC)
 
 function(gapcrate_described program kind name destination)
   set(file "${PROJECT_BINARY_DIR}/described/${name}")

@@ -33,7 +33,7 @@ else()
   gapcrate_module(serve SOURCES serve/server.c USES mirror LIBRARIES system::microhttpd)
 endif()
 gapcrate_module(cli USES doctor loose mend mirror serve SOURCES
-  cli/args.c cli/carried.c cli/catalog_option.c cli/command.c cli/guide.c cli/open_bundle.c
+  cli/args.c cli/carried.c cli/catalog_option.c cli/command.c cli/file_list.c cli/guide.c cli/open_bundle.c
   cli/output_option.c cli/prefix.c cli/program_unpack.c cli/shell_word.c cli/verify_file.c
   cli/cmd_doctor.c cli/cmd_extract.c cli/cmd_info.c cli/cmd_install.c cli/cmd_list.c
   cli/cmd_mirror.c cli/cmd_probe.c cli/cmd_repair.c cli/cmd_rollback.c cli/cmd_run.c cli/cmd_serve.c

@@ -73,6 +73,11 @@ bool url_same_origin(const char *a, const char *b) {
     return text_equal(origin_of(&scratch, a), origin_of(&scratch, b));
 }
 
+bool url_has_token(const char *url) {
+    Str rest = str_from(url);
+    return str_has(str_take_until(&rest, "?#"), "/t/") || str_starts(rest, "?");
+}
+
 const char *url_shown(Arena *arena, const char *url) {
     Str rest = str_from(url_without_user(arena, url)), before, token;
     /* A password with a bare slash in it hides the "@" from url_split. */
@@ -103,8 +108,7 @@ const char *url_fragment_value(Arena *arena, const char *url, const char *key) {
 const char *url_public(Arena *arena, const char *url) {
     Str rest = str_from(url_without_user(arena, url));
     Str bare = str_take_until(&rest, "?#");
-    bool may_hold_token = str_starts(rest, "?") || str_has(bare, "/t/");
-    return may_hold_token || str_has(bare, "file:") || !str_has(bare, "://")
+    return url_has_token(url) || str_has(bare, "file:") || !str_has(bare, "://")
                ? NULL
                : str_copy(arena, bare);
 }

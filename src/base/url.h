@@ -24,6 +24,8 @@ bool url_split(const char *url, UrlParts *out);
 const char *url_without_user(Arena *arena, const char *url);
 /* Whether scheme, host and port are the same. */
 bool url_same_origin(const char *a, const char *b);
+/* Whether it has a query or a conda token, either of which may stand for a login. */
+bool url_has_token(const char *url);
 /* Safe to print: without user, password, query or conda token. */
 const char *url_shown(Arena *arena, const char *url);
 /* Safe to store: without login or fragment. NULL if it is local, or may hold a token. */

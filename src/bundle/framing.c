@@ -26,7 +26,6 @@ enum {
 /* RFC 8878: the magic number; a 4-byte content size and no checksum; a 128 KiB window. */
 #define RAW_FRAME_START "\x28\xb5\x2f\xfd\x80\x38"
 #define RAW_BLOCK_BYTES (128 * KIB)
-#define BLOCK_HEADER_BYTES 3
 
 static void put_octal(char *field, size_t digits, uint64_t value) {
     for (size_t i = digits; i > 0; i--, value >>= 3)
@@ -118,7 +117,7 @@ Str tar_take_member(Reader *reader) {
 
 uint64_t raw_frame_size(uint64_t content_size) {
     uint64_t blocks = (content_size + RAW_BLOCK_BYTES - 1) / RAW_BLOCK_BYTES;
-    return RAW_FRAME_HEADER_BYTES + blocks * BLOCK_HEADER_BYTES + content_size;
+    return RAW_FRAME_HEADER_BYTES + blocks * RAW_BLOCK_HEADER_BYTES + content_size;
 }
 
 void raw_frame_start(Buf *out, uint64_t content_size) {
@@ -131,7 +130,7 @@ void raw_frame_continue(Buf *out, Str bytes, uint64_t at, uint64_t content_size)
         uint64_t left = content_size - at;
         if (at % RAW_BLOCK_BYTES == 0)
             buf_add_le(out, MIN(left, RAW_BLOCK_BYTES) << 3 | (left <= RAW_BLOCK_BYTES),
-                       BLOCK_HEADER_BYTES);
+                       RAW_BLOCK_HEADER_BYTES);
         Str part = str_head(bytes, RAW_BLOCK_BYTES - at % RAW_BLOCK_BYTES);
         buf_add(out, part);
         bytes = str_skip(bytes, part.len);
@@ -156,7 +155,7 @@ Str raw_frame_content(Arena *arena, Str frame, size_t content_size) {
     char *content = ARENA_NEW(arena, char, content_size + 1);
     Reader reader = reader_over(str_skip(frame, RAW_FRAME_HEADER_BYTES));
     for (size_t at = 0; at < content_size; at += RAW_BLOCK_BYTES) {
-        reader_take(&reader, BLOCK_HEADER_BYTES);
+        reader_take(&reader, RAW_BLOCK_HEADER_BYTES);
         reader_copy(&reader, content + at, MIN(RAW_BLOCK_BYTES, content_size - at));
     }
     return (Str){content, content_size};

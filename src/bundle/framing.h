@@ -7,6 +7,7 @@
 
 #define TAR_BLOCK 512
 #define RAW_FRAME_HEADER_BYTES 10
+#define RAW_BLOCK_HEADER_BYTES 3
 
 /* A ustar header, after a pax one where the name or size needs it. */
 void tar_add_header(Buf *out, const char *name, uint64_t size, bool executable);

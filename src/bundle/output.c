@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "hash/blake2b.h"
+#include "os/file_set.h"
 
 #define WRITE_BACK_BYTES (32 * MIB)
 
@@ -23,13 +24,15 @@ static bool reach(Output *output, uint64_t end, Err *err) {
         const char *path = output->volume_bytes
                                ? volume_path(&output->arena, output->stem, output->count)
                                : output->stem;
-        if (!os_temp_open(&output->files[output->count], path, OS_MODE_PLAIN, err))
+        if (!os_temp_open_like(&output->files[output->count], path, output->model, err))
             return false;
     }
     return true;
 }
 
-bool output_begin(Output *output, const char *stem, uint64_t volume_bytes, Err *err) {
+bool output_begin(Output *output, const char *stem, uint64_t volume_bytes, const char *model,
+                  Err *err) {
+    output->model = model;
     output->stem = str_copy(&output->arena, str_from(stem));
     output->volume_bytes = volume_bytes;
     output->files = ARENA_NEW(&output->arena, OsTemp, VOLUMES_MAX);
@@ -84,22 +87,24 @@ static bool list_hashes(Output *output, Buf *sums, Err *err) {
     return true;
 }
 
-bool output_commit(Output *output, Err *err) {
+bool output_commit(Output *output, OsTemp *parity, const TextList *obsolete, Err *err) {
     AUTO(buf_free) Buf sums = {0};
+    AUTO(os_temp_discard) OsTemp list = {0};
     Arena *arena = &output->arena;
-    const char *sums_path = sidecar_path(arena, output->stem, VOLUME_SUMS_ENDING);
-    if (!list_hashes(output, &sums, err))
-        return false;
-    for (size_t i = 0; i < output->count; i++)
-        if (!os_file_sync(&output->files[i].file, err))
+    OsFileSet set = {.name = output->stem, .obsolete = *obsolete};
+    if (output->volume_bytes) {
+        const char *path = sidecar_path(arena, output->stem, VOLUME_SUMS_ENDING);
+        if (!list_hashes(output, &sums, err) ||
+            !os_temp_open_like(&list, path, output->model, err) ||
+            !os_file_write(&list.file, buf_str(&sums), err))
             return false;
-    for (size_t i = 0; i < output->count; i++)
-        if (!os_temp_commit(&output->files[i], err))
-            return false;
-    for (size_t i = output->count;
-         output->volume_bytes && os_stat(volume_path(arena, output->stem, i)).kind == OS_FILE; i++)
-        os_remove_file(volume_path(arena, output->stem, i));
-    return !output->volume_bytes || os_write_file(sums_path, buf_str(&sums), OS_MODE_PLAIN, err);
+        VEC_PUSH(arena, &set.files, &list);
+    }
+    if (parity)
+        VEC_PUSH(arena, &set.files, parity);
+    for (size_t i = output->count; i > 0; i--)
+        VEC_PUSH(arena, &set.files, &output->files[i - 1]);
+    return os_file_set_commit(&set, err);
 }
 
 void output_discard(Output *output) {

@@ -9,6 +9,7 @@
 typedef struct {
     Arena arena;
     const char *stem;
+    const char *model;     /* a file whose access the new ones get; may be NULL */
     uint64_t volume_bytes; /* zero for one file */
     uint64_t size;
     OsTemp *files;
@@ -16,10 +17,12 @@ typedef struct {
     OsMutex *mutex;
 } Output;
 
-MUST_USE bool output_begin(Output *output, const char *stem, uint64_t volume_bytes, Err *err);
+MUST_USE bool output_begin(Output *output, const char *stem, uint64_t volume_bytes,
+                           const char *model, Err *err);
 Canvas output_canvas(Output *output);
 /* Reads back what was written. */
 Source output_source(Output *output);
-/* Also writes the volumes' list of hashes, and removes the volumes left by an earlier bundle. */
-MUST_USE bool output_commit(Output *output, Err *err);
+/* Puts them in place together with their list of hashes and `parity`, which may be NULL, and
+ * removes the `obsolete` files: all of this, or nothing. */
+MUST_USE bool output_commit(Output *output, OsTemp *parity, const TextList *obsolete, Err *err);
 void output_discard(Output *output);

@@ -50,6 +50,7 @@ static bool read_bundle(Arena *arena, const Trust *trust, Bundle *bundle, Err *e
 }
 
 bool bundle_open(Arena *arena, const char *path, const Trust *trust, Bundle *out, Err *err) {
+    volumes_recover(path);
     const char *stem = volumes_stem(arena, path);
     *out = (Bundle){.path = path, .stem = stem ? stem : path};
     if (os_stat(path).kind == OS_SPECIAL) {

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "hash/blake2b.h"
-#include "os/file.h"
+#include "os/file_set.h"
 
 #include <inttypes.h>
 
@@ -37,6 +37,14 @@ const char *volumes_stem(Arena *arena, const char *path) {
         (str_is(number, "001") || has_volume_besides(str_copy(arena, stem), path)))
         return str_copy(arena, stem);
     return os_lstat(path).kind == OS_MISSING && has_volume_besides(path, NULL) ? path : NULL;
+}
+
+void volumes_recover(const char *path) {
+    AUTO(arena_free) Arena scratch = {0};
+    Str stem, number;
+    bool is_volume = str_cut_last(str_from(path), '.', &stem, &number) && number.len == 3 &&
+                     str_all(number, is_digit);
+    os_file_set_recover(is_volume ? str_copy(&scratch, stem) : path);
 }
 
 const char *sidecar_path(Arena *arena, const char *stem, const char *ending) {

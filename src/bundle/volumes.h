@@ -8,6 +8,8 @@
 
 /* The bundle's own name, if `path` is one of its volumes or only they exist; otherwise NULL. */
 const char *volumes_stem(Arena *arena, const char *path);
+/* Undoes a replacement of the bundle or volume at `path` that was cut off. */
+void volumes_recover(const char *path);
 const char *volume_path(Arena *arena, const char *stem, uint64_t index);
 /* A file that goes with a bundle: lab.tar.zst has lab.parity. */
 const char *sidecar_path(Arena *arena, const char *stem, const char *ending);

@@ -1,14 +1,13 @@
 #include "cargo/bring.h"
 
-#include "base/limits.h"
 #include "base/path.h"
 #include "base/url.h"
-#include "bundle/head.h"
 #include "cargo/opened.h"
+#include "cargo/secret_search.h"
+#include "cargo/selection.h"
 #include "hash/named.h"
 #include "loose/vet.h"
-#include "model/manifest.h"
-#include "os/dir.h"
+#include "os/access.h"
 
 const char *cargo_diagnose(Arena *arena, Source file, uint64_t size) {
     Flaw flaw = flaw_find(arena, file, size, true);
@@ -59,8 +58,9 @@ static bool hold_to_kept(const Bringer *bringer, const char *address, Download *
     for (size_t i = 0; address && !download->has_sha256 && i < bringer->kept.len; i++) {
         const Pin *kept = &bringer->kept.items[i];
         if (text_equal(kept->address, address)) {
-            *download =
-                (Download){download->name, NULL, download->urls, true, kept->sha256, kept->size};
+            download->has_sha256 = true;
+            download->sha256 = kept->sha256;
+            download->size = kept->size;
             return true;
         }
     }
@@ -135,6 +135,13 @@ bool bring_original(const Bringer *bringer, const Original *original, Given *out
     return true;
 }
 
+/* A file that is named by itself is wanted, whatever other secret it holds. */
+static bool check_no_signing_key(const char *path, const char *name, Err *err) {
+    SecretKind secret = SECRET_NONE;
+    return secret_of_file(path, name, &secret, err) &&
+           (secret != SECRET_SIGNING_KEY || secret_fail_signing_key(name, err));
+}
+
 static bool bring_url(const Bringer *bringer, Given *given, Err *err) {
     const FileWant *want = given->want;
     const Original *namesake = original_with_name(bringer->originals, given->name);
@@ -145,31 +152,12 @@ static bool bring_url(const Bringer *bringer, Given *given, Err *err) {
         download =
             (Download){given->name, NULL, download.urls, true, namesake->sha256, namesake->size};
     given->pin.address = url_public(bringer->arena, want->url);
+    download.is_private = !text_equal(given->pin.address, want->url);
     if (!fetch(bringer, want->md5 ? NULL : given->pin.address, &download,
                "check the address, or download the file yourself and name that copy", err))
         return false;
     take_download(&download, given);
-    return true;
-}
-
-/* A recipe often lies in the folder that it names, and its results must not go into the next. */
-static bool is_worth_carrying(const void *folder, const char *path, OsKind kind) {
-    AUTO(arena_free) Arena scratch = {0};
-    const char *name = path_name(path);
-    Source content;
-    Str text;
-    Lock lock;
-    Err unreadable;
-    if (list_has(&LIST_OF(".git", "__pycache__", UNPACKER_NAME, unpacker_name(PLATFORM_WINDOWS)),
-                 name))
-        return false;
-    if (kind == OS_FILE && str_ends(str_from(name), ".lock.json"))
-        return !os_read_file(&scratch, path_join(&scratch, folder, path), LIMIT_DOCUMENT_BYTES,
-                             &text, &unreadable) ||
-               !lock_parse(&scratch, text, &lock, &unreadable);
-    return kind != OS_FILE || !str_ends(str_from(name), ".tar.zst") ||
-           !os_open_source(&scratch, path_join(&scratch, folder, path), &content, &unreadable) ||
-           !head_may_start(content);
+    return check_no_signing_key(given->path, given->name, err);
 }
 
 static bool bring_folder(const Bringer *bringer, Given *given, Err *err) {
@@ -186,18 +174,25 @@ static bool bring_folder(const Bringer *bringer, Given *given, Err *err) {
     if (!cache_work_folder(cache, &scratch, &work, err))
         return false;
     const char *path = path_join(&scratch, work, "folder.tar");
+    Selection selection = {&scratch, folder, given->want->path, given->want->patterns};
     if (!os_temp_open(&tar, path, OS_MODE_PLAIN, err) ||
-        !folder_pack(folder, (PathRule){is_worth_carrying, folder}, os_file_sink(&tar.file), err))
+        !folder_pack(folder, selection_rule(&selection), os_file_sink(&tar.file), err))
         return err_wrap(err, "%s", given->want->path);
+    packed.is_private = selection.has_private_file || os_is_private(folder);
     if (!os_temp_commit(&tar, err) || !cache_adopt(cache, bringer->arena, path, &packed, err))
         return false;
+    selection_report(&selection, cache->console);
+    given->secrets_left_out = selection.secrets_left_out;
+    given->cargo.folder = &given->want->patterns;
     take_download(&packed, given);
     return true;
 }
 
 static bool bring_path(const Bringer *bringer, Given *given, Err *err) {
     const char *path = given->want->path;
-    Download copy = {.name = given->name};
+    Download copy = {.name = given->name, .is_private = os_is_private(path)};
+    if (os_stat(path).kind == OS_FILE && !check_no_signing_key(path, path, err))
+        return false;
     given->cargo.executable = given->want->to && !given->want->unpack && os_stat(path).executable;
     if (!cache_copy_in(&bringer->network->cache, bringer->arena, path, &copy, err))
         return err->kind == ERR_INPUT &&
@@ -279,6 +274,11 @@ bool bring_wanted(const Bringer *bringer, const FileWant *want, Given *out, Err 
     if (!cargo_name_valid(name)) {
         err_set(err, ERR_INPUT, "'%s' cannot be the name of a file in a bundle", name);
         return err_hint(err, "name a file, in up to 240 bytes of UTF-8 with no backslash");
+    }
+    if (!is_folder && want->patterns.exclude.len + want->patterns.include.len > 0 &&
+        (want->url || os_stat(want->path).kind != OS_MISSING)) {
+        err_set(err, ERR_INPUT, "'exclude' and 'include' are for a folder, and %s is a file", name);
+        return err_hint(err, "remove them, or unpack the file and name the folder");
     }
     place(arena, is_folder, out);
     return (want->url   ? bring_url

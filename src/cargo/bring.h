@@ -17,8 +17,9 @@ typedef struct {
     const char *path; /* in the cache */
     Pin pin;          /* without its cargo */
     Cargo cargo;
-    const char *platform; /* that of one of NVIDIA's files */
-    bool is_free;         /* the user has not said what to do with it, so the stack may use it */
+    const char *platform;    /* that of one of NVIDIA's files */
+    bool is_free;            /* the user has not said what to do with it, so the stack may use it */
+    size_t secrets_left_out; /* of a folder */
 } Given;
 
 typedef VEC(Given) Givens;

@@ -10,7 +10,7 @@
 typedef struct {
     struct archive *archive;
     const char *folder;
-    PathRule rule;
+    FolderRule rule;
     Sink out;
     uint64_t count;
     bool sink_failed;
@@ -84,8 +84,11 @@ static bool pack_entry(Packer *packer, const char *path) {
     const char *target = os_read_link(&scratch, real);
     OsStat stat = os_lstat(real);
     Source content;
-    if (!path_rule_keeps(packer->rule, path, stat.kind))
-        return true;
+    FolderChoice choice = FOLDER_SKIP;
+    if (!packer->rule.choose(packer->rule.self, path, stat, &choice, packer->err))
+        return false;
+    if (choice != FOLDER_TAKE)
+        return choice == FOLDER_SKIP || pack_children(packer, path);
     if (!check_entry(packer, path, stat.kind, target) || !write_header(packer, path, stat, target))
         return false;
     if (stat.kind != OS_FILE)
@@ -108,7 +111,7 @@ static bool pack_children(Packer *packer, const char *path) {
     return true;
 }
 
-bool folder_pack(const char *folder, PathRule rule, Sink out, Err *err) {
+bool folder_pack(const char *folder, FolderRule rule, Sink out, Err *err) {
     AUTO(packer_free)
     Packer packer = {memory_check(archive_write_new()), folder, rule, out, .err = err};
     /* GNU's format takes names as bytes, whereas pax's would depend on the locale. */

@@ -14,5 +14,13 @@ typedef struct {
 
 bool path_rule_keeps(PathRule rule, const char *path, OsKind kind);
 
+/* A folder that is searched gets no entry of its own, but what it holds may. */
+typedef enum { FOLDER_SKIP, FOLDER_SEARCH, FOLDER_TAKE } FolderChoice;
+
+typedef struct {
+    bool (*choose)(void *self, const char *path, OsStat stat, FolderChoice *out, Err *err);
+    void *self;
+} FolderRule;
+
 /* Fails with ERR_INPUT on what a bundle cannot hold, such as a link that leads outside. */
-MUST_USE bool folder_pack(const char *folder, PathRule rule, Sink out, Err *err);
+MUST_USE bool folder_pack(const char *folder, FolderRule rule, Sink out, Err *err);

@@ -69,7 +69,7 @@ static void note_nvidias_terms(Call *call, const Pins *pins) {
                      "organisation; `info` lists its licences");
 }
 
-static bool read_since(Call *call, const char *path, Since *out, Err *err) {
+static bool read_since(Call *call, const char *path, Since *out, Head *head, Err *err) {
     Bundle bundle;
     AUTO(cursor_free) Cursor cursor = {.bundle = &bundle};
     Source plan;
@@ -82,7 +82,21 @@ static bool read_since(Call *call, const char *path, Since *out, Err *err) {
         !source_load(call->arena, plan, 0, plan.size, text, err))
         return false;
     out->plan = source_over(text);
+    *head = bundle.head;
     return true;
+}
+
+static void warn_of_other_key(Call *call, const Head *old, const PublicKey *key) {
+    for (size_t i = 0; i < old->signature_count; i++)
+        if (key_equal(&old->signatures[i].signer, key))
+            return;
+    if (old->signature_count > 0)
+        console_warn(call->console,
+                     "%s was signed with the key %s, and this update will be signed with another "
+                     "key, %s. A machine that trusts only the old key will refuse it; to sign with "
+                     "the old one, name it with --key",
+                     call_value(call, "since"), key_id(&old->signatures[0].signer).text,
+                     key_id(key).text);
 }
 
 static bool check_since(Call *call, const Since *since, const Lock *lock, const char *path,
@@ -106,19 +120,22 @@ static bool write_bundle(Call *call, const BuildOrder *order, const char *path,
     Arena *arena = call->arena;
     Manifest manifest;
     const char *first = NULL;
-    const char *unpacker =
-        path_join(arena, path_parent(arena, path), unpacker_name(order->lock->target.platform));
+    const char *folder =
+        os_stat(path).kind == OS_SPECIAL ? os_absolute_path(arena, ".") : path_parent(arena, path);
+    const char *unpacker = path_join(arena, folder, unpacker_name(order->lock->target.platform));
     if (text_equal(path, unpacker)) {
         err_set(err, ERR_INPUT, "a bundle cannot be called %s, since the unpacker goes beside it",
                 path_name(path));
         return err_hint(err, "name another file with -o");
     }
-    if (!output_begin(&output, path, publishing.volume_bytes, err) ||
+    if (!call_begin_output(call, path, publishing, order->lock->name,
+                           lock_packages_hash(order->lock), &output, err) ||
         !compile_build(arena, order, output_canvas(&output), &manifest, err) ||
         !copy_unpacker(order->programs.unpacker, unpacker, err) ||
         !call_publish(call, &output, publishing.parity_percent, &first, err))
         return false;
     note_nvidias_terms(call, &order->lock->pins);
+    call->console->no_results |= os_stat(path).kind == OS_SPECIAL; /* it may be standard output */
     report(call, &manifest, first, output.size, unpacker, &order->key->public);
     return true;
 }
@@ -141,6 +158,7 @@ static bool run(Call *call, Err *err) {
     Input input;
     Locked locked;
     Since since = {0};
+    Head old_head = {0};
     Publishing publishing = {0};
     const char *path = NULL, *old = call_value(call, "since");
     BuildOrder order = {&locked.lock,
@@ -152,7 +170,8 @@ static bool run(Call *call, Err *err) {
                         .remembers_plans = true};
     /* Whatever can fail at once does so before the downloads. */
     if (!read_level(call, &order.compact_level, err) || !call_publishing(call, &publishing, err) ||
-        !call_read_input(call, &input, err) || (old && !read_since(call, old, &since, err)) ||
+        !call_read_input(call, &input, err) ||
+        (old && !read_since(call, old, &since, &old_head, err)) ||
         !call_target_programs(call,
                               (input.is_lock ? input.lock.target : input.request.target).platform,
                               &order.programs, err))
@@ -163,6 +182,7 @@ static bool run(Call *call, Err *err) {
                           err) ||
         (old && !check_since(call, &since, &locked.lock, path, err)))
         return false;
+    warn_of_other_key(call, &old_head, &key.public);
     order.builder = locked.builder;
     order.newer_catalog = input.request.newer_catalog;
     return write_bundle(call, &order, path, publishing, err);

@@ -29,7 +29,7 @@ static bool run(Call *call, Err *err) {
     const char *name = path_name(folder);
     const char *text = capture_recipe(
         arena, &capture, lock_name_valid(name) && utf8_valid(str_from(name)) ? name : NULL);
-    return call_write_text(call, output ? output : "-", str_from(text), false, err);
+    return call_write_text(call, output ? output : "-", str_from(text), NULL, err);
 }
 
 const Command cmd_capture = {

@@ -16,14 +16,41 @@ static const Option options[] = {
     {0},
 };
 
+/* One that a person wrote is the source of a lock, and no export of one. */
+static bool starts_requirements(Str start) {
+    Str heading = str_take_until(&start, "\n");
+    return str_starts(heading, "# ") &&
+           (str_has(heading, ", for " PLATFORM_LINUX) ||
+            str_has(heading, ", for " PLATFORM_WINDOWS)) &&
+           !str_has(start, "\n@EXPLICIT") && !str_has(start, "\nlock-version");
+}
+
+static bool starts_pylock(Str start) {
+    return str_starts(start, "lock-version") || str_has(start, "\nlock-version");
+}
+
+static bool starts_explicit(Str start) {
+    return str_starts(start, "@EXPLICIT") || str_has(start, "\n@EXPLICIT");
+}
+
+static bool starts_sbom(Str start) {
+    return str_starts(start, "{") && str_has(start, "\"bomFormat\"");
+}
+
 static const struct {
     const char *name;
     Exporter *write;
     bool has_addresses;
-} formats[] = {{"requirements", export_requirements, false},
-               {"pylock", export_pylock, true},
-               {"conda-explicit", export_conda_explicit, true},
-               {"cyclonedx", export_cyclonedx, false}};
+    TextKind kind;
+} formats[] = {
+    {"requirements",
+     export_requirements,
+     false,
+     {"requirements file that gapcrate exported", starts_requirements}},
+    {"pylock", export_pylock, true, {"pylock file", starts_pylock}},
+    {"conda-explicit", export_conda_explicit, true, {"conda list with @EXPLICIT", starts_explicit}},
+    {"cyclonedx", export_cyclonedx, false, {"CycloneDX file", starts_sbom}},
+};
 
 static bool run(Call *call, Err *err) {
     AUTO(buf_free) Buf text = {0};
@@ -50,7 +77,7 @@ static bool run(Call *call, Err *err) {
     for (size_t i = 0; i < order.warnings.len; i++)
         console_warn(call->console, "%s", order.warnings.items[i]);
     json_put(call->result, "warnings", json_text_list(&order.warnings));
-    return call_write_text(call, output ? output : "-", buf_str(&text), true, err);
+    return call_write_text(call, output ? output : "-", buf_str(&text), &formats[chosen].kind, err);
 }
 
 const Command cmd_export = {

@@ -1,6 +1,12 @@
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/file_list.h"
 #include "cli/open_bundle.h"
+
+static const Option options[] = {
+    {.name = "files", .help = "Also list what the user's own folders hold"},
+    {0},
+};
 
 static void report_json(Call *call, const Bundle *bundle, const Lock *lock) {
     const Manifest *manifest = &bundle->manifest;
@@ -68,7 +74,7 @@ static bool run(Call *call, Err *err) {
                        size_label(pin->size).text, whereabouts(call->arena, pin));
     }
     show_licenses(call, &lock.pins);
-    return true;
+    return !call_has(call, "files") || call_list_own_files(call, &bundle, &lock, err);
 }
 
 const Command cmd_info = {
@@ -78,6 +84,6 @@ const Command cmd_info = {
     .example = "tf2.tar.zst",
     .min_operands = 1,
     .max_operands = 1,
-    .options = {trust_options},
+    .options = {options, trust_options},
     .run = run,
 };

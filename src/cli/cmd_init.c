@@ -18,7 +18,7 @@ static bool run(Call *call, Err *err) {
         return false;
     Str quoted = str_trim(json_render(arena, json_text(spec), JSON_ONE_LINE));
     const char *text = str_replace(arena, embedded_recipe_yaml, "SPEC", str_copy(arena, quoted));
-    return call_write_text(call, output ? output : "recipe.yaml", str_from(text), false, err);
+    return call_write_text(call, output ? output : "recipe.yaml", str_from(text), NULL, err);
 }
 
 const Command cmd_init = {

@@ -1,6 +1,7 @@
 #include "cli/catalog_option.h"
 #include "cli/commands.h"
 #include "cli/online.h"
+#include "cli/output_option.h"
 #include "os/file.h"
 
 static const Option options[] = {
@@ -20,10 +21,11 @@ static bool run(Call *call, Err *err) {
         call->json = true;
     } else {
         if (!call_output_path(call, &input, &locked.lock, ".lock.json", &path, err) ||
+            !check_lock_output(path, err) ||
             !os_write_file(path, json_render(call->arena, json_incref(json), JSON_INDENTED),
                            OS_MODE_PLAIN, err))
             return false;
-        console_result(call->console, "Wrote %s", path);
+        call_report_written(call, path);
     }
     call->result = json;
     return true;

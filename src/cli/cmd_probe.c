@@ -95,6 +95,18 @@ static void explain_gaps(Call *call, const Probe *probe) {
                                     "--platform " PLATFORM_WINDOWS);
 }
 
+static bool starts_probe(Str start) {
+    return str_starts(str_trim_start(start), "{") && str_has(start, "\"platform\"") &&
+           str_has(start, "\"wsl\"");
+}
+
+static bool save(Call *call, const char *path, const Probe *probe, Err *err) {
+    return output_check_text(path, &(TextKind){"file that `probe` wrote", starts_probe}, err) &&
+           os_write_file(os_absolute_path(call->arena, path),
+                         json_render(call->arena, probe_to_json(probe), JSON_INDENTED),
+                         OS_MODE_PLAIN, err);
+}
+
 static bool run(Call *call, Err *err) {
     const char *output = call_value(call, "output");
     const json_t *newer = NULL;
@@ -107,9 +119,7 @@ static bool run(Call *call, Err *err) {
         call->json = call->console->no_results = true;
         output = NULL;
     }
-    if (output &&
-        !os_write_file(output, json_render(call->arena, probe_to_json(&probe), JSON_INDENTED),
-                       OS_MODE_PLAIN, err))
+    if (output && !save(call, output, &probe, err))
         return false;
     json_object_update(call->result, json_keep(call->arena, probe_to_json(&probe)));
     show(call, &probe);

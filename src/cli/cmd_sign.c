@@ -53,14 +53,17 @@ static bool run(Call *call, Err *err) {
     if (!call_has(call, "parity") && os_stat(old_parity).kind == OS_FILE &&
         !parity_open(call->arena, old_parity, &parity, err))
         return err_hint(err, "have it made anew with --parity");
-    Publishing publishing = {bundle.volume_bytes, parity.percent};
+    Publishing publishing = {bundle.volume_bytes, parity.percent,
+                             bundle.volume_bytes ? volume_path(call->arena, bundle.stem, 0)
+                                                 : bundle.stem};
     if (!bundle.signer.trusted)
         console_warn(call->console, "nothing has shown whose bundle this is; --pubkey checks its "
                                     "builder before you vouch for it");
     if (!call_publishing(call, &publishing, err) || !call_signing_key(call, &key, err) ||
         !add_signature(call, &bundle.head, &key, err) ||
-        !output_begin(&output, call_has(call, "output") ? call_value(call, "output") : bundle.stem,
-                      publishing.volume_bytes, err))
+        !call_begin_output(
+            call, call_has(call, "output") ? call_value(call, "output") : bundle.stem, publishing,
+            bundle.manifest.name, bundle.manifest.packages_blake2b, &output, err))
         return false;
     call_track(call, &bundle, "Checking and writing");
     if (!write_again(&bundle, output_canvas(&output), err))

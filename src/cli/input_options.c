@@ -188,12 +188,10 @@ bool call_read_input(Call *call, Input *out, Err *err) {
         return false;
     if (out->is_lock) {
         out->request.target = target;
-        return check_lock_fits(call, &out->lock, &target, err) &&
-               override_addresses(call, &out->request, err);
+        return check_lock_fits(call, &out->lock, &target, err);
     }
 
-    if (!override_request(call, &target, &out->request, err) ||
-        !override_addresses(call, &out->request, err))
+    if (!override_request(call, &target, &out->request, err))
         return false;
     if (!out->request.name && added.len > 0)
         out->request.name = input_name_from_file(call->arena, added.items[0]);
@@ -209,7 +207,8 @@ bool call_open_network(Call *call, Input *input, Network *out, Err *err) {
     for (size_t i = 0; i < input->lock.pins.len; i++)
         if (input->lock.pins.items[i].kind == PIN_CONDA)
             list_add_once(call->arena, &locked_channels, input->lock.pins.items[i].source);
-    return cache_open(call->arena, call_value(call, "cache-dir"), call->console, &out->cache,
+    return override_addresses(call, &input->request, err) &&
+           cache_open(call->arena, call_value(call, "cache-dir"), call->console, &out->cache,
                       err) &&
            (call_has(call, "offline") ||
             network_configure(call->arena, addresses, &locked_channels, out, err));

@@ -3,6 +3,7 @@
 #include "base/dotted.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "bundle/own_files.h"
 #include "cli/output_option.h"
 #include "compile/lock_cargo.h"
 #include "compile/resolve.h"
@@ -23,6 +24,11 @@ static const char *output_path(const Call *call, const char *default_name) {
         return path_join(call->arena, os_env("GAPCRATE_OUTPUT_DIR"), default_name);
     bool is_folder = os_stat(named).kind == OS_DIRECTORY || str_ends(str_from(named), "/");
     return is_folder ? path_join(call->arena, named, default_name) : named;
+}
+
+bool check_lock_output(const char *path, Err *err) {
+    return own_file_kind(path) == OWN_LOCK || output_is_blank(path) ||
+           output_fail_other_kind(path, "lock", err);
 }
 
 static void keep_pins(Call *call, const Lock *earlier, ResolveOrder *order) {
@@ -47,6 +53,10 @@ static bool find_earlier_lock(Call *call, bool output_is_lock, ResolveOrder *ord
     name = file_name_for(arena, name, &order->request->target, ".lock.json");
     const char *path = output_path(call, name);
     path = output_is_lock ? path : path_join(arena, path_parent(arena, path), name);
+    if (output_is_lock && !text_equal(call_value(call, "output"), "-") &&
+        !(call_check_not_input(call, path, &order->request->files, err) &&
+          check_lock_output(path, err)))
+        return false;
     if (call_has(call, "upgrade") || os_stat(path).kind != OS_FILE || os_stat(path).size == 0)
         return true;
     if (!input_read_lock(arena, path, &earlier, &unreadable)) {
@@ -135,8 +145,5 @@ bool call_output_path(Call *call, const Input *input, const Lock *lock, const ch
     if (!call_check_not_input(call, path, &input->request.files, err))
         return false;
     *out = os_absolute_path(arena, path);
-    if (!call_has(call, "output") && os_stat(*out).kind == OS_FILE &&
-        !str_ends(str_from(ending), ".json"))
-        console_note(call->console, "this will replace %s; Ctrl-C and -o keep both", *out);
     return os_make_dirs(path_parent(arena, *out), err);
 }

@@ -32,3 +32,5 @@ MUST_USE bool call_lock_input(Call *call, Input *input, bool output_is_lock, Loc
 /* The path that -o names, or else the lock's name with `ending`. Its folder is made if need be. */
 MUST_USE bool call_output_path(Call *call, const Input *input, const Lock *lock, const char *ending,
                                const char **out, Err *err);
+/* Fails with ERR_INPUT if writing a lock there would replace a file of another kind. */
+MUST_USE bool check_lock_output(const char *path, Err *err);

@@ -3,6 +3,7 @@
 #include "base/dotted.h"
 #include "base/limits.h"
 #include "base/path.h"
+#include "cargo/secret_search.h"
 #include "compile/compact.h"
 #include "compile/fetch.h"
 #include "compile/fragment_memo.h"
@@ -125,6 +126,9 @@ static bool check_packages(Arena *arena, const BuildOrder *order, const Planning
     Console *console = order->network->cache.console;
     for (size_t i = 0; i < order->lock->pins.len; i++) {
         const Fragment *fragment = &planning->fragments[i];
+        if (!secrets_check_pin(&order->network->cache, &order->lock->pins.items[i],
+                               planning->paths.items[i], err))
+            return false;
         for (size_t k = 0; k < fragment->notices.len; k++)
             list_add_once(arena, &manifest->notices, fragment->notices.items[k]);
         for (size_t k = 0; k < fragment->warnings.len; k++)

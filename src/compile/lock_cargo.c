@@ -1,14 +1,43 @@
 #include "compile/lock_cargo.h"
 
 #include "cargo/bring.h"
+#include "os/file.h"
 
-static bool check_is_pinned(const Lock *lock, const Given *given, Err *err) {
+static bool is_pinned(const Lock *lock, const Given *given) {
     for (size_t i = 0; i < lock->pins.len; i++)
         if (digest_equal(lock->pins.items[i].sha256, given->pin.sha256))
             return true;
-    err_set(err, ERR_INTEGRITY, "%s is none of the lock's files: its SHA-256 is %s", given->name,
-            digest_hex(given->pin.sha256).text);
-    return err_hint(err, "give the very file that was locked, or build from the recipe instead");
+    return false;
+}
+
+static bool fail_not_pinned(const Given *given, Err *err) {
+    err_set(err, ERR_INTEGRITY, "%s is none of the lock's files: its SHA-256 is %s%s", given->name,
+            digest_hex(given->pin.sha256).text,
+            given->secrets_left_out ? ", without the secrets that it holds" : "");
+    return err_hint(err,
+                    given->secrets_left_out
+                        ? "lock again from the recipe"
+                        : "give the very file that was locked, or build from the recipe instead");
+}
+
+/* A folder is packed as it was for the lock, so each set of patterns that the lock has is tried. */
+static bool bring_pinned(const Bringer *bringer, const Lock *lock, FileWant want, Err *err) {
+    bool is_folder = want.path && os_stat(want.path).kind == OS_DIRECTORY;
+    Given given;
+    for (size_t i = 0; is_folder && i < lock->pins.len; i++) {
+        const Cargo *cargo = lock->pins.items[i].cargo;
+        FileWant trial = want;
+        if (!cargo || !cargo->folder ||
+            cargo->folder->exclude.len + cargo->folder->include.len == 0)
+            continue;
+        trial.patterns = *cargo->folder;
+        if (!bring_wanted(bringer, &trial, &given, err))
+            return false;
+        if (is_pinned(lock, &given))
+            return true;
+    }
+    return bring_wanted(bringer, &want, &given, err) &&
+           (is_pinned(lock, &given) || fail_not_pinned(&given, err));
 }
 
 bool lock_take_cargo(const Network *network, const Request *request, const Lock *lock, Err *err) {
@@ -20,12 +49,11 @@ bool lock_take_cargo(const Network *network, const Request *request, const Lock 
         return false;
     for (size_t i = 0; i < request->cargo.len; i++) {
         const FileWant *want = &request->cargo.items[i];
-        Given given;
         if (want->url && !network->indexes.http) {
             err_set(err, ERR_INPUT, "--offline was given, so --file takes only a path");
             return err_hint(err, "name a copy on this machine, or leave out --offline");
         }
-        if (!bring_wanted(&bringer, want, &given, err) || !check_is_pinned(lock, &given, err))
+        if (!bring_pinned(&bringer, lock, *want, err))
             return err_wrap(err, "%s", want->origin);
     }
     return true;

@@ -2,27 +2,6 @@
 
 #include "install/site_packages.h"
 
-static Str template_text(Arena *arena, const PlanEntry *template) {
-    AUTO(buf_free) Buf text = {0};
-    for (size_t i = 0; i < template->parts.len; i++)
-        if (template->parts.items[i].kind == PART_TEXT)
-            buf_add_text(&text, template->parts.items[i].text);
-    return str_from(str_copy(arena, buf_str(&text)));
-}
-
-/* A plan does not say whose each file is, but it generates each package's list of them. */
-static TextList files_listed_in(Arena *arena, const PlanEntry *template) {
-    const char *folder = metadata_folder_of(arena, template->path);
-    json_t *record = NULL;
-    Err not_a_record;
-    if (folder && text_equal(template->path, record_of(arena, folder)))
-        return record_paths(arena, "/", folder, template_text(arena, template));
-    if (str_starts(str_from(template->path), "conda-meta/") &&
-        json_parse(arena, template_text(arena, template), &record, &not_a_record))
-        return field_text_list(&(Fields){.arena = arena}, record, "files");
-    return (TextList){0};
-}
-
 static Map projects_from_pip(Arena *arena, const Inventory *inventory) {
     Map projects = {0};
     for (size_t i = 0; i < inventory->pip_packages.len; i++)
@@ -41,7 +20,7 @@ static bool is_displaced(Arena *arena, const Inventory *inventory, const Map *fr
 static void leave_package(Arena *arena, const Inventory *inventory, const Map *from_pip,
                           const PlanEntry *template, const PathMap *unavailable, LeftToPip *out) {
     AUTO(arena_free) Arena scratch = {0};
-    TextList files = files_listed_in(&scratch, template);
+    TextList files = template_lists(&scratch, template);
     const char *displaced = NULL;
     bool is_incomplete = false;
     for (size_t i = 0; i < files.len; i++) {

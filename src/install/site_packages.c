@@ -84,3 +84,23 @@ TextList record_paths(Arena *arena, const char *prefix, const char *metadata_fol
     }
     return paths;
 }
+
+static Str template_text(Arena *arena, const PlanEntry *template) {
+    AUTO(buf_free) Buf text = {0};
+    for (size_t i = 0; i < template->parts.len; i++)
+        if (template->parts.items[i].kind == PART_TEXT)
+            buf_add_text(&text, template->parts.items[i].text);
+    return str_from(str_copy(arena, buf_str(&text)));
+}
+
+TextList template_lists(Arena *arena, const PlanEntry *template) {
+    const char *folder = metadata_folder_of(arena, template->path);
+    json_t *record = NULL;
+    Err not_a_record;
+    if (folder && text_equal(template->path, record_of(arena, folder)))
+        return record_paths(arena, "/", folder, template_text(arena, template));
+    if (str_starts(str_from(template->path), "conda-meta/") &&
+        json_parse(arena, template_text(arena, template), &record, &not_a_record))
+        return field_text_list(&(Fields){.arena = arena}, record, "files");
+    return (TextList){0};
+}

@@ -9,9 +9,8 @@
 
 #include <erasure_code.h>
 
-#define MAGIC "gapcrate parity\n"
 #define FORMAT 1
-#define HEADER_BYTES (sizeof MAGIC - 1 + 8 * 8 + 2 * sizeof(Digest))
+#define HEADER_BYTES (sizeof PARITY_MAGIC - 1 + 8 * 8 + 2 * sizeof(Digest))
 #define BLOCK_BYTES_MAX (256 * KIB)
 /* The time goes with the parity rows, so a higher percentage gets fewer data rows instead. */
 #define DATA_ROWS_MAX 100
@@ -105,7 +104,7 @@ static void add_header(Buf *out, const Parity *parity) {
                                 parity->parity_rows,
                                 parity->block_bytes,
                                 parity->stripes};
-    buf_add_text(out, MAGIC);
+    buf_add_text(out, PARITY_MAGIC);
     for (size_t i = 0; i < COUNT(numbers); i++)
         buf_add_le(out, numbers[i], 8);
     buf_add(out, (Str){(const char *)parity->head_blake2b.bytes, sizeof(Digest)});
@@ -146,7 +145,7 @@ static bool read_header(Parity *parity, uint64_t offset) {
     Err unreadable;
     if (!source_read(parity->file, offset, bytes, sizeof bytes, &unreadable))
         return false;
-    Reader reader = reader_over(str_skip((Str){bytes, sizeof bytes}, sizeof MAGIC - 1 + 8));
+    Reader reader = reader_over(str_skip((Str){bytes, sizeof bytes}, sizeof PARITY_MAGIC - 1 + 8));
     uint64_t *numbers[] = {&parity->percent,   &parity->size,        &parity->volume_bytes,
                            &parity->data_rows, &parity->parity_rows, &parity->block_bytes,
                            &parity->stripes};

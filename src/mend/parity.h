@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/digest.h"
+#include "bundle/own_files.h"
 #include "mend/overlay.h"
 #include "os/progress.h"
 
-#define PARITY_ENDING ".parity"
 #define PARITY_PERCENT_MAX 100
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "bundle/volumes.h"
 #include "hash/blake2b.h"
 #include "mend/parity.h"
+#include "os/access.h"
 
 #include <inttypes.h>
 
@@ -228,14 +229,29 @@ static bool is_there(Mender *mender, uint64_t start, uint64_t end) {
            str_equal(before, after);
 }
 
+/* A volume that was lost is as private as the others. */
+static void copy_access_of_neighbour(const char *stem, const char *path) {
+    AUTO(arena_free) Arena scratch = {0};
+    for (uint64_t i = 0; i < VOLUMES_MAX; i++) {
+        const char *other = volume_path(&scratch, stem, i);
+        if (!text_equal(other, path) && os_lstat(other).kind == OS_FILE) {
+            os_copy_access(other, path);
+            return;
+        }
+    }
+}
+
 /* Only bad bytes are written over, so a repair that is cut off has lost nothing. */
 static bool write_in_place(Mender *mender, const char *path, uint64_t start, uint64_t end,
                            Repaired *out, Err *err) {
     AUTO(os_file_close) OsFile file = {0};
     Source whole = overlay_source(&mender->overlay, mender->size);
     bool has_its_size = os_stat(path).kind == OS_FILE && os_stat(path).size == end - start;
+    bool is_new = os_lstat(path).kind == OS_MISSING;
     if (!has_its_size && !os_file_open_to_mend(&file, path, err))
         return false;
+    if (is_new && mender->stem)
+        copy_access_of_neighbour(mender->stem, path);
     for (size_t i = 0; i < mender->overlay.patches.len; i++) {
         Overlaid patch = mender->overlay.patches.items[i];
         uint64_t from = MAX(start, patch.offset), to = MIN(end, patch.offset + patch.size);
@@ -274,6 +290,7 @@ static bool write_back(Mender *mender, Arena *reading, Repaired *out, Err *err) 
 
 bool bundle_repair(Arena *arena, const RepairOrder *order, Repaired *out, Err *err) {
     AUTO(arena_free) Arena reading = {0};
+    volumes_recover(order->path);
     Mender mender = {arena, order, volumes_stem(arena, order->path)};
     Parity parity = {0};
     *out = (Repaired){.bundle.path = order->path};

@@ -137,9 +137,12 @@ static void add_channel(Arena *arena, const Stock *stock, Pages *pages) {
 }
 
 static void add_bundle_row(Arena *arena, Buf *out, const StockBundle *bundle) {
-    buf_format(out,
-               "<tr><td><a href=\"%s\">%s</a><td>%s (serial %" PRIu64 ")%s%s<td>%s<td>%s<td>%s<td>",
-               link_to(arena, stock_bundle_path(arena, bundle)), html(arena, bundle->file),
+    const char *file = html(arena, bundle->file);
+    buf_format(out, "<tr><td>%s<td>%s (serial %" PRIu64 ")%s%s<td>%s<td>%s<td>%s<td>",
+               bundle->is_withheld
+                   ? str_format(arena, "%s (only its packages)", file)
+                   : str_format(arena, "<a href=\"%s\">%s</a>",
+                                link_to(arena, stock_bundle_path(arena, bundle)), file),
                html(arena, bundle->name), bundle->serial, bundle->base ? ", an update of " : "",
                html(arena, bundle->base), html(arena, bundle->platform), html(arena, bundle->stack),
                size_label(bundle->size).text);

@@ -45,12 +45,17 @@ static StockFile read_file(Fields *fields, const json_t *object) {
 }
 
 static StockBundle read_bundle(Fields *fields, const json_t *object) {
-    return (StockBundle){
-        field_path(fields, object, "file"),           field_text(fields, object, "name"),
-        field_text(fields, object, "platform"),       field_text(fields, object, "stack"),
-        field_size(fields, object, "serial"),         field_size(fields, object, "size"),
-        field_digest(fields, object, "head_blake2b"), field_optional_text(fields, object, "base"),
-        field_text_list(fields, object, "signers"),   field_text_list(fields, object, "paths")};
+    return (StockBundle){field_path(fields, object, "file"),
+                         field_text(fields, object, "name"),
+                         field_text(fields, object, "platform"),
+                         field_text(fields, object, "stack"),
+                         field_size(fields, object, "serial"),
+                         field_size(fields, object, "size"),
+                         field_digest(fields, object, "head_blake2b"),
+                         field_optional_text(fields, object, "base"),
+                         field_text_list(fields, object, "signers"),
+                         field_text_list(fields, object, "paths"),
+                         json_is_true(json_object_get(object, "withheld"))};
 }
 
 static bool parse(Arena *arena, Str text, Stock *out, Err *err) {
@@ -137,6 +142,8 @@ static json_t *bundle_to_json(const StockBundle *bundle) {
     json_put_text(object, "base", bundle->base);
     json_put(object, "signers", json_text_list(&bundle->signers));
     json_put(object, "paths", json_text_list(&bundle->paths));
+    if (bundle->is_withheld)
+        json_put(object, "withheld", json_true());
     return object;
 }
 

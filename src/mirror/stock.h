@@ -26,6 +26,7 @@ typedef struct {
     const char *base; /* the name of what it updates, or NULL */
     TextList signers; /* their public keys */
     TextList paths;   /* of its files */
+    bool is_withheld; /* it holds the user's own files, so only its packages are there */
 } StockBundle;
 
 typedef struct {

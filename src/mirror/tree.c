@@ -109,40 +109,53 @@ static bool add_copy(MirrorChange *change, Bundle *bundle, const char *path, Are
            err_set(err, ERR_INTEGRITY, "it changed while it was being copied");
 }
 
-bool mirror_add(MirrorChange *change, Bundle *bundle, const Lock *lock, StockBundle entry,
+static StockBundle *find_bundle(const Stock *stock, const char *file) {
+    for (size_t i = 0; i < stock->bundles.len; i++)
+        if (text_equal(stock->bundles.items[i].file, file))
+            return &stock->bundles.items[i];
+    return NULL;
+}
+
+static void describe_bundle(Arena *arena, const Bundle *bundle, StockBundle *entry) {
+    const Manifest *manifest = &bundle->manifest;
+    entry->name = manifest->name;
+    entry->platform = manifest->target.platform;
+    entry->serial = manifest->serial;
+    entry->size = bundle->file.size;
+    entry->head_blake2b = head_hash(&bundle->head);
+    entry->base = manifest->base.name;
+    for (size_t i = 0; i < bundle->head.signature_count; i++)
+        list_add(arena, &entry->signers,
+                 str_copy(arena, str_from(key_text(&bundle->head.signatures[i].signer).text)));
+}
+
+bool mirror_add(MirrorChange *change, Bundle *bundle, const Lock *lock, StockBundle *entry,
                 bool *is_new, Err *err) {
     AUTO(arena_free) Arena reading = {0};
     AUTO(cursor_free) Cursor cursor = {.bundle = bundle};
     Arena *arena = change->arena;
-    const Manifest *manifest = &bundle->manifest;
-    const char *path = stock_bundle_path(arena, &entry);
-    entry = (StockBundle){
-        entry.file,       manifest->name,    manifest->target.platform, entry.stack,
-        manifest->serial, bundle->file.size, head_hash(&bundle->head),  manifest->base.name};
-    *is_new = true;
-    for (size_t i = 0; i < change->stock.bundles.len; i++) {
-        const StockBundle *known = &change->stock.bundles.items[i];
-        if (text_equal(known->file, entry.file) &&
-            !digest_equal(known->head_blake2b, entry.head_blake2b))
-            return fail_other_bytes(path, err);
-        *is_new &= !text_equal(known->file, entry.file);
-    }
-    if (!path_check(path, err) || ((*is_new || !is_stored(change, path, entry.size)) &&
-                                   !add_copy(change, bundle, path, &reading, err)))
+    const char *path = stock_bundle_path(arena, entry);
+    StockBundle *known = find_bundle(&change->stock, entry->file);
+    describe_bundle(arena, bundle, entry);
+    if (known && !digest_equal(known->head_blake2b, entry->head_blake2b))
+        return fail_other_bytes(path, err);
+    entry->is_withheld &= !known || known->is_withheld;
+    *is_new = !known || known->is_withheld != entry->is_withheld;
+    bool needs_copy = !entry->is_withheld && (*is_new || !is_stored(change, path, entry->size));
+    if (!path_check(path, err) || (needs_copy && !add_copy(change, bundle, path, &reading, err)))
         return false;
-    for (size_t i = 0; i < lock->pins.len; i++) {
-        const char *file = stock_path(arena, &lock->pins.items[i]);
-        if (file &&
-            (!path_check(file, err) || !add_file(change, &cursor, &lock->pins.items[i], file, err)))
+    for (const Pin *pin = lock->pins.items; pin < lock->pins.items + lock->pins.len; pin++) {
+        const char *file = stock_path(arena, pin);
+        if (!file || (entry->is_withheld && pin_is_users_own(pin)))
+            continue;
+        if (!path_check(file, err) || !add_file(change, &cursor, pin, file, err))
             return false;
-        if (file)
-            list_add_once(arena, &entry.paths, file);
+        list_add_once(arena, &entry->paths, file);
     }
-    for (size_t i = 0; i < bundle->head.signature_count; i++)
-        list_add(arena, &entry.signers,
-                 str_copy(arena, str_from(key_text(&bundle->head.signatures[i].signer).text)));
-    if (*is_new)
-        VEC_PUSH(arena, &change->stock.bundles, entry);
+    if (known)
+        *known = *entry;
+    else
+        VEC_PUSH(arena, &change->stock.bundles, *entry);
     return bundle_check_rest(bundle, err);
 }
 
@@ -183,7 +196,8 @@ static void mark_own(Arena *arena, const Stock *stock, const Pages *pages, Map *
                      &LIST_OF(stock->files.items[i].path,
                               str_format(arena, "%s" METADATA_ENDING, stock->files.items[i].path)));
     for (size_t i = 0; i < stock->bundles.len; i++)
-        list_add(arena, &paths, stock_bundle_path(arena, &stock->bundles.items[i]));
+        if (!stock->bundles.items[i].is_withheld)
+            list_add(arena, &paths, stock_bundle_path(arena, &stock->bundles.items[i]));
     for (size_t i = 0; i < pages->len; i++)
         list_add(arena, &paths, pages->items[i].path);
     for (size_t i = 0; i < paths.len; i++) {

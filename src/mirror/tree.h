@@ -19,8 +19,9 @@ typedef struct {
 MUST_USE bool mirror_begin(Arena *arena, const char *folder, Console *console, MirrorChange *change,
                            Err *err);
 /* Checks every byte. `*is_new` is false if it is there already. Fails with ERR_INTEGRITY if the
- * mirror has other bytes under one of its names. `entry` needs `file` and `stack`. */
-MUST_USE bool mirror_add(MirrorChange *change, Bundle *bundle, const Lock *lock, StockBundle entry,
+ * mirror has other bytes under one of its names. `entry` needs `file`, `stack` and `is_withheld`,
+ * and is filled in. What the mirror has published before stays published. */
+MUST_USE bool mirror_add(MirrorChange *change, Bundle *bundle, const Lock *lock, StockBundle *entry,
                          bool *is_new, Err *err);
 /* By its file's name, with or without the ending, or its own. */
 MUST_USE bool mirror_remove(MirrorChange *change, const char *name, Err *err);

@@ -38,6 +38,10 @@ void cargo_to_json(const Cargo *cargo, json_t *package) {
         json_put(package, "strip", json_size(cargo->strip));
     if (cargo->executable)
         json_put(package, "executable", json_true());
+    if (cargo->folder)
+        json_put(package, "folder",
+                 json_pack("{so so}", "exclude", json_text_list(&cargo->folder->exclude), "include",
+                           json_text_list(&cargo->folder->include)));
 }
 
 const Cargo *cargo_from_json(Fields *fields, const json_t *package) {
@@ -60,5 +64,12 @@ const Cargo *cargo_from_json(Fields *fields, const json_t *package) {
     cargo->verified = json_is_true(json_object_get(package, "verified"));
     cargo->cuda = field_optional_dotted(fields, package, "cuda");
     cargo->driver = field_optional_dotted(fields, package, "driver");
+    if (json_object_get(package, "folder")) {
+        const json_t *object = field_object(fields, package, "folder");
+        FolderPatterns *patterns = ARENA_NEW(fields->arena, FolderPatterns, 1);
+        patterns->exclude = field_text_list(fields, object, "exclude");
+        patterns->include = field_text_list(fields, object, "include");
+        cargo->folder = patterns;
+    }
     return cargo;
 }

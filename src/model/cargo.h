@@ -22,15 +22,21 @@ typedef enum {
     USE_LAY_OUT, /* its share of a toolkit is merged into `to` */
 } Use;
 
+/* What a `files` item leaves out of its folder, and what it takes all the same. */
+typedef struct {
+    TextList exclude, include;
+} FolderPatterns;
+
 typedef struct {
     CargoRole role;
     Use use;
     const char *to; /* a path in the prefix, or "" for the prefix; NULL if it is carried */
     uint64_t strip; /* the leading folders to drop when unpacking */
     bool executable;
-    bool verified;      /* the catalog vouches for its hash */
-    const char *cuda;   /* cuDNN: what it is built for; NULL if that is not known */
-    const char *driver; /* the version of the driver that it can install, or NULL */
+    bool verified;                /* the catalog vouches for its hash */
+    const char *cuda;             /* cuDNN: what it is built for; NULL if that is not known */
+    const char *driver;           /* the version of the driver that it can install, or NULL */
+    const FolderPatterns *folder; /* set for a folder that was packed without its secrets */
 } Cargo;
 
 extern const char *const role_names[CARGO_ROLE_COUNT];

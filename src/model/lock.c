@@ -46,6 +46,10 @@ const char *pins_driver(const Pins *pins) {
     return newest;
 }
 
+bool pin_is_users_own(const Pin *pin) {
+    return pin->kind == PIN_FILE || (pin->built && !pin->built->file && !pin->address);
+}
+
 bool pin_is_nvidias(const Pin *pin) {
     AUTO(arena_free) Arena scratch = {0};
     Str license = str_from(str_lower(&scratch, str_from(pin->license)));

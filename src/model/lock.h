@@ -75,6 +75,8 @@ size_t pins_first_with_file(const Pins *pins, size_t index);
 
 /* The newest driver that the pins carry an installer of its own for, or NULL. */
 const char *pins_driver(const Pins *pins);
+/* One of `files`, or a wheel that was built from a folder or from a private repository. */
+bool pin_is_users_own(const Pin *pin);
 /* Whether NVIDIA's terms cover it. */
 bool pin_is_nvidias(const Pin *pin);
 

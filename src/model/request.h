@@ -1,6 +1,7 @@
 /* What the user asked for, whichever form it came in. NULL and empty mean "not said". */
 #pragma once
 
+#include "model/cargo.h"
 #include "model/target.h"
 
 typedef enum {
@@ -66,6 +67,7 @@ typedef struct {
     const char *to; /* tidy, but may end in a slash */
     uint64_t strip;
     bool unpack, carry;
+    FolderPatterns patterns;
 } FileWant;
 
 typedef VEC(FileWant) FileWants;

@@ -126,7 +126,8 @@ static bool starts_with_head(const Fetcher *fetcher, const char *path) {
 static bool open_file(Fetcher *fetcher, const char *partial, Err *err) {
     AUTO(buf_free) Buf head = {0};
     const char *path = fetcher->order->path;
-    bool exists = os_lstat(path).kind != OS_MISSING;
+    bool exists = os_lstat(path).kind != OS_MISSING &&
+                  !(os_lstat(path).kind == OS_FILE && os_lstat(path).size == 0);
     if (exists && !starts_with_head(fetcher, path)) {
         err_set(err, ERR_INPUT,
                 "'%s' exists and does not start as this bundle does; it was left alone", path);

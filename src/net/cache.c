@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "hash/sha256.h"
 #include "net/url.h"
-#include "os/dir.h"
+#include "os/access.h"
 #include "os/process.h"
 #include "os/progress.h"
 
@@ -89,7 +89,9 @@ static bool look_up(const Cache *cache, Task *task, Err *err) {
     Digest actual;
     if (!download->has_sha256 || os_stat(path).kind != OS_FILE)
         return true;
-    if (!os_open_source(&scratch, path, &source, err) || !sha256_of_source(source, &actual, err))
+    if (!os_open_source(&scratch, path, &source, err))
+        return os_stat(path).is_private; /* then it is another user's */
+    if (!sha256_of_source(source, &actual, err))
         return false;
     if (!digest_equal(actual, download->sha256)) {
         console_warn(cache->console, "the cached copy of %s is damaged, and was dropped",
@@ -99,6 +101,8 @@ static bool look_up(const Cache *cache, Task *task, Err *err) {
     }
     if (!check_size(download, source.size, err))
         return false;
+    if (download->is_private)
+        os_make_private(path);
     os_touch(path); /* pruning goes by the last use */
     download->size = source.size;
     return note_arrival(task);
@@ -237,6 +241,8 @@ static bool download_task(void *context, size_t index, Err *err) {
         progress_skip(&batch->progress, download->size);
         return true;
     }
+    if (download->is_private)
+        os_make_private(partial);
     if (!take_up_partial(&transfer, err) || !receive_from_any(&transfer, err)) {
         if (os_stat(partial).size == 0)
             os_remove_file(partial);
@@ -302,6 +308,8 @@ bool cache_adopt(const Cache *cache, Arena *arena, const char *path, Download *o
     out->has_sha256 = true;
     out->size = content.size;
     out->path = path_in(arena, cache, CACHE_FILES, out->sha256);
+    if (out->is_private)
+        os_make_private(path);
     return os_replace(path, out->path, err);
 }
 
@@ -312,6 +320,7 @@ bool cache_work_folder(const Cache *cache, Arena *arena, const char **out, Err *
                               (unsigned)randombytes_random());
     if (!os_make_dirs(folder, err))
         return false;
+    os_make_private(folder);
     arena_defer(arena, remove_folder, folder);
     *out = folder;
     return true;

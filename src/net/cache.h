@@ -31,6 +31,7 @@ typedef struct {
     /* Says what is wrong with bytes of another hash, such as "looks cut short"; may be NULL. */
     const char *(*diagnose)(Arena *arena, Source received, uint64_t size);
     atomic_bool *has_arrived; /* tells other threads that the file is at cache_path; may be NULL */
+    bool is_private;          /* other users of the cache may not read it */
 } Download;
 
 typedef VEC(Download) Downloads;
@@ -52,5 +53,5 @@ MUST_USE bool cache_adopt(const Cache *cache, Arena *arena, const char *path, Do
 /* The same for a copy of a file that is the user's. */
 MUST_USE bool cache_copy_in(const Cache *cache, Arena *arena, const char *path, Download *out,
                             Err *err);
-/* A new folder, which is removed when `arena` is freed. */
+/* A new private folder, which is removed when `arena` is freed. */
 MUST_USE bool cache_work_folder(const Cache *cache, Arena *arena, const char **out, Err *err);

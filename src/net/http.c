@@ -182,6 +182,22 @@ static const char *redirect_target(Arena *arena, const char *from, const char *l
                       STR_ARG(next.host_port), STR_ARG(next.path));
 }
 
+/* Anyone on the way could answer in its place, and would see the login. */
+static bool check_stays_secure(const Http *http, const Attempt *attempt, const char *next) {
+    UrlParts old, new;
+    url_split(attempt->url, &old);
+    url_split(next, &new);
+    if (!str_is_any_case(old.scheme, "https") || str_is_any_case(new.scheme, "https") ||
+        client_trusts_host(http, attempt->url) || client_trusts_host(http, next))
+        return true;
+    err_set(attempt->err, ERR_NETWORK, "%s redirects to %s, which is not encrypted",
+            url_shown(attempt->arena, attempt->url), url_shown(attempt->arena, next));
+    return err_hint(attempt->err,
+                    "use another mirror; or, if you trust the network, add %.*s to pip's "
+                    "trusted-host setting, or set PIP_TRUSTED_HOST to it",
+                    STR_ARG(new.host_port));
+}
+
 /* libcurl would keep the first address's proxy, and its lack of verification, for all the rest. */
 static void perform_following(Http *http, Attempt *attempt) {
     Attempt fresh = *attempt;
@@ -193,6 +209,10 @@ static void perform_following(Http *http, Attempt *attempt) {
             err_set(attempt->err, ERR_NETWORK, "%s: it redirects %s",
                     url_shown(attempt->arena, attempt->request->url),
                     fresh.url ? "more than 10 times" : "to what is no http or https address");
+            return;
+        }
+        if (!check_stays_secure(http, attempt, fresh.url)) {
+            attempt->stopped = true;
             return;
         }
         *attempt = fresh;
@@ -237,7 +257,10 @@ static void describe_failure(Http *http, const Attempt *attempt, Err *err) {
     } else if (status >= 400 || attempt->code == CURLE_OK || attempt->code == CURLE_WRITE_ERROR) {
         err_set(err, ERR_NETWORK, "%s: %s (HTTP %ld)", url,
                 http_not_found(attempt->response) ? "not found" : "the server refused", status);
-        if (status == 401 || status == 403)
+        if (http_refused_login(http, attempt->request->url, attempt->response))
+            err_hint(err, "check the login for this host, in the address or in ~/.netrc; it may "
+                          "have expired");
+        else if (status == 401 || status == 403)
             err_hint(err, "give the login in the address (user:password@host) or in ~/.netrc");
         else
             err_hint(err, "try again later, or name another mirror with --index-url or --channel");

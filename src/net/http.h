@@ -15,6 +15,7 @@ typedef struct {
     const char *http_proxy, *https_proxy; /* NULL leaves it to the usual variables */
     bool skip_verification;
     TextList unverified_hosts;
+    TextList plain_hosts; /* more hosts that https may redirect to over http */
     uint64_t timeout_seconds, retries;
     VEC(Credential) credentials;
 } HttpOptions;
@@ -54,3 +55,5 @@ MUST_USE bool http_get(Http *http, Arena *arena, const HttpRequest *request, Htt
 MUST_USE bool http_get_text(Http *http, Arena *arena, HttpRequest request, HttpResponse *response,
                             Str *out, Err *err);
 bool http_not_found(const HttpResponse *response);
+/* Whether the request for `url` had a login, from wherever, and the server did not accept it. */
+bool http_refused_login(const Http *http, const char *url, const HttpResponse *response);

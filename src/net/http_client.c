@@ -1,6 +1,7 @@
 #include "net/http_client.h"
 
 #include "base/limits.h"
+#include "net/netrc.h"
 #include "net/url.h"
 #include "os/file.h"
 #include "os/process.h"
@@ -47,15 +48,24 @@ bool http_new(Arena *arena, const HttpOptions *options, Console *console, Http *
     return load_authorities(http, err);
 }
 
-static bool is_verified(const HttpOptions *options, const UrlParts *url) {
+static bool names_host(const TextList *hosts, const UrlParts *url) {
     Str host, port;
     str_cut_last(url->host_port, ':', &host, &port);
-    for (size_t i = 0; i < options->unverified_hosts.len; i++) {
-        const char *named = options->unverified_hosts.items[i];
-        if (str_is_any_case(url->host_port, named) || str_is_any_case(host, named))
-            return false;
-    }
-    return !options->skip_verification;
+    for (size_t i = 0; i < hosts->len; i++)
+        if (str_is_any_case(url->host_port, hosts->items[i]) ||
+            str_is_any_case(host, hosts->items[i]))
+            return true;
+    return false;
+}
+
+static bool is_verified(const HttpOptions *options, const UrlParts *url) {
+    return !options->skip_verification && !names_host(&options->unverified_hosts, url);
+}
+
+bool client_trusts_host(const Http *http, const char *url) {
+    UrlParts parts;
+    return url_split(url, &parts) &&
+           (!is_verified(&http->options, &parts) || names_host(&http->options.plain_hosts, &parts));
 }
 
 static void set_verification(CURL *curl, bool verify) {
@@ -82,7 +92,7 @@ static void set_tls(const Http *http, CURL *curl, const UrlParts *url) {
 }
 
 /* An index's files often lie outside its path, so a login holds for the whole origin. */
-static void set_login(const Http *http, CURL *curl, const char *url) {
+static const Credential *find_credential(const Http *http, const char *url) {
     const Credential *found = NULL;
     for (size_t i = 0; i < http->options.credentials.len; i++) {
         const Credential *credential = &http->options.credentials.items[i];
@@ -90,6 +100,29 @@ static void set_login(const Http *http, CURL *curl, const char *url) {
             (!found || str_starts(str_from(url), credential->url)))
             found = credential;
     }
+    return found;
+}
+
+static bool has_login(const Http *http, const char *url) {
+    UrlParts parts;
+    Str host, port;
+    if (!url_split(url, &parts))
+        return false;
+    if (str_ends(parts.host_port, "]") || !str_cut_last(parts.host_port, ':', &host, &port))
+        host = parts.host_port;
+    if (str_eat(&host, "["))
+        str_eat_end(&host, "]");
+    return parts.user_info.len > 0 || find_credential(http, url) || netrc_names_host(host);
+}
+
+bool http_refused_login(const Http *http, const char *url, const HttpResponse *response) {
+    return (response->status == 401 || response->status == 403) &&
+           (has_login(http, url) || url_has_token(url) ||
+            (response->url && has_login(http, response->url)));
+}
+
+static void set_login(const Http *http, CURL *curl, const char *url) {
+    const Credential *found = find_credential(http, url);
     if (found) {
         curl_easy_setopt(curl, CURLOPT_USERNAME, found->user);
         curl_easy_setopt(curl, CURLOPT_PASSWORD, found->password);

@@ -20,5 +20,7 @@ struct Http {
  * redirect, since those settings may not hold for the next address. */
 CURL *client_take(Http *http, const char *url);
 void client_give_back(Http *http, CURL *curl);
+/* Whether the user's settings waive TLS for the host of `url`. */
+bool client_trusts_host(const Http *http, const char *url);
 /* Who issued the certificate that the server of `url` shows, or NULL. Sends no request. */
 const char *client_find_issuer(Http *http, Arena *arena, const char *url);

@@ -61,6 +61,7 @@ static bool configure_indexes(Arena *arena, const Addresses *chosen, Network *ne
         !configure_find_links(arena, chosen, &config, &options, network, err))
         return false;
     list_add_all(arena, &options.unverified_hosts, &chosen->trusted_hosts);
+    network->trusted_hosts = options.unverified_hosts;
     network->no_index =
         chosen->no_index || (!chosen->index_url && pip_config_is_on(&config, "no-index"));
     /* The first index that has a project wins, so a private one must come before the public one. */
@@ -74,7 +75,7 @@ static bool configure_indexes(Arena *arena, const Addresses *chosen, Network *ne
         bool last = i + 1 == addresses.len;
         Remote remote = {.name =
                              last ? SOURCE_MAIN_INDEX : str_format(arena, "extra-index-%zu", i + 1),
-                         .optional = !last && !strchr(addresses.items[i], '@'),
+                         .optional = !last,
                          .is_default = last && !main};
         if (!clean_address(arena, addresses.items[i], &options, &remote.url, err))
             return err_wrap(err, "the Python index");
@@ -93,6 +94,7 @@ static bool configure_channels(Arena *arena, const Addresses *chosen, const Text
     if (!conda_config_load(arena, &config, err) ||
         !options_from_conda(arena, &config, &options, err))
         return false;
+    options.plain_hosts = network->trusted_hosts;
     Remotes channels = channel_list(arena, &config, chosen, locked);
     for (size_t i = 0; i < channels.len; i++)
         if (!clean_address(arena, channels.items[i].url, &options, &channels.items[i].url, err))

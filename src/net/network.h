@@ -27,6 +27,7 @@ typedef struct {
     Remotes find_links; /* pages and folders, reached as the indexes are */
     bool no_index;
     const char *nvidia_mirror; /* reached as the indexes are; may be NULL */
+    TextList trusted_hosts;    /* pip's */
 } Network;
 
 /* Its addresses, safe to print. */

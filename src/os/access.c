@@ -5,6 +5,15 @@
 #include "os/platform.h"
 #include "os/thread.h"
 
+bool os_is_private(const char *path) {
+    AUTO(arena_free) Arena scratch = {0};
+    for (path = os_absolute_path(&scratch, path); strchr(path, '/') && path[1];
+         path = path_parent(&scratch, path))
+        if (os_stat(path).is_private)
+            return true;
+    return false;
+}
+
 typedef struct {
     Arena *arena;
     bool is_taken_over;

@@ -10,6 +10,10 @@ void os_copy_access(const char *from, const char *to);
 /* From now on, what this process and its children create is as open as `folder` is. */
 void os_create_like(const char *folder);
 bool os_can_write(const char *folder);
+/* Whether its mode, or that of a folder above it, keeps other users out. */
+bool os_is_private(const char *path);
+/* Best effort. POSIX only. */
+void os_make_private(const char *path);
 
 /* Fails with ERR_OTHER if os_remove_tree would leave something. A missing tree passes. */
 MUST_USE bool os_check_removable(const char *tree, Err *err);

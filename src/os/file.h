@@ -9,7 +9,7 @@ typedef struct {
     OsKind kind;
     uint64_t size;
     bool executable;
-    bool is_private;      /* its mode keeps other users from reading it */
+    bool is_private;      /* its mode keeps other users from reading or entering it */
     uint64_t age;         /* seconds since it was changed */
     int64_t time;         /* of that, in seconds since 1970 */
     uint32_t nanoseconds; /* after `time` */
@@ -70,10 +70,12 @@ MUST_USE bool os_read_file(Arena *arena, const char *path, uint64_t limit, Str *
  * of the file that it replaces. */
 typedef struct {
     OsFile file;
-    char *temporary, *final;
+    char *temporary, *final; /* the former is NULL for a device or a pipe */
 } OsTemp;
 
 MUST_USE bool os_temp_open(OsTemp *temp, const char *path, OsMode mode, Err *err);
+/* Where nothing is replaced, it has the access of the file `model`, unless that is NULL. */
+MUST_USE bool os_temp_open_like(OsTemp *temp, const char *path, const char *model, Err *err);
 MUST_USE bool os_temp_commit(OsTemp *temp, Err *err);
 /* Fails, and leaves the other file alone, if one has the name already. */
 MUST_USE bool os_temp_commit_new(OsTemp *temp, Err *err);

@@ -44,6 +44,8 @@ MUST_USE bool platform_read(OsFile *file, void *out, size_t room, size_t *count,
 /* A new file, which is not abandoned while it is open. Errors call it `shown`. */
 MUST_USE bool platform_create_held(OsFile *file, const char *path, const char *shown, OsMode mode,
                                    Err *err);
+/* For writing. Fails with ERR_INPUT for a disk. */
+MUST_USE bool platform_open_device(OsFile *file, const char *path, Err *err);
 bool platform_is_abandoned(const char *path);
 /* A lock of that name, which ends with this process at the latest. One that another has is left
  * closed, and that is no error. */

@@ -1,34 +1,55 @@
 /* Files that appear whole. */
 #include "os/access.h"
 #include "os/platform.h"
+#include "os/process.h"
 
 #include <stdlib.h>
 
 #define TEMP_ROLE "partial"
 
-bool os_temp_open(OsTemp *temp, const char *path, OsMode mode, Err *err) {
+static bool open_temp(OsTemp *temp, const char *path, OsMode mode, const char *model, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     OsKind existing = os_stat(path).kind;
-    if (existing == OS_DIRECTORY || existing == OS_SPECIAL) {
-        err_set(err, ERR_INPUT, "cannot write '%s': it is a %s", path,
-                existing == OS_DIRECTORY ? "folder" : "device or pipe");
+    if (existing == OS_DIRECTORY) {
+        err_set(err, ERR_INPUT, "cannot write '%s': it is a folder", path);
         return err_hint(err, "give the name of a file");
     }
+    temp->final = owned_copy(path);
+    if (existing == OS_SPECIAL)
+        return os_file_open_scratch(&temp->file, os_env("TMPDIR") ? os_env("TMPDIR") : "/tmp", err);
     siblings_remove_abandoned(path, TEMP_ROLE);
     const char *temporary = sibling_new(&scratch, path, TEMP_ROLE);
-    bool keeps_access = existing == OS_FILE && mode != OS_MODE_SECRET;
-    /* Nobody may open it before it has that access. */
-    OsMode first = keeps_access && mode == OS_MODE_PLAIN ? OS_MODE_SECRET : mode;
+    if (existing == OS_FILE && mode != OS_MODE_SECRET)
+        model = path;
+    /* Nobody may open it before it has the model's access. */
+    OsMode first = model && mode == OS_MODE_PLAIN ? OS_MODE_SECRET : mode;
     if (!platform_create_held(&temp->file, temporary, path, first, err))
         return false;
-    if (keeps_access)
-        os_copy_access(os_absolute_path(&scratch, path), temporary);
+    if (model)
+        os_copy_access(os_absolute_path(&scratch, model), temporary);
     temp->temporary = owned_copy(temporary);
-    temp->final = owned_copy(path);
     return true;
 }
 
+bool os_temp_open(OsTemp *temp, const char *path, OsMode mode, Err *err) {
+    return open_temp(temp, path, mode, NULL, err);
+}
+
+bool os_temp_open_like(OsTemp *temp, const char *path, const char *model, Err *err) {
+    return open_temp(temp, path, OS_MODE_PLAIN, model, err);
+}
+
+static bool pour_into_device(OsTemp *temp, Err *err) {
+    AUTO(os_file_close) OsFile device = {0};
+    Source content;
+    return platform_open_device(&device, temp->final, err) &&
+           os_file_source(&temp->file, &content, err) &&
+           source_pour(content, os_file_sink(&device), err) && os_file_finish(&device, err);
+}
+
 bool os_temp_commit(OsTemp *temp, Err *err) {
+    if (!temp->temporary)
+        return pour_into_device(temp, err);
     return os_file_sync(&temp->file, err) && os_replace(temp->temporary, temp->final, err) &&
            os_file_finish(&temp->file, err);
 }
@@ -36,7 +57,7 @@ bool os_temp_commit(OsTemp *temp, Err *err) {
 bool os_temp_commit_new(OsTemp *temp, Err *err) {
     if (!os_file_sync(&temp->file, err))
         return false;
-    if (platform_hard_link(temp->temporary, temp->final))
+    if (temp->temporary && platform_hard_link(temp->temporary, temp->final))
         return os_file_finish(&temp->file, err);
     if (os_lstat(temp->final).kind != OS_MISSING)
         return err_set(err, ERR_INPUT, "'%s' exists already", temp->final);

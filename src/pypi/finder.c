@@ -5,10 +5,9 @@
 #include "pypi/filename.h"
 #include "pypi/page_memo.h"
 
-static bool read_links(Arena *arena, const Network *network, const Remote *remote, Page *out,
-                       Err *err) {
+static bool read_links(Arena *arena, const Network *network, const Remote *remote,
+                       HttpResponse *response, Page *out, Err *err) {
     UrlParts parts;
-    HttpResponse response;
     TextList names = {0};
     Str text;
     url_split(remote->url, &parts);
@@ -20,8 +19,8 @@ static bool read_links(Arena *arena, const Network *network, const Remote *remot
     }
     if (!path || os_stat(path).kind != OS_DIRECTORY)
         return http_get_text(network->indexes.http, arena, (HttpRequest){.url = remote->url},
-                             &response, &text, err) &&
-               page_parse(arena, text, response.url, out, err);
+                             response, &text, err) &&
+               page_parse(arena, text, response->url, out, err);
     if (!os_list_dir(arena, path, &names, err))
         return false;
     for (size_t i = 0; i < names.len; i++)
@@ -38,9 +37,11 @@ bool finder_open(Arena *arena, const Network *network, Finder **out, Err *err) {
         const Remote *remote = &network->find_links.items[i];
         Listing *listing = ARENA_NEW(arena, Listing, 1);
         listing->source = remote->name;
-        if (read_links(arena, network, remote, &listing->page, err))
+        HttpResponse response = {0};
+        if (read_links(arena, network, remote, &response, &listing->page, err))
             VEC_PUSH(arena, &finder->links, listing);
-        else if (remote->optional)
+        else if (remote->optional &&
+                 !http_refused_login(network->indexes.http, remote->url, &response))
             console_warn(network->cache.console, "pip's find-links: %s; going on without it",
                          err->text);
         else

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "hash/named.h"
+#include "hash/sha256.h"
 #include "net/url.h"
 #include "pypi/json_cursor.h"
 
@@ -273,21 +274,26 @@ bool page_fetch_if_changed(Arena *arena, Http *http, const Remote *index, const 
                                  url_is_file(index->url) ? "index.html" : "");
     HttpRequest request = {
         .url = url, .accept = ACCEPT, .etag = stamp->etag, .last_modified = stamp->last_modified};
-    const char *held_url = stamp->url;
+    Digest held_url = stamp->url_sha256;
     HttpResponse response;
     Str text;
     *out = (Page){0};
     *stamp = (PageStamp){0};
     /* An index on an object store, such as PyTorch's, answers 403 for a project that it lacks. */
     if (!http_get_text(http, arena, request, &response, &text, err))
-        return http_not_found(&response) || (index->optional && response.status == 403);
+        return http_not_found(&response) || (index->optional && response.status == 403 &&
+                                             !http_refused_login(http, url, &response));
     if (response.status == 304) {
         /* Links are relative to where the page is, so one that has moved is fetched again. */
-        stamp->unchanged = text_equal(held_url, response.url);
+        stamp->unchanged = digest_equal(held_url, sha256_of(str_from(response.url)));
+        stamp->url = response.url;
         return stamp->unchanged ||
                page_fetch_if_changed(arena, http, index, project, stamp, out, err);
     }
-    *stamp = (PageStamp){response.url, response.etag, response.last_modified};
+    *stamp = (PageStamp){.url = response.url,
+                         .url_sha256 = sha256_of(str_from(response.url)),
+                         .etag = response.etag,
+                         .last_modified = response.last_modified};
     if (page_parse(arena, text, response.url, out, err))
         return true;
     err->kind = ERR_NETWORK;

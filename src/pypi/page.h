@@ -24,7 +24,8 @@ typedef struct {
 
 /* What tells one state of a page from another. Zero stands for no page. */
 typedef struct {
-    const char *url; /* after redirects */
+    const char *url;   /* after redirects */
+    Digest url_sha256; /* all that is stored of it, since any part of it may be a token */
     const char *etag, *last_modified;
     bool unchanged;
 } PageStamp;

@@ -2,11 +2,12 @@
 
 #include "base/map.h"
 #include "base/reader.h"
+#include "base/url.h"
 #include "net/memo.h"
 #include "pypi/tags.h"
 
 /* Part of the key. Raise it when the layout changes, or when another platform becomes a target. */
-#define LAYOUT "1"
+#define LAYOUT "2"
 
 void page_drop_foreign_wheels(Page *page) {
     AUTO(arena_free) Arena scratch = {0};
@@ -81,13 +82,26 @@ static bool take_file(Reader *reader, PageFile *file) {
     return file->name && file->link && !reader->failed;
 }
 
+static bool may_be_secret(const char *link) {
+    UrlParts parts;
+    return url_has_token(link) || (url_split(link, &parts) && parts.user_info.len > 0);
+}
+
+/* A signed link is a secret, and soon expires too. */
+static bool has_secret_link(const Page *page, const PageStamp *stamp) {
+    for (size_t i = 0; i < page->files.len; i++)
+        if (may_be_secret(page->files.items[i].link))
+            return true;
+    return !text_equal(page->base, stamp->url) && may_be_secret(page->base);
+}
+
 static void remember(const Cache *cache, const char *key, const PageStamp *stamp,
                      const Page *page) {
     AUTO(buf_free) Buf out = {0};
-    put_text(&out, stamp->url);
+    put_digest(&out, true, &stamp->url_sha256);
     put_text(&out, stamp->etag);
     put_text(&out, stamp->last_modified);
-    put_text(&out, page->base);
+    put_text(&out, text_equal(page->base, stamp->url) ? NULL : page->base);
     buf_add_le(&out, page->files.len, 4);
     for (size_t i = 0; i < page->files.len; i++)
         put_file(&out, &page->files.items[i]);
@@ -100,12 +114,12 @@ static bool recall(Arena *arena, const Cache *cache, const char *key, PageStamp 
     if (!memo_get(arena, cache, key, &bytes))
         return false;
     Reader reader = reader_over(bytes);
-    stamp->url = take_text(&reader);
+    take_digest(&reader, &stamp->url_sha256);
     stamp->etag = take_text(&reader);
     stamp->last_modified = take_text(&reader);
     page->base = take_text(&reader);
     page->files.len = page->files.cap = reader_le(&reader, 4);
-    if (!stamp->url || !page->base || page->files.len > reader.rest.len)
+    if (page->files.len > reader.rest.len)
         return false;
     page->files.items = ARENA_NEW(arena, PageFile, page->files.len);
     for (size_t i = 0; i < page->files.len; i++)
@@ -125,10 +139,11 @@ bool page_fetch_remembering(Arena *arena, const Network *network, const Remote *
         return false;
     if (stamp.unchanged) {
         *out = held;
+        out->base = held.base ? held.base : stamp.url;
         return true;
     }
     page_drop_foreign_wheels(out);
-    if (stamp.etag || stamp.last_modified)
+    if ((stamp.etag || stamp.last_modified) && !has_secret_link(out, &stamp))
         remember(&network->cache, key, &stamp, out);
     return true;
 }

@@ -44,8 +44,8 @@ static bool set_place(Arena *arena, FileWant *want, const char *text, Err *err) 
 
 static bool set_field(const Reading *recipe, FileWant *want, const char *key, const char *text,
                       Err *err) {
-    static const char *const keys[] = {"path", "url",    "sha256", "md5",
-                                       "to",   "unpack", "strip",  "carry"};
+    static const char *const keys[] = {"path",   "url",   "sha256", "md5",     "to",
+                                       "unpack", "strip", "carry",  "exclude", "include"};
     Arena *arena = recipe->arena;
     if (text_equal(key, "path") || text_equal(key, "url"))
         return set_source(recipe, want, text, err);
@@ -65,6 +65,31 @@ static bool set_field(const Reading *recipe, FileWant *want, const char *key, co
     return near ? err_hint(err, "did you mean '%s'?", near)
                 : err_hint(err, "its keys are %s",
                            list_join(arena, &(TextList){(const char **)keys, COUNT(keys)}, ", "));
+}
+
+static bool add_pattern(Arena *arena, TextList *patterns, const DocNode *node, Err *err) {
+    Str text = str_trim(str_from(doc_text(node)));
+    text = str_from(str_replace(arena, text, "\\", "/"));
+    bool is_from_top = str_eat(&text, "./");
+    const char *pattern = str_format(arena, "%s%s", is_from_top ? "/" : "", text.ptr);
+    if (text.len == 0 || text.ptr[0] == '!' || str_starts(text, "../")) {
+        err_set(err, ERR_INPUT, "'%s' is not a pattern for files within the folder", pattern);
+        return err_hint(err, "write them as in exclude: ['*.log', data/raw/], and put exceptions "
+                             "under 'include'");
+    }
+    list_add(arena, patterns, pattern);
+    return true;
+}
+
+static bool set_patterns(Reading *recipe, TextList *patterns, const DocNode *value, Err *err) {
+    if (value->kind != NODE_LIST)
+        return value->kind == NODE_NULL || add_pattern(recipe->arena, patterns, value, err);
+    for (size_t i = 0; i < doc_length(value); i++) {
+        recipe->line = doc_at(value, i)->line;
+        if (!add_pattern(recipe->arena, patterns, doc_at(value, i), err))
+            return false;
+    }
+    return true;
 }
 
 static bool add(const Reading *recipe, FileWant want, Err *err) {
@@ -102,7 +127,10 @@ bool files_read_map(Reading *recipe, const DocNode *map, Err *err) {
         const char *key = str_lower(recipe->arena, str_from(item.key->text));
         Str value = str_trim(str_from(item.value->text));
         recipe->line = item.key->line;
-        if (item.value->kind != NODE_TEXT || value.len == 0) {
+        TextList *patterns = text_equal(key, "exclude")   ? &want.patterns.exclude
+                             : text_equal(key, "include") ? &want.patterns.include
+                                                          : NULL;
+        if (!patterns && (item.value->kind != NODE_TEXT || value.len == 0)) {
             err_set(err, ERR_INPUT, "'%s' takes one value", item.key->text);
             return err_hint(err, "write 'key: value', with an ASCII colon and a space");
         }
@@ -110,7 +138,8 @@ bool files_read_map(Reading *recipe, const DocNode *map, Err *err) {
             return err_set(err, ERR_INPUT, "the key '%s' is given twice; start each file with '- '",
                            key);
         list_add(recipe->arena, &seen, key);
-        if (!set_field(recipe, &want, key, str_copy(recipe->arena, value), err))
+        if (patterns ? !set_patterns(recipe, patterns, item.value, err)
+                     : !set_field(recipe, &want, key, str_copy(recipe->arena, value), err))
             return false;
     }
     recipe->line = map->line;

@@ -2,6 +2,8 @@
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/url.h"
+#include "cargo/secret_search.h"
 #include "document/document.h"
 #include "os/dir.h"
 #include "os/process.h"
@@ -147,6 +149,43 @@ static bool set_out(Job *job, Err *err) {
     return true;
 }
 
+bool attempt_is_private(Arena *arena, const Attempt *attempt) {
+    const SourceTree *tree = attempt->tree;
+    return tree->folder || (tree->repository && !url_public(arena, tree->repository));
+}
+
+/* Without a module the package would install, and then fail to import. */
+static bool check_is_data(const Job *job, const Secret *secret, Err *err) {
+    if (!str_ends(str_from(secret->path), ".py") && !str_ends(str_from(secret->path), ".so"))
+        return true;
+    err_set(err, ERR_INPUT, "'%s' of %s cannot go into a bundle: %s", secret->path,
+            job->attempt->tree->label, secret_reason(secret->kind));
+    return err_hint(err, "move the secret out of the code, into a file of its own");
+}
+
+/* The wheel tells what would go along, which the folder does not. */
+static bool omit_secrets(const Job *job, Err *err) {
+    AUTO(buf_free) Buf names = {0};
+    Secrets secrets;
+    Str answer;
+    if (!secrets_in_wheel(job->arena, job->attempt->wheel, &secrets, err))
+        return false;
+    for (const Secret *secret = secrets.items; secret < secrets.items + secrets.len; secret++) {
+        if (!check_is_data(job, secret, err))
+            return false;
+        console_warn(job->bench->console, "%s is left out of the wheel of %s: %s%s", secret->path,
+                     job->attempt->tree->label, secret_reason(secret->kind),
+                     secret->kind == SECRET_SIGNING_KEY
+                         ? ""
+                         : ". To take it along, name it in a recipe's 'files'");
+        buf_format(&names, "%s\n", secret->path);
+    }
+    return secrets.len == 0 ||
+           (os_write_file(inside(job, "omitted"), buf_str(&names), OS_MODE_PLAIN, err) &&
+            drive(job, job->python->executable,
+                  LIST_OF("omit", job->attempt->wheel, inside(job, "omitted")), &answer, err));
+}
+
 bool attempt_run(Bench *bench, Attempt *attempt, Err *err) {
     Job job = {bench->arena, bench, attempt};
     const Toolbox *toolbox = NULL;
@@ -163,5 +202,5 @@ bool attempt_run(Bench *bench, Attempt *attempt, Err *err) {
         return false;
     attempt->tools = toolbox->pins;
     attempt->wheel = inside(&job, path_name(answer.ptr));
-    return true;
+    return !attempt_is_private(job.arena, attempt) || omit_secrets(&job, err);
 }

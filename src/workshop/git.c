@@ -4,18 +4,39 @@
 typedef struct {
     Arena *arena;
     const char *url;
+    const char *repository; /* with its revision */
     Str output;
 } Git;
 
-/* git repeats the address, password and all, in some of its messages. */
-static const char *without_login(const Git *git, Str text) {
+static TextList secrets_in(Arena *arena, const char *address) {
+    TextList secrets = {0};
     UrlParts parts;
-    Str user, password;
-    url_split(git->url, &parts);
-    Str secret = str_cut(parts.user_info, ":", &user, &password) ? password : user;
-    if (secret.len == 0 || str_is(secret, "git"))
-        return str_copy(git->arena, text);
-    return str_replace(git->arena, text, str_copy(git->arena, secret), "***");
+    Str user, password, before, rest, key, value;
+    url_split(address, &parts);
+    if (!str_cut(parts.user_info, ":", &user, &password) || password.len == 0 ||
+        str_is(password, "x-oauth-basic"))
+        password = user;
+    list_add(arena, &secrets, str_is(password, "git") ? "" : str_copy(arena, password));
+    if (str_cut(parts.path, "/t/", &before, &rest))
+        list_add(arena, &secrets, str_copy(arena, str_take_until(&rest, "/")));
+    str_cut(parts.path, "?", &before, &rest);
+    for (Str field; str_next_word(&rest, "&@", &field);)
+        list_add(arena, &secrets, str_copy(arena, str_cut(field, "=", &key, &value) ? value : key));
+    return secrets;
+}
+
+/* git repeats the address in its messages, with its password and its query. */
+static const char *without_login(const Git *git, Str text) {
+    Arena *arena = git->arena;
+    TextList secrets = secrets_in(arena, git->repository);
+    for (size_t i = 0; i < secrets.len; i++) {
+        if (!secrets.items[i][0])
+            continue;
+        text = str_from(str_replace(arena, text, secrets.items[i], "***"));
+        const char *decoded = url_decode(arena, str_from(secrets.items[i]));
+        text = decoded[0] ? str_from(str_replace(arena, text, decoded, "***")) : text;
+    }
+    return str_copy(arena, text);
 }
 
 static bool run(Git *git, TextList arguments, Err *err) {
@@ -39,10 +60,10 @@ bool git_check_out(Arena *arena, const char *repository, const char *folder, con
     UrlParts parts;
     if (url_split(url.ptr, &parts) && str_cut_last(parts.path, '@', &path, &revision))
         url.len -= revision.len + 1;
-    Git git = {arena, str_copy(arena, url)};
+    Git git = {arena, str_copy(arena, url), repository};
     const char *wanted = url_decode(arena, revision);
     if (wanted[0] == '-') {
-        err_set(err, ERR_INPUT, "'%s' is not a revision", wanted);
+        err_set(err, ERR_INPUT, "'%s' is not a revision", without_login(&git, str_from(wanted)));
         return err_hint(err, "after the @, name a branch, a tag or a commit");
     }
     if (!run(&git, LIST_OF("clone", "--quiet", "--", git.url, folder), err))
@@ -55,8 +76,7 @@ bool git_check_out(Arena *arena, const char *repository, const char *folder, con
     /* The package's build may look into .git, where the address is kept. */
     if (!run(&git, LIST_OF("-C", folder, "submodule", "--quiet", "update", "--init", "--recursive"),
              err) ||
-        !run(&git,
-             LIST_OF("-C", folder, "remote", "set-url", "origin", url_without_user(arena, git.url)),
+        !run(&git, LIST_OF("-C", folder, "remote", "set-url", "origin", url_shown(arena, git.url)),
              err) ||
         !run(&git, LIST_OF("-C", folder, "rev-parse", "HEAD"), err))
         return false;

@@ -8,13 +8,15 @@
 
 /* A build's requirements may need building too. */
 #define DEPTH_MAX 4
+/* Raise it when the same source would give another wheel. */
+#define BUILT_MEMO_LAYOUT "2"
 
 /* NULL for a folder, which may have changed since. */
 static const char *memo_key(Arena *arena, const SourceTree *tree, const char *repository,
                             const TextList *tools) {
     if (tree->folder)
         return NULL;
-    return str_format(arena, "built %s %s for %s with %s",
+    return str_format(arena, "built " BUILT_MEMO_LAYOUT " %s %s for %s with %s",
                       repository ? repository
                                  : str_copy(arena, str_from(digest_hex(tree->sha256).text)),
                       tree->subdirectory ? tree->subdirectory : ".",
@@ -66,7 +68,7 @@ static void keep_log(const Bench *bench, const SourceTree *tree, Str log) {
                    ""));
     Err ignored;
     if (log.len > 0 && os_make_dirs(folder, &ignored) &&
-        os_write_file(path, log, OS_MODE_PLAIN, &ignored))
+        os_write_file(path, log, OS_MODE_SECRET, &ignored))
         console_warn(bench->console, "%s gave no wheel for the target; its build's output is in %s",
                      tree->label, path);
 }
@@ -81,7 +83,7 @@ static bool try_once(Bench *bench, Attempt *attempt, BuiltWheel *out, Err *err) 
 static bool make(Bench *bench, const SourceTree *tree, const char *source, BuiltWheel *out,
                  Err *err) {
     Attempt attempt = {tree, source};
-    Download adopted = {0};
+    Download adopted = {.is_private = attempt_is_private(bench->arena, &attempt)};
     console_note(
         bench->console,
         "building %s from source, which runs its code on this machine (--no-build forbids that)",

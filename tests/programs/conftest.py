@@ -1,3 +1,5 @@
+import ssl
+
 import pytest
 
 from support import cuda, nvidia, windows
@@ -50,3 +52,14 @@ def site(user, tmp_path_factory):
     with nvidia.Site(tmp_path_factory.mktemp("nvidia")) as server:
         user.env["GAPCRATE_NVIDIA_URL"] = server.url
         yield server
+
+
+@pytest.fixture
+def tls(user):
+    user.run(
+        *("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-keyout", "tls.key"),
+        *("-out", "ca.pem", "-subj", "/CN=Campus CA", "-addext", "subjectAltName=IP:127.0.0.1"),
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(user.home / "ca.pem", user.home / "tls.key")
+    return context

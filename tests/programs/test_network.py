@@ -400,17 +400,6 @@ class Tunnel(Handler):
 
 
 @pytest.fixture
-def tls(user):
-    user.run(
-        *("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-keyout", "tls.key"),
-        *("-out", "ca.pem", "-subj", "/CN=Campus CA", "-addext", "subjectAltName=IP:127.0.0.1"),
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(user.home / "ca.pem", user.home / "tls.key")
-    return context
-
-
-@pytest.fixture
 def secure(user, tls):
     with Registry(python(), wheel("x", "1"), tls=tls) as server:
         user.env |= {"PIP_INDEX_URL": server.index, "CONDA_CHANNEL_ALIAS": server.url}

@@ -81,8 +81,8 @@ class Walk:
         self.written.add(token)
         return token
 
-    def found(self):
-        everything = b"".join(path.read_bytes() for path in self.files(self.room))
+    def found(self, root):
+        everything = b"".join(path.read_bytes() for path in self.files(root))
         return {token for token in self.written if token in everything}
 
     def edit(self):
@@ -107,8 +107,9 @@ class Walk:
     def pip(self):
         name = self.random.choice("abcd")
         if not (self.site() / name).is_file():
+            before = self.found(self.prefix)
             fake_pip.install(self.site(), package(name, self.random.choice("125")))
-            self.written = self.found()  # what pip overwrites is not our doing
+            self.written -= before - self.found(self.prefix)  # what pip overwrites is not our doing
 
     def run(self, *words, codes=(0,)):
         with self.user.start(*self.user.unpacker, *words) as process:
@@ -162,7 +163,7 @@ def test_every_byte_survives(user, registry, seeds):
         for step in [*walk.random.choices([*steps, "repair", "uninstall"], k=STEPS), "uninstall"]:
             taken.append(step)
             getattr(walk, step)()
-            assert walk.found() == walk.written, f"seed {seed}: {taken}"
+            assert walk.found(walk.room) == walk.written, f"seed {seed}: {taken}"
             walk.check_packages()
         assert len(walk.written) > 5
     assert user.leftovers() == []

@@ -89,7 +89,9 @@ def test_access_is_kept_and_passed_on_to_what_is_new(user, steps):
     before = {path: access(path) for path in everything(tree) if path.name != "tool"}
     user.unpack(*steps[1], umask=0o077)
     after = {path: access(path) for path in everything(tree) if path.name != "tool"}
-    assert {p: after[p] for p in before if p in after} == {p: before[p] for p in after if p in before}
+    assert {p: after[p] for p in before if p in after} == {
+        p: before[p] for p in after if p in before
+    }
     new = after.keys() - before.keys()
     assert len(new) > 1
     for path in new:
@@ -116,7 +118,10 @@ def test_what_is_set_aside_stays_private(user, bundles):
     user.write(prefix / "bin/activate", "secret").chmod(0o600)
     user.install(bundles[1], "--replace")
     aside = prefix / "set-aside/1-replace"
-    assert (modes(aside / "bin"), modes(aside / user.site / "app")) == ({0o755, 0o600}, {0o700, 0o644})
+    assert (modes(aside / "bin"), modes(aside / user.site / "app")) == (
+        {0o755, 0o600},
+        {0o700, 0o644},
+    )
 
 
 class Lab:

@@ -34,6 +34,7 @@ def build_wheel(folder, config_settings=None, metadata_directory=None):
         f"{name}.py": Path(f"{name}.py").read_bytes(),
         f"{name}.env": " ".join(sorted(os.environ)),
     }
+    files |= {path: Path(path).read_bytes() for path in PROJECT.get("data", [])}
     tag = "py3-none-any"
     if Path("ext.c").exists() and compile_extension():
         files[f"{name}_ext.so"] = Path("ext.so").read_bytes()
@@ -42,7 +43,9 @@ def build_wheel(folder, config_settings=None, metadata_directory=None):
         files[f"{name}.stamp"] = str(random.random())
     files[f"{name}-{version}.dist-info/METADATA"] = PROJECT["metadata"]
     files[f"{name}-{version}.dist-info/WHEEL"] = f"Wheel-Version: 1.0\nTag: {tag}\n"
-    files[f"{name}-{version}.dist-info/RECORD"] = ""
+    files[f"{name}-{version}.dist-info/RECORD"] = "".join(
+        f'"{path}",,\n' for path in PROJECT.get("data", [])
+    )
     file = f"{name}-{version}-{tag}.whl"
     # In any order and at any time, as careless backends do.
     with zipfile.ZipFile(Path(folder, file), "w", zipfile.ZIP_DEFLATED) as wheel:

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/dotted.h"
+#include "base/glob.h"
 #include "base/path.h"
 #include "base/reader.h"
 #include "base/source.h"
@@ -23,6 +24,31 @@ TEST(paths_stay_inside) {
         CHECK(path_check(cases[i].path, err) == cases[i].safe, "%s", cases[i].path);
     assert_true(path_check(str_format(arena, "%04096d", 0), err));
     assert_false(path_check(str_format(arena, "%04097d", 0), err));
+}
+
+TEST(patterns_match_as_in_gitignore) {
+    static const struct {
+        const char *pattern, *path;
+        bool matches;
+    } cases[] = {
+        {"*.log", "a/b/c.log", true},
+        {"*.log", "c.log.gz", false},
+        {"/x", "a/x", false},
+        {"a/*", "a/b/c", false},
+        {"a/**", "a/b/c", true},
+        {"a/**", "a", false},
+        {"a/**/c", "a/c", true},
+        {"**/b/c", "a/b/b/c", true},
+        {"x/", "x", false},
+        {"?.txt", "\xe6\x95\xb0.txt", true},
+        {"[!a-c]1", "b1", false},
+        {"[a-c]*[0-9]", "bx7", true},
+        {"a[", "a[", true},
+        {"*a*a*a*a*a*a*a*a*b", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", false},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        CHECK(glob_matches(cases[i].pattern, cases[i].path, false) == cases[i].matches, "%s and %s",
+              cases[i].pattern, cases[i].path);
 }
 
 TEST(links_stay_inside) {
@@ -147,8 +173,8 @@ TEST(times_are_read_as_utc) {
     }
 }
 
-RUN_TESTS(USE(times_are_read_as_utc), USE(paths_stay_inside), USE(links_stay_inside),
-          USE(path_arithmetic), USE(saved_text_is_decoded),
+RUN_TESTS(USE(times_are_read_as_utc), USE(paths_stay_inside), USE(patterns_match_as_in_gitignore),
+          USE(links_stay_inside), USE(path_arithmetic), USE(saved_text_is_decoded),
           USE(escaped_text_cannot_steer_a_terminal), USE(suggestions_are_near),
           USE(dotted_numbers_compare_by_value), USE(digests_are_spelt_as_other_tools_do),
           USE(a_reader_fails_for_good), USE(lines_cross_chunk_boundaries))

@@ -24,6 +24,7 @@ stack: SPEC
 #files:
 #  - downloads/cudnn-10.1-linux-x64-v7.6.5.32.tgz
 #  - {path: data.zip, to: share/data, unpack: true}
+#  - {path: my-project, to: work, exclude: ['*.log', outputs/]}
 
 # The machine that the bundle is for. `ldd --version` and `nvidia-smi` there show these.
 #target: {platform: linux-64, glibc: 2.17, gpu: RTX 3090, driver: 470.82}

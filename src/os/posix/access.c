@@ -123,6 +123,12 @@ void os_create_like(const char *folder) {
         umask(~info.st_mode & (S_IRWXG | S_IRWXO));
 }
 
+void os_make_private(const char *path) {
+    struct stat info;
+    if (stat(path, &info) == 0)
+        chmod(path, info.st_mode & S_IRWXU);
+}
+
 bool os_can_write(const char *folder) { return access(folder, W_OK | X_OK) == 0; }
 
 Rights platform_rights(const char *path) {

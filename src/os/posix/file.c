@@ -40,7 +40,7 @@ static OsStat stat_with(const char *path, int flags) {
     return (OsStat){.kind = kind,
                     .size = (uint64_t)info.st_size,
                     .executable = (info.st_mode & S_IXUSR) != 0,
-                    .is_private = !(info.st_mode & S_IROTH),
+                    .is_private = !(info.st_mode & (kind == OS_DIRECTORY ? S_IXOTH : S_IROTH)),
                     .age = (uint64_t)MAX(time(NULL) - info.st_mtime, 0),
                     .time = info.st_mtime,
                     .nanoseconds = (uint32_t)info.st_mtim.tv_nsec};
@@ -212,6 +212,19 @@ bool platform_create_held(OsFile *file, const char *path, const char *shown, OsM
         return platform_fail(err, "create", shown);
     flock(descriptor, LOCK_EX | LOCK_NB);
     file_adopt(file, descriptor, shown);
+    return true;
+}
+
+bool platform_open_device(OsFile *file, const char *path, Err *err) {
+    struct stat info;
+    if (stat(path, &info) == 0 && S_ISBLK(info.st_mode)) {
+        err_set(err, ERR_INPUT, "'%s' is a disk, and writing to it would destroy its files", path);
+        return err_hint(err, "mount it, and name a file on it");
+    }
+    int descriptor = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+    if (descriptor < 0)
+        return platform_fail(err, "write", path);
+    file_adopt(file, descriptor, path);
     return true;
 }
 

@@ -125,6 +125,11 @@ bool platform_create_held(OsFile *file, const char *path, const char *shown, OsM
            platform_fail(err, "create", shown);
 }
 
+bool platform_open_device(OsFile *file, const char *path, Err *err) {
+    return adopt(file, win_open(path, GENERIC_WRITE, SHARE_ALL, OPEN_EXISTING, 0), path) ||
+           platform_fail(err, "write", path);
+}
+
 static OVERLAPPED place_of(uint64_t offset) {
     return (OVERLAPPED){.Offset = (DWORD)offset, .OffsetHigh = (DWORD)(offset >> 32)};
 }

@@ -2,8 +2,10 @@
 
 build_driver.py ANSWER unpack SOURCE FOLDER
 build_driver.py ANSWER requires|build PROJECT FOLDER BACKEND [BACKEND_PATH...]
+build_driver.py ANSWER omit WHEEL FILE_OF_NAMES
 """
 
+import csv
 import importlib
 import itertools
 import os
@@ -11,7 +13,7 @@ import shutil
 import sys
 import tarfile
 import zipfile
-from typing import Any
+from typing import Any, Container  # noqa: UP035 (Python 3.6 runs this)
 
 LARGEST_COPIED = 16 << 20
 MOST_COPIED = 20000
@@ -99,15 +101,21 @@ def _load_backend(project: str, name: str, paths: "list[str]") -> Any:
     return backend
 
 
-def _repack(source: str, destination: str) -> None:
+def _recorded_path(row: bytes) -> str:
+    fields = next(csv.reader([row.decode("utf-8", "replace")]))
+    return fields[0] if fields else ""
+
+
+def _repack(source: str, destination: str, omitted: Container[str] = ()) -> None:
     """In a fixed order, with fixed times, and not compressed, since zlib's output varies."""
     with zipfile.ZipFile(source) as made, zipfile.ZipFile(destination, "w") as plain:
         for name in sorted(set(made.namelist()), key=lambda name: (".dist-info/" in name, name)):
-            if name.endswith("/"):
+            if name.endswith("/") or os.path.normpath(name) in omitted:
                 continue
             content = made.read(name)
             if name.endswith(".dist-info/RECORD"):
-                content = b"".join(line + b"\n" for line in sorted(content.splitlines()))
+                rows = (row for row in content.splitlines() if _recorded_path(row) not in omitted)
+                content = b"".join(row + b"\n" for row in sorted(rows))
             entry = zipfile.ZipInfo(name, (1980, 1, 2, 0, 0, 0))
             executable = made.getinfo(name).external_attr >> 16 & 0o100
             entry.external_attr = (0o100755 if executable else 0o100644) << 16
@@ -125,9 +133,21 @@ def call_backend(action: str, project: str, folder: str, name: str, *paths: str)
     return file
 
 
+def omit(wheel: str, names_path: str) -> str:
+    with open(names_path, encoding="utf-8") as names:
+        _repack(wheel, wheel + ".new", set(names.read().split("\n")))
+    os.rename(wheel + ".new", wheel)
+    return wheel
+
+
 def main(answer_path: str, action: str, *arguments: str) -> None:
     os.umask(0o022)
-    answer = unpack(*arguments) if action == "unpack" else call_backend(action, *arguments)
+    if action == "unpack":
+        answer = unpack(*arguments)
+    elif action == "omit":
+        answer = omit(*arguments)
+    else:
+        answer = call_backend(action, *arguments)
     with open(answer_path, "w", encoding="utf-8") as file:
         file.write(answer)
 
