@@ -1,6 +1,7 @@
 #include "bundle/own_files.h"
 
 #include "base/digest.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "bundle/framing.h"
 #include "bundle/head.h"
@@ -32,14 +33,21 @@ static bool starts_volume_list(Str start) {
     return digest_parse(str_take_until(&line, " "), &hash) && str_ends(line, ".001");
 }
 
-/* It may have been through an editor, or a tool that sorts the keys. */
 static bool starts_lock(Arena *arena, Str start) {
     Str text = str_trim_start(text_decode(arena, start));
-    if (!str_eat(&text, "{") || !str_starts(str_trim_start(text), "\"format\""))
-        return false;
-    return !str_has(text, "\"created_by\"") && /* a manifest */
-           ((str_has(text, "\"serial\"") && str_has(text, "\"target\"")) ||
-            (str_has(text, "\"notes\"") && str_has(text, "\"packages\"")));
+    return str_eat(&text, "{") && str_starts(str_trim_start(text), "\"format\"") &&
+           str_has(text, "\"serial\"") && str_has(text, "\"target\"") &&
+           !str_has(text, "\"created_by\""); /* which a manifest has */
+}
+
+/* It may have been through a tool that reorders the keys. */
+static bool is_named_lock(Arena *arena, const char *path) {
+    Str text;
+    Lock lock;
+    Err other;
+    return str_ends(str_from(path), "lock.json") &&
+           os_read_file(arena, path, LIMIT_DOCUMENT_BYTES, &text, &other) &&
+           lock_parse(arena, text_decode(arena, text), &lock, &other);
 }
 
 /* It can start with any bytes, so the files beside it must tell. */
@@ -62,7 +70,7 @@ OwnKind own_file_kind(const char *path) {
         return OWN_PARITY;
     if (str_ends(str_from(path), VOLUME_SUMS_ENDING) && starts_volume_list(start))
         return OWN_VOLUME_LIST;
-    if (starts_lock(&scratch, start))
+    if (starts_lock(&scratch, start) || (start.len > 0 && is_named_lock(&scratch, path)))
         return OWN_LOCK;
     return start.len > 0 && is_later_volume(&scratch, path) ? OWN_LATER_VOLUME : OWN_NONE;
 }

@@ -138,7 +138,7 @@ bool bring_original(const Bringer *bringer, const Original *original, Given *out
 /* A file that is named by itself is wanted, whatever other secret it holds. */
 static bool check_no_signing_key(const char *path, const char *name, Err *err) {
     SecretKind secret = SECRET_NONE;
-    return secret_of_file(path, name, &secret, err) &&
+    return secret_of_file(path, name, SECRET_IN_START, &secret, err) &&
            (secret != SECRET_SIGNING_KEY || secret_fail_signing_key(name, err));
 }
 

@@ -15,15 +15,18 @@ static bool ends_with_any(Str text, TextList endings) {
 
 static bool is_settings(Str name) {
     return str_starts(name, ".") ||
-           ends_with_any(name, LIST_OF(".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".cnf",
-                                       ".config", ".json", ".env", ".properties", ".sh", ".bat",
-                                       ".cmd", ".ps1", ".slurm", ".sbatch")) ||
+           ends_with_any(name,
+                         LIST_OF(".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".cnf",
+                                 ".config", ".json", ".env", ".properties", ".sh", ".bat", ".cmd",
+                                 ".ps1", ".bash", ".zsh", ".slurm", ".sbatch", ".pbs", ".lsf")) ||
+           str_starts(name, "dockerfile") ||
            (!str_has(name, ".") &&
-            ends_with_any(name, LIST_OF("config", "credentials", "rc", "pipfile", "dockerfile")));
+            ends_with_any(name, LIST_OF("config", "credentials", "rc", "pipfile")));
 }
 
 static bool is_package_list(Str name) {
-    return ends_with_any(name, LIST_OF(".txt", ".in", ".lock", ".pip", ".def", "makefile"));
+    return ends_with_any(name,
+                         LIST_OF(".txt", ".in", ".lock", ".pip", ".def", "makefile", "setup.py"));
 }
 
 /* A variable, a template's field, a version, or what people write in place of a secret. */
@@ -37,8 +40,26 @@ static bool is_placeholder(Str value) {
 }
 
 static bool names_password(Str key) {
-    return ends_with_any(key, LIST_OF("password", "passwd", "passphrase", "secret", "secret_key",
-                                      "secretkey", "access_key", "api_key", "apikey", "_auth"));
+    return ends_with_any(key,
+                         LIST_OF("password", "passwd", "passphrase", "_pass", "_pwd", "secret_key",
+                                 "secretkey", "access_key", "api_key", "apikey"));
+}
+
+/* These also name much that is no secret, so their values must look like one. */
+static bool names_token(Str key) {
+    return ends_with_any(key, LIST_OF("token", "secret", "_auth", "_key")) &&
+           !ends_with_any(key,
+                          LIST_OF("pad_token", "eos_token", "bos_token", "unk_token", "sep_token",
+                                  "cls_token", "mask_token", "public_key", "cache_key"));
+}
+
+static bool is_word_char(char c) { return (c >= 'a' && c <= 'z') || is_one_of(c, "._-"); }
+
+static bool is_word_or_path_char(char c) { return is_word_char(c) || is_digit(c) || c == '/'; }
+
+static bool looks_like_token(Str value) {
+    return value.len >= TOKEN_CHARS_MIN && !str_all(value, is_word_char) &&
+           !(str_has(value, "/") && str_all(value, is_word_or_path_char));
 }
 
 static Str plain_key(Arena *arena, Str key) {
@@ -51,17 +72,17 @@ static bool query_has_token(Arena *arena, Str query) {
             continue;
         key = plain_key(arena, key);
         if (names_password(key) || str_is(key, "sig") ||
-            ends_with_any(key, LIST_OF("token", "signature")))
+            ends_with_any(key, LIST_OF("token", "secret", "signature")))
             return true;
     }
     return false;
 }
 
-/* conda's /t/TOKEN/CHANNEL, and not a forum's /t/TOPIC/NUMBER. */
+/* conda's /t/TOKEN/CHANNEL, and not a forum's /t/TOPIC/NUMBER or an archive's pool/t/tmux/. */
 static bool path_has_token(Str path) {
     Str before, token;
-    if (!str_cut(path, "/t/", &before, &path) || str_ends(before, "/source") ||
-        !str_next(&path, '/', &token))
+    if (!str_cut(path, "/t/", &before, &path) || !str_next(&path, '/', &token) ||
+        (before.len > 0 && !looks_like_token(token)))
         return false;
     return token.len > 1 && !is_placeholder(token) &&
            !str_all(str_take_until(&path, "/#"), is_digit);
@@ -69,12 +90,18 @@ static bool path_has_token(Str path) {
 
 static bool address_has_login(Str scheme_end, Str rest) {
     AUTO(arena_free) Arena scratch = {0};
-    Str authority = str_take_until(&rest, "/?"), login, host, user, password;
+    Str login, host, user, password, whole = rest, authority = str_take_until(&rest, "/?");
+    /* What follows a colon there is a port, or else a password with a bare slash in it. */
+    if (!str_has(authority, "@") && str_cut_last(authority, ':', &user, &password) &&
+        !str_all(password, is_digit) && !str_ends(authority, "]"))
+        authority = whole;
     bool is_web = str_ends(scheme_end, "http") || str_ends(scheme_end, "https");
     if (str_cut_last(authority, '@', &login, &host) &&
         /* On the web, a token often stands in the user's place. */
-        (str_cut(login, ":", &user, &password) ? !is_placeholder(password.len ? password : user)
-                                               : is_web && !is_placeholder(user)))
+        (str_cut(login, ":", &user, &password)
+             ? !is_placeholder(password.len ? password : user)
+             : is_web && !is_placeholder(user) &&
+                   (user.len >= TOKEN_CHARS_MIN || !str_all(user, is_word_char))))
         return true;
     Str path = str_take_until(&rest, "?");
     return is_web && (path_has_token(path) || query_has_token(&scratch, str_skip(rest, 1)));
@@ -93,6 +120,7 @@ static bool is_visible_ascii(char c) { return c > ' ' && c < 0x7f; }
 static Str value_after(Str rest, bool needs_quotes) {
     bool has_quoted_key = str_eat(&rest, "\"") || str_eat(&rest, "'");
     Str line = str_trim(str_take_until(&rest, "\n"));
+    bool is_assignment = str_starts(line, "=");
     if (!str_eat(&line, ":") && !str_eat(&line, "="))
         return STR("");
     line = str_trim(line);
@@ -100,14 +128,9 @@ static Str value_after(Str rest, bool needs_quotes) {
         return str_take_until(&line, "\"'");
     if (needs_quotes || has_quoted_key)
         return STR("");
-    Str value = str_take_until(&line, " \t");
+    Str value = str_take_until(&line, " \t,;}");
     line = str_trim(line);
-    return line.len == 0 || str_starts(line, "#") ? value : STR("");
-}
-
-static bool has_digit(Str text) {
-    str_take_until(&text, "0123456789");
-    return text.len > 0;
+    return is_assignment || line.len == 0 || is_one_of(line.ptr[0], "#,;}") ? value : STR("");
 }
 
 static bool has_password_setting(Str text, bool is_json) {
@@ -117,14 +140,13 @@ static bool has_password_setting(Str text, bool is_json) {
             continue;
         AUTO(arena_free) Arena scratch = {0};
         Str plain = plain_key(&scratch, key);
-        bool is_token = str_ends(plain, "token");
-        if (!is_token && !names_password(plain))
+        bool is_token = !names_password(plain);
+        if (is_token && !names_token(plain))
             continue;
         Str value = value_after(str_head(text, KIB), is_json);
         if (!is_placeholder(value) && str_all(value, is_visible_ascii) &&
             str_compare_any_case(value, key) != 0 &&
-            (is_token ? value.len >= TOKEN_CHARS_MIN && (has_digit(value) || !is_json)
-                      : value.len >= PASSWORD_CHARS_MIN))
+            (is_token ? looks_like_token(value) : value.len >= PASSWORD_CHARS_MIN))
             return true;
     }
     return false;
@@ -132,6 +154,12 @@ static bool has_password_setting(Str text, bool is_json) {
 
 bool settings_hold_login(const char *name, Str text, bool is_example) {
     Str file = str_from(name);
+    Str headers, description;
+    if (str_is(file, "metadata") || str_is(file, "pkg-info")) {
+        str_cut(text, str_has(str_head(text, 100), "\r") ? "\r\n\r\n" : "\n\n", &headers,
+                &description);
+        return has_login_address(headers);
+    }
     if (text.len > SETTINGS_BYTES_MAX || !(is_settings(file) || is_package_list(file)))
         return false;
     return has_login_address(text) || (is_settings(file) && !is_example &&

@@ -11,7 +11,11 @@
 #define KEY_FILE_BYTES_MAX (64 * KIB)
 #define CHUNK_BYTES (64 * KIB)
 
-typedef enum { SEARCH_SIGNING_KEYS, SEARCH_ALL } SearchScope;
+/* An archive in an archive in a folder. */
+#define NESTING_MAX 3
+
+/* An archive that someone else made often has settings with logins, and keys for its tests. */
+typedef enum { SEARCH_SIGNING_KEYS, SEARCH_KEY_FILES, SEARCH_ALL } SearchScope;
 
 static Str read_entry(Unpacking *from, uint64_t most, Buf *content) {
     content->len = 0;
@@ -28,10 +32,26 @@ static bool next_entry(Unpacking *from, struct archive_entry **entry) {
     return result == ARCHIVE_OK || result == ARCHIVE_WARN;
 }
 
-static bool holds_signing_key(Source archive);
+/* Starting libarchive for each of a million pictures would take long. */
+static bool may_be_archive(Str start) {
+    return str_starts(start, "PK") || str_starts(start, "7z") || str_starts(start, "BZh") ||
+           str_starts(start, "\x1f\x8b") || str_starts(start, "\3757zXZ") ||
+           str_starts(start, "\x28\xb5\x2f\xfd") || str_starts(str_skip(start, 257), "ustar");
+}
 
-/* What is no archive, or is damaged, ends the search. A nested archive is entered only once. */
-static Secrets search_archive(Arena *arena, Source archive, SearchScope scope) {
+static bool is_in_scope(SearchScope scope, Secret secret) {
+    Str path = str_from(secret.path);
+    if (scope == SEARCH_ALL || secret.kind == SECRET_SIGNING_KEY)
+        return secret.kind != SECRET_NONE;
+    return scope == SEARCH_KEY_FILES && !str_has(path, "test") && !str_ends(path, ".py") &&
+           (secret.kind == SECRET_PRIVATE_KEY || secret.kind == SECRET_CREDENTIALS ||
+            secret.kind == SECRET_IN_ARCHIVE);
+}
+
+static SecretKind examine(const char *path, Str start, Source whole, size_t depth);
+
+/* What is no archive, or is damaged, ends the search. */
+static Secrets search_archive(Arena *arena, Source archive, SearchScope scope, size_t depth) {
     Err unreadable;
     AUTO(unpacking_free) Unpacking from = {.source = archive, .err = &unreadable};
     AUTO(buf_free) Buf content = {0};
@@ -41,49 +61,38 @@ static Secrets search_archive(Arena *arena, Source archive, SearchScope scope) {
     for (bool open = unpacking_open(&from, UNPACK_ANY); open && next_entry(&from, &entry);) {
         AUTO(arena_free) Arena scratch = {0};
         if (archive_entry_filetype(entry) != AE_IFREG ||
-            (scope == SEARCH_SIGNING_KEYS && (uint64_t)archive_entry_size(entry) > most))
+            (scope != SEARCH_ALL && (uint64_t)archive_entry_size(entry) > most))
             continue;
         const char *path = unpacking_path(&scratch, entry);
         Str start = read_entry(&from, most, &content);
-        SecretKind kind = secret_kind(path, start);
-        if (scope == SEARCH_ALL && holds_signing_key(source_over(&start)))
-            kind = SECRET_SIGNING_KEY;
-        if (scope == SEARCH_ALL ? kind != SECRET_NONE : kind == SECRET_SIGNING_KEY)
+        SecretKind kind = examine(path, start, source_over(&start), depth + 1);
+        if (is_in_scope(scope, (Secret){path, kind}))
             VEC_PUSH(arena, &found, (Secret){str_copy(arena, str_from(path)), kind});
     }
     return found;
 }
 
-/* Starting libarchive for each of a million pictures would take long. */
-static bool may_be_archive(Source file) {
-    char bytes[6];
-    Err too_short;
-    Str start = {bytes, sizeof bytes};
-    return source_read(file, 0, bytes, sizeof bytes, &too_short) &&
-           (str_starts(start, "PK") || str_starts(start, "7z") || str_starts(start, "BZh") ||
-            str_starts(start, "\x1f\x8b") ||
-            str_starts(start, "\xfd"
-                              "7zXZ") ||
-            str_starts(start, "\x28\xb5\x2f\xfd"));
-}
-
-static bool holds_signing_key(Source archive) {
+static SecretKind examine(const char *path, Str start, Source whole, size_t depth) {
     AUTO(arena_free) Arena scratch = {0};
-    return may_be_archive(archive) &&
-           search_archive(&scratch, archive, SEARCH_SIGNING_KEYS).len > 0;
+    SecretKind kind = secret_kind(path, start);
+    if (depth == NESTING_MAX || !may_be_archive(start))
+        return kind;
+    Secrets inside = search_archive(&scratch, whole, SEARCH_KEY_FILES, depth);
+    for (size_t i = 0; i < inside.len && kind != SECRET_SIGNING_KEY; i++)
+        kind = inside.items[i].kind == SECRET_SIGNING_KEY ? SECRET_SIGNING_KEY : SECRET_IN_ARCHIVE;
+    return kind;
 }
 
-bool secret_of_file(const char *path, const char *shown, SecretKind *out, Err *err) {
+bool secret_of_file(const char *path, const char *shown, SecretDepth depth, SecretKind *out,
+                    Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Source file;
     Str start;
     if (!os_open_source(&scratch, path, &file, err) ||
         !source_load(&scratch, file, 0, MIN(file.size, SECRET_BYTES_READ), &start, err))
         return false;
-    *out = file.size <= SECRET_BYTES_READ && holds_signing_key(source_over(&start))
-               ? SECRET_SIGNING_KEY
-               : secret_kind(shown, start);
-    return true;
+    *out = examine(shown, start, depth == SECRET_IN_WHOLE ? file : source_over(&start), 0);
+    return os_keep_going(err);
 }
 
 bool secrets_in_wheel(Arena *arena, const char *path, Secrets *out, Err *err) {
@@ -91,7 +100,7 @@ bool secrets_in_wheel(Arena *arena, const char *path, Secrets *out, Err *err) {
     Source wheel;
     if (!os_open_source(&scratch, path, &wheel, err))
         return false;
-    *out = search_archive(arena, wheel, SEARCH_ALL);
+    *out = search_archive(arena, wheel, SEARCH_ALL, 0);
     return os_keep_going(err);
 }
 
@@ -125,11 +134,11 @@ static bool fail_locked_secrets(Arena *arena, const Pin *pin, const Secrets *sec
 
 bool secrets_check_pin(const Cache *cache, const Pin *pin, const char *path, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    bool is_local_wheel =
-        pin->kind == PIN_WHEEL && !pin->address && text_equal(pin->source, SOURCE_DIRECT);
+    bool is_named_wheel = pin->kind == PIN_WHEEL && text_equal(pin->source, SOURCE_DIRECT) &&
+                          (pin->built || !pin->address);
     Source file;
     Str passed;
-    if (pin->kind != PIN_FILE && !is_local_wheel)
+    if (pin->kind != PIN_FILE && !is_named_wheel)
         return true;
     if (!os_open_source(&scratch, path, &file, err))
         return false;
@@ -141,7 +150,7 @@ bool secrets_check_pin(const Cache *cache, const Pin *pin, const char *path, Err
     if (memo_get(&scratch, cache, key, &passed))
         return true;
     Secrets found =
-        search_archive(&scratch, file, is_from_folder ? SEARCH_ALL : SEARCH_SIGNING_KEYS);
+        search_archive(&scratch, file, is_from_folder ? SEARCH_ALL : SEARCH_SIGNING_KEYS, 0);
     if (!os_keep_going(err))
         return false;
     if (found.len > 0)

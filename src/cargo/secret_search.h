@@ -12,8 +12,12 @@ typedef struct {
 
 typedef VEC(Secret) Secrets;
 
-/* `shown` is its path within its folder. Also finds a signing key inside a small archive. */
-MUST_USE bool secret_of_file(const char *path, const char *shown, SecretKind *out, Err *err);
+/* How much of an archive is searched: its start, or all of it, which may take long. */
+typedef enum { SECRET_IN_START, SECRET_IN_WHOLE } SecretDepth;
+
+/* `shown` is its path within its folder. */
+MUST_USE bool secret_of_file(const char *path, const char *shown, SecretDepth depth,
+                             SecretKind *out, Err *err);
 /* Those of every kind in a wheel that was just built. */
 MUST_USE bool secrets_in_wheel(Arena *arena, const char *path, Secrets *out, Err *err);
 /* Fails with ERR_INPUT if the pinned file, which is at `path`, must not go into a bundle: it holds

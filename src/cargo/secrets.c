@@ -65,9 +65,28 @@ bool is_credential_folder(const char *name) {
                     str_lower(&scratch, str_from(name)));
 }
 
+/* RFC 9580, sections 4.2 and 5.5.3: a secret-key packet, in the old form or the new. */
+static bool is_openpgp_key(Str name, Str bytes) {
+    return (str_ends(name, ".gpg") || str_ends(name, ".pgp") || str_ends(name, ".key")) &&
+           (str_starts(bytes, "\x94") || str_starts(bytes, "\x95") || str_starts(bytes, "\xc5"));
+}
+
 static bool is_example(Str name) {
-    return str_has(name, "example") || str_has(name, "sample") || str_has(name, "template") ||
-           str_ends(name, ".dist") || str_ends(name, ".tpl");
+    for (Str word; str_next_word(&name, "._-", &word);)
+        if (str_is(word, "example") || str_is(word, "template") ||
+            (name.len == 0 &&
+             (str_is(word, "sample") || str_is(word, "dist") || str_is(word, "tpl"))))
+            return true;
+    return false;
+}
+
+/* In lower case, after a slash, and without what marks a backup. */
+static const char *plain_path(Arena *arena, const char *path) {
+    Str text = str_from(str_lower(arena, str_from(path)));
+    while (str_eat_end(&text, "~") || str_eat_end(&text, ".bak") || str_eat_end(&text, ".orig") ||
+           str_eat_end(&text, ".old") || str_eat_end(&text, ".save"))
+        continue;
+    return str_format(arena, "/%.*s", STR_ARG(text));
 }
 
 /* `path` is in lower case, and starts with a slash. */
@@ -113,7 +132,7 @@ static bool has_credential_name(Arena *arena, const char *path) {
 
 SecretKind secret_kind(const char *path, Str start) {
     AUTO(arena_free) Arena scratch = {0};
-    const char *lower = str_format(&scratch, "/%s", str_lower(&scratch, str_from(path)));
+    const char *lower = plain_path(&scratch, path);
     bool is_utf16 =
         str_starts(start, "\xff\xfe") || str_starts(start, "\xfe\xff") || utf16_mark_of(start)[0];
     Str text = is_utf16 ? text_decode(&scratch, start) : start;
@@ -126,7 +145,8 @@ SecretKind secret_kind(const char *path, Str start) {
                                         "ELF") ||
                       str_starts(start, "MZ");
     if ((!is_program && has_pem_key(text)) || is_der_key(start) ||
-        str_starts(text, "PuTTY-User-Key-File-") || has_long_word(text, "AGE-SECRET-KEY-1", 58))
+        is_openpgp_key(str_from(lower), start) || str_starts(text, "PuTTY-User-Key-File-") ||
+        has_long_word(text, "AGE-SECRET-KEY-1", 58))
         return SECRET_PRIVATE_KEY;
     if (has_credential_name(&scratch, lower))
         return SECRET_CREDENTIALS;
@@ -141,6 +161,7 @@ const char *secret_reason(SecretKind kind) {
         [SECRET_PRIVATE_KEY] = "it holds a private key",
         [SECRET_CREDENTIALS] = "files of that name hold passwords or tokens",
         [SECRET_LOGIN] = "it holds a password or a token",
+        [SECRET_IN_ARCHIVE] = "it is an archive with a private key or a credential file in it",
     };
     return reasons[kind];
 }

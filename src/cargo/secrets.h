@@ -9,6 +9,7 @@ typedef enum {
     SECRET_PRIVATE_KEY,
     SECRET_CREDENTIALS, /* by its name */
     SECRET_LOGIN,       /* in a recipe or in settings */
+    SECRET_IN_ARCHIVE,  /* a private key or a credential file */
 } SecretKind;
 
 /* Only so much of a file is looked at. */

@@ -50,7 +50,8 @@ static bool has_included_content(const Selection *selection, const char *folder)
 
 /* A recipe often lies in the folder that it names, and its results must not go into the next. */
 static bool is_own_output(const char *name, const char *real, OsKind kind) {
-    return list_has(&LIST_OF(UNPACKER_NAME, unpacker_name(PLATFORM_WINDOWS)), name) ||
+    return (kind == OS_FILE &&
+            list_has(&LIST_OF(UNPACKER_NAME, unpacker_name(PLATFORM_WINDOWS)), name)) ||
            (str_starts(str_from(name), ".") && str_has(str_from(name), ".gapcrate-")) ||
            (kind == OS_FILE && own_file_kind(real) != OWN_NONE);
 }
@@ -61,8 +62,8 @@ static bool choose_file(Selection *selection, const char *path, const char *real
     Arena *arena = selection->arena;
     SecretKind secret = SECRET_NONE;
     /* With the folder's own name, which may be .ssh. */
-    if (!secret_of_file(real, path_join(&scratch, path_name(selection->folder), path), &secret,
-                        err))
+    if (!secret_of_file(real, path_join(&scratch, path_name(selection->folder), path),
+                        SECRET_IN_WHOLE, &secret, err))
         return false;
     bool is_taken = secret == SECRET_NONE || (is_asked_for && secret != SECRET_SIGNING_KEY);
     *out = is_taken ? FOLDER_TAKE : FOLDER_SKIP;

@@ -108,7 +108,7 @@ void fragment_remember(const PlanOrder *order, const Pin *pin, const Fragment *f
     const char *name = name_of(&scratch, order, pin, uses_python);
     memcpy(memo.ptr, seal_of(order->memos, name, str_skip(buf_str(&memo), seal_bytes)).text,
            seal_bytes);
-    memo_put(order->memos->cache, name, buf_str(&memo));
+    memo_put_private(order->memos->cache, name, buf_str(&memo));
 }
 
 static bool find(Arena *arena, const PlanOrder *order, const Pin *pin, bool uses_python, Str *out) {

@@ -21,6 +21,7 @@ static bool rebuild(Arena *arena, const Finder *finder, const Builder *builder, 
     Download cached = {.name = pin->file, .has_sha256 = true, .sha256 = pin->built->sha256};
     tree.label = str_format(arena, "%s %s", pin->name, pin->version);
     tree.tools = pin->built->tools;
+    tree.is_private = pin->built->is_private;
     if (!builder)
         return fail_lost(pin, "building is turned off", err);
     if (!pin->built->file && !tree.repository)

@@ -116,13 +116,15 @@ bool audit_prefix(Arena *arena, const char *prefix, const Receipt *receipt, Audi
         !receipt_load_hashes(&scratch, prefix, receipt, &auditor.patched, err) ||
         !os_parallel(workers, workers, work, &auditor, err))
         return false;
+    bool has_links = !target_is_windows(&receipt->manifest.target);
     TextList own = venv_files(arena, &receipt->manifest);
     for (size_t i = 0; i < own.len; i++) {
         const char *path = path_join(arena, prefix, own.items[i]);
         const Digest *expected = map_get(&auditor.patched, str_from(own.items[i]));
         if (os_stat(path).kind != OS_FILE) /* the link dangles once that Python is removed */
             list_add(arena, &out->missing, own.items[i]);
-        else if (expected && !content_matches(&auditor, path, *expected))
+        else if (expected ? !content_matches(&auditor, path, *expected)
+                          : has_links && os_lstat(path).kind != OS_LINK)
             list_add(arena, &out->changed, own.items[i]);
     }
     list_sort(&out->changed);

@@ -11,12 +11,11 @@ TreeEntry *inventory_find(const Inventory *inventory, const char *path) {
 
 static bool is_installed(const TreeIndex *plan, const char *path, bool is_folder) {
     AUTO(arena_free) Arena scratch = {0};
-    Str rest = str_from(path);
     const IndexedPath *planned = tree_index_find(plan, path);
     if (planned)
         return planned->is_folder == is_folder;
-    if (str_is(str_take_until(&rest, "/"), RECEIPT_FOLDER))
-        return true;
+    if (os_path_within(path, RECEIPT_FOLDER))
+        return receipt_has_path(path);
     if (!is_folder && !str_ends(str_from(path), ".pyc"))
         return false;
     const char *cache = is_folder ? path : path_parent(&scratch, path);

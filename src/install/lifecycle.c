@@ -4,13 +4,36 @@
 #include "install/previous.h"
 #include "os/access.h"
 
-#define PREVIOUS_REASON "previous-tree"
-
 typedef struct {
     Inventory inventory;
     Handover handover;
     TreeEntries unsaved; /* in the previous tree */
 } Review;
+
+/* That folder is what makes a prefix one, so it cannot stay behind. */
+static Handover empty_receipt_folder(Arena *arena, const Inventory *inventory) {
+    Handover handover = {0};
+    for (size_t i = 0; i < inventory->entries.len; i++) {
+        TreeEntry *entry = inventory->entries.items[i];
+        if (entry->state == ENTRY_ADDED && entry->kind != OS_DIRECTORY &&
+            os_path_within(entry->path, RECEIPT_FOLDER))
+            VEC_PUSH(arena, &handover.set_aside, entry);
+    }
+    handover.names = entry_paths(arena, &handover.set_aside);
+    return handover;
+}
+
+static bool check_readable(const char *root, const TreeEntries *files, Err *err) {
+    for (size_t i = 0; i < files->len; i++) {
+        AUTO(arena_free) Arena scratch = {0};
+        Source content;
+        if (files->items[i]->kind == OS_FILE &&
+            !os_open_source(&scratch, path_join(&scratch, root, files->items[i]->path), &content,
+                            err))
+            return false;
+    }
+    return true;
+}
 
 /* With no `next`, the prefix is uninstalled, and all that is the user's stays where it is. */
 static bool review_trees(Arena *arena, const char *prefix, const Receipt *receipt,
@@ -19,8 +42,10 @@ static bool review_trees(Arena *arena, const char *prefix, const Receipt *receip
     if (!inventory_take(arena, prefix, receipt, AUDIT_ALL, &out->inventory, err) ||
         !inventory_check(&out->inventory, err))
         return false;
-    if (next)
-        out->handover = handover_decide(arena, &out->inventory, next);
+    out->handover = next ? handover_decide(arena, &out->inventory, next)
+                         : empty_receipt_folder(arena, &out->inventory);
+    if (!check_readable(prefix, &out->handover.set_aside, err))
+        return false;
     out->unsaved = previous_unsaved(arena, previous, &out->inventory);
     return out->handover.set_aside.len + out->unsaved.len == 0 ||
            set_aside_check(prefix, next, err);
@@ -97,13 +122,11 @@ static bool take_along(OsStage *stage, const TreeEntries *kept, Err *err) {
     return true;
 }
 
-static bool rescue(Arena *arena, OsStage *stage, const Previous *previous, const Review *review,
-                   SetAside *out, Err *err) {
-    SetAsideRequest request = {.root = previous->inventory.root,
-                               .files = review->unsaved,
-                               .reason = PREVIOUS_REASON,
-                               .are_leaving = true};
-    return set_aside_in_stage(arena, stage, &request, out, err);
+static SetAsideRequest rescue_request(const Previous *previous, const Review *review) {
+    return (SetAsideRequest){.root = previous->inventory.root,
+                             .files = review->unsaved,
+                             .reason = "previous-tree",
+                             .are_leaving = true};
 }
 
 static bool swap_in(Arena *arena, OsStage *stage, const Receipt *receipt, const Previous *previous,
@@ -112,11 +135,12 @@ static bool swap_in(Arena *arena, OsStage *stage, const Receipt *receipt, const 
     if (!review_trees(arena, stage->destination, receipt, previous, next, &review, err))
         return false;
     *out = summarise(arena, &review);
+    SetAsideRequest rescue = rescue_request(previous, &review);
     SetAsideRequest request = {
         .root = stage->destination, .files = review.handover.set_aside, .reason = reason};
     return previous_write_note(stage, &review.handover, err) &&
            take_along(stage, &review.handover.kept, err) &&
-           rescue(arena, stage, previous, &review, &out->rescued, err) &&
+           set_aside_in_stage(arena, stage, &rescue, &out->rescued, err) &&
            set_aside_in_stage(arena, stage, &request, &out->set_aside, err) &&
            os_stage_swap(stage, err);
 }
@@ -141,7 +165,7 @@ bool prefix_roll_back(Arena *arena, const char *prefix, const Receipt *receipt, 
     if (!prefix_check_replaceable(arena, prefix, receipt, console, &current, err) ||
         !previous_open(arena, prefix, AUDIT_ALL, &previous, err) ||
         !os_stage_begin(&stage, prefix, OS_STAGE_SWAP, err) ||
-        !previous_restore(arena, &previous, &stage, &next, err))
+        !previous_restore(arena, &previous, &current, &stage, &next, err))
         return false;
     *restored = previous.receipt;
     return swap_in(arena, &stage, receipt, &previous, &next, "rollback", out, err);
@@ -166,16 +190,13 @@ static bool check_can_uninstall(const Inventory *inventory, Err *err) {
     return true;
 }
 
-static bool remove_previous(Arena *arena, const Previous *previous, const Review *review,
-                            SetAside *out, Err *err) {
+static bool set_aside_now(Arena *arena, const char *prefix, const SetAsideRequest *request,
+                          SetAside *out, Err *err) {
     AUTO(os_stage_discard) OsStage stage = {0};
-    const char *prefix = review->inventory.root;
-    if (review->unsaved.len > 0 &&
-        !(os_stage_begin(&stage, prefix, OS_STAGE_SWAP, err) &&
-          rescue(arena, &stage, previous, review, out, err) && os_stage_finish(&stage, err) &&
-          set_aside_publish(&stage, out, err)))
-        return false;
-    return os_remove_previous_tree(prefix, err);
+    return request->files.len == 0 ||
+           (os_stage_begin(&stage, prefix, OS_STAGE_SWAP, err) &&
+            set_aside_in_stage(arena, &stage, request, out, err) && os_stage_finish(&stage, err) &&
+            set_aside_publish(&stage, out, err));
 }
 
 /* Says whether it is gone. A folder that still holds something counts as gone. */
@@ -200,7 +221,14 @@ bool prefix_uninstall(Arena *arena, const char *prefix, const Receipt *receipt, 
     const TreeEntries *entries = &review.inventory.entries;
     *out = summarise(arena, &review);
     out->added = files_in_state(arena, entries, ENTRY_ADDED);
-    if (!remove_previous(arena, &previous, &review, &out->rescued, err))
+    SetAsideRequest rescue = rescue_request(&previous, &review);
+    SetAsideRequest request = {.root = prefix,
+                               .files = review.handover.set_aside,
+                               .reason = "uninstall",
+                               .are_leaving = true};
+    if (!set_aside_now(arena, prefix, &rescue, &out->rescued, err) ||
+        !set_aside_now(arena, prefix, &request, &out->set_aside, err) ||
+        !os_remove_previous_tree(prefix, err))
         return false;
     for (size_t i = entries->len; i > 0; i--) {
         const TreeEntry *entry = entries->items[i - 1];

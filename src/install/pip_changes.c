@@ -34,7 +34,8 @@ static void leave_package(Arena *arena, const Inventory *inventory, const Map *f
     list_add_once(arena, &out->projects, str_copy(arena, str_from(displaced)));
     for (size_t i = 0; i < files.len; i++) {
         const TreeEntry *entry = inventory_find(inventory, files.items[i]);
-        if (!entry || entry->is_from_pip)
+        /* After `pip install --ignore-installed`, the old metadata is still there. */
+        if (!entry || entry->is_from_pip || metadata_folder_of(&scratch, files.items[i]))
             path_map_put(&out->paths, files.items[i], out);
     }
 }

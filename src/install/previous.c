@@ -7,9 +7,7 @@
 
 #include <inttypes.h>
 
-/* Each record is "FATE STATE PATH" and a zero byte. */
-#define NOTE_PATH RECEIPT_FOLDER "/handover"
-
+/* Each record of the note is "FATE STATE PATH" and a zero byte. */
 typedef enum { FATE_UNKNOWN, FATE_KEPT = 'K', FATE_SET_ASIDE = 'A' } Fate;
 
 static const char *content_of(Arena *arena, const char *path) {
@@ -55,7 +53,7 @@ bool previous_write_note(const OsStage *stage, const Handover *handover, Err *er
     add_records(&note, stage->destination, &handover->set_aside, FATE_SET_ASIDE);
     Str bytes = buf_str(&note);
     return bytes.len == 0 ||
-           os_stage_write(stage, NOTE_PATH, OS_MODE_PLAIN, source_over(&bytes), err);
+           os_stage_write(stage, HANDOVER_PATH, OS_MODE_PLAIN, source_over(&bytes), err);
 }
 
 /* Without it more is set aside than need be, and nothing is lost. */
@@ -63,7 +61,7 @@ static Map read_note(Arena *arena, const char *prefix) {
     Map note = {0};
     Str text;
     Err missing;
-    if (!os_read_file(arena, path_join(arena, prefix, NOTE_PATH), GIB, &text, &missing))
+    if (!os_read_file(arena, path_join(arena, prefix, HANDOVER_PATH), GIB, &text, &missing))
         return note;
     for (size_t at = 0; at < text.len; at += strlen(text.ptr + at) + 1) {
         Str record = str_from(text.ptr + at), state, path;
@@ -122,9 +120,24 @@ TreeEntries previous_unsaved(Arena *arena, const Previous *previous, const Inven
     return unsaved;
 }
 
-static void choose_package_files(Previous *previous, const PipPackage *package) {
+static bool has_project(const Inventory *inventory, const char *project) {
+    for (size_t i = 0; i < inventory->pip_packages.len; i++)
+        if (text_equal(inventory->pip_packages.items[i].project, project))
+            return true;
+    return false;
+}
+
+/* One that was taken along is taken back from the prefix. If it has gone from there, and had
+ * overwritten files of the bundle, nothing else can fill the gap. */
+static void choose_package_files(Previous *previous, const Inventory *current,
+                                 const PipPackage *package) {
+    bool leaves_gap = package->replaces_bundled;
+    for (size_t i = 0; i < package->files.len; i++)
+        leaves_gap |= package->files.items[i]->state == ENTRY_CHANGED;
     Fate fate = fate_of(previous, package->metadata);
-    bool comes_back = fate == FATE_SET_ASIDE || (fate == FATE_UNKNOWN && package->replaces_bundled);
+    bool comes_back =
+        fate == FATE_SET_ASIDE ||
+        (leaves_gap && (fate == FATE_UNKNOWN || !has_project(current, package->project)));
     for (size_t i = 0; i < package->files.len; i++) {
         TreeEntry *file = package->files.items[i];
         if (comes_back || (file->state == ENTRY_INSTALLED && !package->replaces_bundled))
@@ -132,43 +145,43 @@ static void choose_package_files(Previous *previous, const PipPackage *package) 
     }
 }
 
-static void choose_restored(Previous *previous) {
+static void choose_restored(Previous *previous, const Inventory *current) {
     const Inventory *inventory = &previous->inventory;
     for (size_t i = 0; i < inventory->pip_packages.len; i++)
-        choose_package_files(previous, &inventory->pip_packages.items[i]);
+        choose_package_files(previous, current, &inventory->pip_packages.items[i]);
     for (size_t i = 0; i < inventory->entries.len; i++) {
         TreeEntry *entry = inventory->entries.items[i];
         /* A folder comes back with its content, or not at all. */
         bool has_content = i + 1 < inventory->entries.len &&
                            os_path_within(inventory->entries.items[i + 1]->path, entry->path);
-        if (entry->is_from_pip || has_content || text_equal(entry->path, NOTE_PATH))
+        if (entry->is_from_pip || has_content || text_equal(entry->path, HANDOVER_PATH))
             continue;
         if (entry->state != ENTRY_ADDED || fate_of(previous, entry->path) == FATE_SET_ASIDE)
             path_map_put(&previous->restored, entry->path, entry);
     }
 }
 
-/* What both trees have keeps the access that it has now; the user's own files keep theirs. */
+/* The bundle's files get the access that the prefix has now; the user's own files keep theirs. */
 static bool restore_entry(const Previous *previous, const TreeEntry *entry, OsStage *stage,
                           Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     const char *old = path_join(&scratch, previous->inventory.root, entry->path);
     const char *live = path_join(&scratch, stage->destination, entry->path);
     bool is_in_both = os_lstat(live).kind == entry->kind;
-    if (entry->kind == OS_DIRECTORY)
-        return is_in_both ? os_stage_dir(stage, entry->path, err)
-                          : os_stage_take(stage, old, entry->path, err);
-    if (!(os_same_file(old, live) ? os_stage_copy : os_stage_take)(stage, old, entry->path, err))
+    bool is_shared = entry->kind != OS_DIRECTORY && os_same_file(old, live);
+    if (!(is_shared ? os_stage_copy : os_stage_take)(stage, old, entry->path, err))
         return false;
-    if (is_in_both && entry->state == ENTRY_INSTALLED)
-        os_copy_access(live, path_join(&scratch, stage->path, entry->path));
+    if (entry->state == ENTRY_INSTALLED &&
+        (is_in_both || !os_same_access(previous->inventory.root, stage->destination)))
+        os_stage_reset_access(stage, entry->path);
     return true;
 }
 
-bool previous_restore(Arena *arena, Previous *previous, OsStage *stage, TreeIndex *out, Err *err) {
+bool previous_restore(Arena *arena, Previous *previous, const Inventory *current, OsStage *stage,
+                      TreeIndex *out, Err *err) {
     const Inventory *inventory = &previous->inventory;
     *out = tree_index_new(arena, &previous->receipt.manifest);
-    choose_restored(previous);
+    choose_restored(previous, current);
     for (size_t i = 0; i < inventory->entries.len; i++) {
         const TreeEntry *entry = inventory->entries.items[i];
         const IndexedPath *planned = tree_index_find(&inventory->plan, entry->path);

@@ -19,7 +19,7 @@ MUST_USE bool previous_open(Arena *arena, const char *prefix, AuditScope scope, 
 TreeEntries previous_unsaved(Arena *arena, const Previous *previous, const Inventory *current);
 /* Fills the stage for a rollback. What was taken along from this tree is left out, since the user
  * may have changed or deleted it since. */
-MUST_USE bool previous_restore(Arena *arena, Previous *previous, OsStage *stage, TreeIndex *out,
-                               Err *err);
+MUST_USE bool previous_restore(Arena *arena, Previous *previous, const Inventory *current,
+                               OsStage *stage, TreeIndex *out, Err *err);
 /* For the tree that is about to become the previous one. Call it before the files are saved. */
 MUST_USE bool previous_write_note(const OsStage *stage, const Handover *handover, Err *err);

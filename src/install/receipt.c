@@ -86,6 +86,16 @@ static bool load_summary(Arena *arena, const char *prefix, Receipt *receipt, Err
     return fields_check(&fields, err);
 }
 
+bool receipt_has_path(const char *path) {
+    Str rest = str_from(path);
+    if (str_eat(&rest, RECEIPT_FOLDER "/" MANIFEST_NAME))
+        return rest.len == 0 || str_ends(rest, ".minisig");
+    /* The first release wrote "taken". */
+    return list_has(&LIST_OF(RECEIPT_FOLDER, SUMMARY_PATH, LOG_PATH, PLAN_PATH, HANDOVER_PATH,
+                             RECEIPT_FOLDER "/taken"),
+                    path);
+}
+
 bool receipt_exists(const char *prefix) {
     AUTO(arena_free) Arena scratch = {0};
     return os_stat(path_join(&scratch, prefix, RECEIPT_FOLDER)).kind == OS_DIRECTORY;

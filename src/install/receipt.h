@@ -6,6 +6,8 @@
 #include "model/plan.h"
 #include "os/dir.h"
 
+#define HANDOVER_PATH RECEIPT_FOLDER "/handover"
+
 enum { PATHS_SHOWN = 5 };
 
 /* Collects the hashes while installing. Safe from several threads. */
@@ -32,6 +34,8 @@ typedef struct {
     Digest log_blake2b;
 } Receipt;
 
+/* Whether a path within the prefix is the folder of a receipt, or a file that one can have. */
+bool receipt_has_path(const char *path);
 bool receipt_exists(const char *prefix);
 /* Fails with ERR_INPUT if `prefix` has no receipt, and ERR_INTEGRITY if that is damaged. */
 MUST_USE bool receipt_load(Arena *arena, const char *prefix, Receipt *out, Err *err);

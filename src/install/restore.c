@@ -57,6 +57,29 @@ static bool fill_stage(const OsStage *stage, const Receipt *receipt, Source plan
     return true;
 }
 
+/* A link may stand for a folder that the user has moved. It must go if one file below it is
+ * damaged, since nothing is written through a link, and then all the others are needed too. */
+static bool add_files_behind_links(Arena *arena, const Inventory *inventory, Source plan,
+                                   TextList *damaged, Err *err) {
+    AUTO(plan_reader_free) PlanReader reader = {.lines.source = plan};
+    TreeIndex links = {.paths.arena = arena}, known = {.paths.arena = arena};
+    for (size_t i = 0; i < damaged->len; i++)
+        tree_index_add(&known, damaged->items[i], (IndexedPath){0});
+    for (size_t i = 0; i < inventory->entries.len; i++) {
+        const TreeEntry *entry = inventory->entries.items[i];
+        if (entry->kind == OS_LINK && tree_index_has_folder(&known, entry->path))
+            tree_index_add(&links, entry->path, (IndexedPath){0});
+    }
+    for (const PlanEntry *entry = NULL; plan_next(&reader, &entry, err);) {
+        if (!entry)
+            return true;
+        if (entry->op != PLAN_STREAM && tree_index_blocks(&links, entry->path) &&
+            !tree_index_find(&known, entry->path))
+            list_add(arena, damaged, str_copy(arena, str_from(entry->path)));
+    }
+    return false;
+}
+
 /* What the prefix will hold: its plan, less what cannot or must not be put back. */
 static bool index_result(Arena *arena, const OsStage *stage, const Receipt *receipt, Source plan,
                          const Inventory *inventory, const TextList *damaged, TreeIndex *out,
@@ -74,20 +97,21 @@ static bool index_result(Arena *arena, const OsStage *stage, const Receipt *rece
     return tree_index_of_plan(arena, &receipt->manifest, plan, &left.paths, out, err);
 }
 
-/* A changed file stays unless the original takes its place. */
-static void keep_unrestorable(Arena *arena, Handover *handover, const TextList *restored) {
-    Map coming = {0}, staying = {0};
+static bool is_in_the_way(const TreeIndex *coming, const char *path) {
+    return tree_index_find(coming, path) || tree_index_blocks(coming, path);
+}
+
+/* A file of the user's stays unless something that is restored needs its place. */
+static void keep_unrestorable(Arena *arena, Handover *handover, const TreeIndex *coming) {
+    Map staying = {0};
     TreeEntries leaving = {0};
     TextList names = {0};
-    for (size_t i = 0; i < restored->len; i++)
-        map_put(arena, &coming, str_from(restored->items[i]), &coming);
     for (size_t i = 0; i < handover->set_aside.len; i++) {
         TreeEntry *file = handover->set_aside.items[i];
-        if (file->state == ENTRY_CHANGED && !file->is_from_pip &&
-            !map_get(&coming, str_from(file->path)))
-            map_put(arena, &staying, str_from(file->path), file);
-        else
+        if (file->is_from_pip || is_in_the_way(coming, file->path))
             VEC_PUSH(arena, &leaving, file);
+        else
+            map_put(arena, &staying, str_from(file->path), file);
     }
     for (size_t i = 0; i < handover->names.len; i++)
         if (!map_get(&staying, str_from(handover->names.items[i])))
@@ -153,18 +177,25 @@ bool prefix_restore(Arena *arena, const char *prefix, const Receipt *receipt, Bu
     AUTO(os_stage_discard) OsStage stage = {0};
     Source plan;
     Inventory inventory;
-    TreeIndex result;
+    TreeIndex result, coming = tree_index_new(&scratch, &receipt->manifest);
+    TextList wanted = {0};
+    list_add_all(arena, &wanted, damaged);
     if (!os_stage_begin(&stage, prefix, OS_STAGE_SWAP, err) ||
         !receipt_open_plan(&scratch, prefix, &receipt->manifest, &plan, err) ||
-        !fill_stage(&stage, receipt, plan, bundles, bundle_count, damaged, err) ||
         !inventory_take(arena, prefix, receipt, AUDIT_ALL, &inventory, err) ||
-        !index_result(&scratch, &stage, receipt, plan, &inventory, damaged, &result, err))
+        !add_files_behind_links(arena, &inventory, plan, &wanted, err) ||
+        !fill_stage(&stage, receipt, plan, bundles, bundle_count, &wanted, err) ||
+        !index_result(&scratch, &stage, receipt, plan, &inventory, &wanted, &result, err))
         return false;
-    for (size_t i = 0; i < damaged->len; i++)
-        if (is_staged(&stage, damaged->items[i]) && tree_index_find(&result, damaged->items[i]))
-            list_add(arena, &out->paths, damaged->items[i]);
+    for (size_t i = 0; i < wanted.len; i++) {
+        const IndexedPath *planned = tree_index_find(&result, wanted.items[i]);
+        if (!planned || !is_staged(&stage, wanted.items[i]))
+            continue;
+        list_add(arena, &out->paths, wanted.items[i]);
+        tree_index_add(&coming, wanted.items[i], *planned);
+    }
     Handover handover = handover_decide(arena, &inventory, &result);
-    keep_unrestorable(arena, &handover, &out->paths);
+    keep_unrestorable(arena, &handover, &coming);
     SetAsideRequest request = {
         .root = prefix, .files = handover.set_aside, .reason = "repair", .are_leaving = true};
     out->set_aside =

@@ -34,10 +34,13 @@ static bool copy_redirector(const Site *site, const char *home, const char *w, c
         str_format(&scratch, "%s/Lib/venv/scripts/nt/python%s.exe", home, w),
         str_format(&scratch, "%s/venv%slauncher.exe", home, w)};
     Source content;
+    Digest hash;
     for (size_t i = 0; i < COUNT(places); i++)
         if (os_stat(places[i]).kind == OS_FILE)
             return os_open_source(&scratch, places[i], &content, err) &&
-                   os_stage_write(site->stage, path, OS_MODE_EXECUTABLE, content, err);
+                   os_stage_write(site->stage, path, OS_MODE_EXECUTABLE, content, err) &&
+                   blake2b_of_source(content, &hash, err) &&
+                   receipt_note(site->log, path, hash, err);
     err_set(err, ERR_UNFIT, "the Python in '%s' lacks %s, which a venv needs", home, places[1]);
     return err_hint(
         err, "name a whole Python, 3.7.2 or later, or build the bundle without --wheels-only");

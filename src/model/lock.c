@@ -47,7 +47,8 @@ const char *pins_driver(const Pins *pins) {
 }
 
 bool pin_is_users_own(const Pin *pin) {
-    return pin->kind == PIN_FILE || (pin->built && !pin->built->file && !pin->address);
+    return pin->kind == PIN_FILE ||
+           (pin->built && !pin->built->file && (!pin->address || pin->built->is_private));
 }
 
 bool pin_is_nvidias(const Pin *pin) {
@@ -117,6 +118,8 @@ static json_t *built_to_json(const Built *built) {
     json_put_text(object, "file", built->file);
     json_put(object, "sha256", built->file ? json_digest(built->sha256) : json_null());
     json_put(object, "tools", json_text_list(&built->tools));
+    if (built->is_private)
+        json_put(object, "private", json_true());
     return object;
 }
 
@@ -185,6 +188,7 @@ static json_t *with_sorted_keys(Arena *arena, json_t *object) {
 static const Built *built_from_json(Fields *fields, const json_t *object) {
     Built *built = ARENA_NEW(fields->arena, Built, 1);
     built->tools = field_text_list(fields, object, "tools");
+    built->is_private = json_is_true(json_object_get(object, "private"));
     if (json_get_text(object, "file")) {
         built->file = field_name(fields, object, "file");
         built->sha256 = field_digest(fields, object, "sha256");

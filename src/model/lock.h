@@ -23,6 +23,7 @@ typedef struct {
     const char *file; /* the source archive; NULL for a folder or a repository */
     Digest sha256;    /* of `file` */
     TextList tools;   /* the exact requirements that it was built with */
+    bool is_private;  /* its repository needs a login */
 } Built;
 
 typedef struct {

@@ -226,6 +226,13 @@ static bool lock_partial(const Cache *cache, Transfer *transfer, const char *pat
     return os_file_open_locked(&transfer->file, path, true, err);
 }
 
+static bool is_private_file(const char *url) {
+    AUTO(arena_free) Arena scratch = {0};
+    UrlParts parts;
+    return url_is_file(url) && url_split(url, &parts) &&
+           os_is_private(url_decode(&scratch, parts.path));
+}
+
 static bool download_task(void *context, size_t index, Err *err) {
     Batch *batch = context;
     Task *task = &batch->tasks.items[index];
@@ -241,7 +248,7 @@ static bool download_task(void *context, size_t index, Err *err) {
         progress_skip(&batch->progress, download->size);
         return true;
     }
-    if (download->is_private)
+    if (download->is_private || is_private_file(download->urls.items[0]))
         os_make_private(partial);
     if (!take_up_partial(&transfer, err) || !receive_from_any(&transfer, err)) {
         if (os_stat(partial).size == 0)

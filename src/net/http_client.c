@@ -105,14 +105,8 @@ static const Credential *find_credential(const Http *http, const char *url) {
 
 static bool has_login(const Http *http, const char *url) {
     UrlParts parts;
-    Str host, port;
-    if (!url_split(url, &parts))
-        return false;
-    if (str_ends(parts.host_port, "]") || !str_cut_last(parts.host_port, ':', &host, &port))
-        host = parts.host_port;
-    if (str_eat(&host, "["))
-        str_eat_end(&host, "]");
-    return parts.user_info.len > 0 || find_credential(http, url) || netrc_names_host(host);
+    return url_split(url, &parts) &&
+           (parts.user_info.len > 0 || find_credential(http, url) || netrc_has_login(url));
 }
 
 bool http_refused_login(const Http *http, const char *url, const HttpResponse *response) {

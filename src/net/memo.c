@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "hash/sha256.h"
-#include "os/file.h"
+#include "os/access.h"
 
 /* A file starts with the hash of its value, so one that is half written reads as missing. */
 static const char *path_of(Arena *arena, const Cache *cache, const char *key) {
@@ -22,14 +22,23 @@ bool memo_get(Arena *arena, const Cache *cache, const char *key, Str *out) {
     return true;
 }
 
-void memo_put(const Cache *cache, const char *key, Str value) {
+static void put(const Cache *cache, const char *key, Str value, bool is_private) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(os_file_close) OsFile file = {0};
     const char *path = path_of(&scratch, cache, key);
     Str hash = str_from(str_format(&scratch, "%s\n", digest_hex(sha256_of(value)).text));
     Err ignored;
-    if (os_file_open_locked(&file, path, false, &ignored) && os_file_is_open(&file) &&
-        !(os_file_truncate(&file, 0, &ignored) && os_file_write(&file, hash, &ignored) &&
-          os_file_write(&file, value, &ignored)))
+    if (!os_file_open_locked(&file, path, false, &ignored) || !os_file_is_open(&file))
+        return;
+    if (is_private)
+        os_make_private(path);
+    if (!os_file_truncate(&file, 0, &ignored) || !os_file_write(&file, hash, &ignored) ||
+        !os_file_write(&file, value, &ignored))
         os_remove_file(path);
+}
+
+void memo_put(const Cache *cache, const char *key, Str value) { put(cache, key, value, false); }
+
+void memo_put_private(const Cache *cache, const char *key, Str value) {
+    put(cache, key, value, true);
 }

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "os/file.h"
 #include "os/process.h"
 
@@ -14,7 +15,7 @@ static Str next_word(Str *rest) {
     return word;
 }
 
-bool netrc_names_host(Str host) {
+static bool names_host(Str host) {
     AUTO(arena_free) Arena scratch = {0};
     const char *path = os_env("NETRC") ? os_env("NETRC") : path_join(&scratch, os_home(), ".netrc");
     Str text, skipped;
@@ -33,4 +34,16 @@ bool netrc_names_host(Str host) {
             return true;
     }
     return false;
+}
+
+bool netrc_has_login(const char *url) {
+    UrlParts parts;
+    Str host, port;
+    if (!url_split(url, &parts))
+        return false;
+    if (str_ends(parts.host_port, "]") || !str_cut_last(parts.host_port, ':', &host, &port))
+        host = parts.host_port;
+    if (str_eat(&host, "["))
+        str_eat_end(&host, "]");
+    return names_host(host);
 }

@@ -4,4 +4,4 @@
 #include "base/str.h"
 
 /* A `default` entry is for no host in particular, and does not count. */
-bool netrc_names_host(Str host);
+bool netrc_has_login(const char *url);

@@ -7,6 +7,8 @@
 /* Best effort, and follows no link. A program stays executable. If the group cannot be kept, the
  * new one gets no more than everybody has. */
 void os_copy_access(const char *from, const char *to);
+/* By mode and group. Always true on Windows, where a file follows its folder by itself. */
+bool os_same_access(const char *a, const char *b);
 /* From now on, what this process and its children create is as open as `folder` is. */
 void os_create_like(const char *folder);
 bool os_can_write(const char *folder);

@@ -60,6 +60,8 @@ MUST_USE bool os_stage_try_link(const OsStage *stage, Err *err);
 MUST_USE bool os_stage_take(OsStage *stage, const char *from, const char *path, Err *err);
 /* The same, but writing to one file never changes the other. */
 MUST_USE bool os_stage_copy(OsStage *stage, const char *from, const char *path, Err *err);
+/* Has os_stage_finish treat such a path as one that was written. */
+void os_stage_reset_access(OsStage *stage, const char *path);
 
 /* For a stage whose destination is a tree. Gives each thing that was written the access of what it
  * replaces there, or else of the folder that it joins, and flushes it to disk. */

@@ -13,6 +13,7 @@ typedef struct {
     const char *folder;
     const char *repository; /* "git+URL", or "git+URL@REVISION" */
     const char *subdirectory;
+    bool is_private; /* a folder, or a repository that needs a login */
     Python python;
     TextList tools; /* exact requirements to build with, where a lock has them */
 } SourceTree;

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/url.h"
+#include "net/netrc.h"
 #include "os/file.h"
 #include "pypi/artifact.h"
 #include "pypi/tags.h"
@@ -24,6 +25,10 @@ SourceTree direct_tree(Arena *arena, const char *address, const Python *python) 
         tree.repository = without_fragment(arena, address);
     else if (path && os_stat(path).kind == OS_DIRECTORY)
         tree.folder = path;
+    tree.is_private =
+        tree.folder ||
+        (tree.repository && (!url_public(arena, tree.repository) || parts.user_info.len > 0 ||
+                             str_has(parts.scheme, "ssh") || netrc_has_login(address)));
     return tree;
 }
 

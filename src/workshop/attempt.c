@@ -2,7 +2,6 @@
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "base/url.h"
 #include "cargo/secret_search.h"
 #include "document/document.h"
 #include "os/dir.h"
@@ -149,18 +148,18 @@ static bool set_out(Job *job, Err *err) {
     return true;
 }
 
-bool attempt_is_private(Arena *arena, const Attempt *attempt) {
-    const SourceTree *tree = attempt->tree;
-    return tree->folder || (tree->repository && !url_public(arena, tree->repository));
-}
-
-/* Without a module the package would install, and then fail to import. */
+/* Without a module or its metadata, the package would not work. */
 static bool check_is_data(const Job *job, const Secret *secret, Err *err) {
-    if (!str_ends(str_from(secret->path), ".py") && !str_ends(str_from(secret->path), ".so"))
+    Str path = str_from(secret->path);
+    bool is_metadata = str_ends(path, ".dist-info/METADATA");
+    if (!is_metadata && !str_ends(path, ".py") && !str_ends(path, ".so"))
         return true;
     err_set(err, ERR_INPUT, "'%s' of %s cannot go into a bundle: %s", secret->path,
             job->attempt->tree->label, secret_reason(secret->kind));
-    return err_hint(err, "move the secret out of the code, into a file of its own");
+    return err_hint(err,
+                    is_metadata
+                        ? "take the login out of the project's dependencies, and put it in ~/.netrc"
+                        : "move the secret out of the code, into a file of its own");
 }
 
 /* The wheel tells what would go along, which the folder does not. */
@@ -202,5 +201,5 @@ bool attempt_run(Bench *bench, Attempt *attempt, Err *err) {
         return false;
     attempt->tools = toolbox->pins;
     attempt->wheel = inside(&job, path_name(answer.ptr));
-    return !attempt_is_private(job.arena, attempt) || omit_secrets(&job, err);
+    return !attempt->tree->is_private || omit_secrets(&job, err);
 }

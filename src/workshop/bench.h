@@ -50,8 +50,6 @@ typedef struct {
     Str log;
 } Attempt;
 
-/* Whether the source is a folder, or a repository that has no public address. */
-bool attempt_is_private(Arena *arena, const Attempt *attempt);
 /* Fails with ERR_UNFIT if the package's build does. */
 MUST_USE bool attempt_run(Bench *bench, Attempt *attempt, Err *err);
 

@@ -16,11 +16,11 @@ static const char *memo_key(Arena *arena, const SourceTree *tree, const char *re
                             const TextList *tools) {
     if (tree->folder)
         return NULL;
-    return str_format(arena, "built " BUILT_MEMO_LAYOUT " %s %s for %s with %s",
-                      repository ? repository
-                                 : str_copy(arena, str_from(digest_hex(tree->sha256).text)),
-                      tree->subdirectory ? tree->subdirectory : ".",
-                      python_label(arena, &tree->python), list_join(arena, tools, " "));
+    return str_format(
+        arena, "built " BUILT_MEMO_LAYOUT " %d %s %s for %s with %s", tree->is_private,
+        repository ? repository : str_copy(arena, str_from(digest_hex(tree->sha256).text)),
+        tree->subdirectory ? tree->subdirectory : ".", python_label(arena, &tree->python),
+        list_join(arena, tools, " "));
 }
 
 static void remember(Arena *arena, const Cache *cache, const char *key, const BuiltWheel *wheel) {
@@ -83,7 +83,7 @@ static bool try_once(Bench *bench, Attempt *attempt, BuiltWheel *out, Err *err) 
 static bool make(Bench *bench, const SourceTree *tree, const char *source, BuiltWheel *out,
                  Err *err) {
     Attempt attempt = {tree, source};
-    Download adopted = {.is_private = attempt_is_private(bench->arena, &attempt)};
+    Download adopted = {.is_private = tree->is_private};
     console_note(
         bench->console,
         "building %s from source, which runs its code on this machine (--no-build forbids that)",

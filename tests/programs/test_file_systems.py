@@ -62,6 +62,8 @@ def test_without_hard_links_files_are_copied(user, bundles):
     expected = without_receipt(user.install(user.build("app==2 conda:lib")))
     user.unpack("uninstall", "env")
     prefix = user.install(bundles[0])
+    mine = user.write(prefix / "mine.txt", "mine")
+    expected[mine] = trees.tree(prefix)[mine]
     bare = [*lacking("link,linkat"), RELEASE / "gapcrate"]
     user.run(*bare, "install", bundles[1], "-p", prefix, "--replace", "--pubkey", user.key)
     assert "(INJECTED)" in (user.home / "calls").read_text()

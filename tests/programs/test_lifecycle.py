@@ -272,3 +272,24 @@ def test_no_file_is_open_in_a_folder_that_is_moved(user, bundles):
                 folders = tuple(f"{path}/" for path in re.findall(r'"(.*?)"', line))
                 assert [path for path in still_open if path.startswith(folders)] == []
         assert moves > 0
+
+
+@on_both_platforms
+def test_a_users_file_among_the_receipts_is_kept(user, bundles, prefix):
+    notes = user.write(prefix / ".gapcrate/notes.txt", "mine")
+    for _ in range(2):
+        replace(user, prefix, bundles[2])
+    assert notes.read_text() == "mine"
+    user.unpack("uninstall", prefix, says="set-aside/1-uninstall: .gapcrate/notes.txt")
+    assert (prefix / "set-aside/1-uninstall/.gapcrate/notes.txt").read_text() == "mine"
+
+
+def test_repair_leaves_a_moved_folder_alone_or_restores_all_of_it(user, bundles, prefix):
+    app = prefix / user.site / "app"
+    app.symlink_to(app.rename(user.home / "moved"))
+    user.write(prefix / "bin/activate", "edited")
+    user.unpack("repair", prefix, bundles[1])
+    assert app.is_symlink()
+    user.write(app / "__init__.py", "edited")
+    user.unpack("repair", prefix, bundles[1])
+    assert tree(app) == {"__init__.py": b"one", "old": None, "old/gone.py": b""}

@@ -47,7 +47,9 @@ def test_a_new_release_is_seen_at_once(user, registry, statuses):
 def test_a_damaged_copy_is_fetched_again(user, registry, statuses):
     registry.add(wheel("x", "1"))
     expected = user.lock("x")
-    (copy,) = (p for p in user.cache.rglob("*") if p.is_file() and b"/simple/x/" in p.read_bytes())
+    (copy,) = (
+        p for p in user.cache.rglob("*") if p.is_file() and b"../../files/x-1" in p.read_bytes()
+    )
     copy.write_bytes(copy.read_bytes()[:-3])
     assert user.lock("x") == expected
     assert statuses == [200, 200]

@@ -181,3 +181,28 @@ def test_with_pip_itself(user, registry, bundle):
     user.unpack("repair", prefix, first)
     assert (listed(), (prefix / "bin/new-tool").exists()) == (["lib==2", "tool==1"], False)
     user.unpack("verify", prefix)
+
+
+def test_rollback_brings_it_back_if_nothing_else_can_fill_the_gap(user, bundle):
+    first = bundle("app==2", "lib==1")
+    update = bundle("app==2", "lib==2", options=["--since", first])
+    site = user.install(first) / user.site
+    fake_pip.install(site, package("app", "5"))
+    user.install(update, "--replace")
+    user.unpack("repair", "env", update, first)
+    user.unpack("rollback", "env")
+    assert fake_pip.versions(site) == {"app": "5", "lib": "1"}
+
+
+def test_pip_may_install_over_a_package_without_removing_it(user, registry, bundle):
+    files = {
+        f"{user.site}/num.py": "1",
+        f"{user.site}/num-1-py3.9.egg-info": "Name: num\nVersion: 1",
+    }
+    registry.add(conda("num", "1", ["python"], files))
+    first = user.build(user.recipe(conda=["num"], pip=["lib==1"]))
+    update = user.build(user.recipe(conda=["num"], pip=["lib==2"]), "--since", first)
+    site = user.install(first) / user.site
+    fake_pip.install(site, wheel("num", "7"))
+    user.install(update, "--replace", says="stay as pip left them: num.")
+    assert sorted(path.name for path in site.glob("num*")) == ["num-7.dist-info", "num.py"]

@@ -10,6 +10,8 @@ import zipfile
 import pytest
 import zstandard
 
+from support.packages import wheel
+from support.server import FolderServer
 from support.serving import add
 from support.sources import OWN_SERIES, write_project
 from support.user import on_both_platforms
@@ -31,7 +33,13 @@ CREDENTIALS = {
     ".npmrc": "//example.invalid/:_authToken=0123456789abcdefghij",
     "db.json": '{"user":"me","password":"hunter2"}',
     "settings.toml": "[wandb]\napi-key = 'f00df00d'  # mine\n",
-    "train.sh": "export HF_TOKEN=hf_abcdefghijklmnopqrstuvwxyz\n",
+    "env.yaml.bak": "index-url: https://me:ab/cd12@example.invalid/simple",
+    ".netrc~": "machine m",
+    "Dockerfile.gpu": "RUN pip install -i https://me:hunter2@example.invalid/ x",
+    "sampler.yaml": "db: {password: hunter2, user: me}",
+    "prod.env": "OPENAI_KEY=sk-Ab3dEf6hIj9kLm2nOp",
+    "job.pbs": "HF_TOKEN=hf_aBcDeFgHiJkLmNoPqRsT python train.py",
+    "train.sh": "export HF_TOKEN=hf_aBcDeFgHiJkLmNoPqRsT\n",
 }
 LOOK_ALIKES = {
     ".env.example": "PASSWORD=abc123",
@@ -46,6 +54,11 @@ LOOK_ALIKES = {
     "vocab.json": '{"password": 9206, "secret": 3595, "token": 30001}',
     "tokenizer_config.json": '{"eos_token": "<|endoftext|>", "pad_token": "[PAD]"}',
     "labels.json": '{"password": "Password", "api_key": "请输入"}',
+    "get.sh": "wget http://example.invalid/pool/main/t/tmux/tmux.deb\nuse_auth=basic",
+    "requirements.txt": "x @ git+https://alice@example.invalid:8443/lab/x.git",
+    "asr.yaml": "token: data/lang_char/tokens.txt\nexistingSecret: db-credentials",
+    "special.json": '{"pad_token": "reserved_special_token_0", "secret": "geheim"}',
+    "gapcrate-unpack/notes": "a folder",
     "data.001": "no volume",
     "notes.parity": "no parity",
     "other.lock.json": "{}",
@@ -97,12 +110,17 @@ def test_keys_are_told_by_their_content(user, project):
     user.write(project / "notepad", ours.replace("\n", "\r\n").encode("utf-16"))
     user.write(project / "ci.py", f'KEY = "{ours.splitlines()[1]}"')
     user.run("tar", "-czf", "backup.tgz", "ours.txt", cwd=project)
+    user.run("tar", "-cf", "nested.tar", "backup.tgz", cwd=project)
+    user.run("zip", "ssh.zip", "ssh", cwd=project)
+    user.write("weights", os.urandom(17 << 20))
+    user.run("tar", "-czf", "large.tgz", "../weights", "ours.txt", cwd=project)
+    user.write(project / "secret.gpg", b"\x95\x05\x58\x04" + bytes(100))
     public = {"train.py", "ours.pub", "minisign.pub", "public.key"}
     public |= {"certificate.pem", "certificate.der"}
     taken, said = build(user, "--carry", "project")
     assert taken == public
     for name in set(os.listdir(project)) - public:
-        assert f"project/{name} is left out: it holds a " in said
+        assert f"project/{name} is left out: it " in said
 
 
 def test_credentials_stay_and_look_alikes_go(user, project):
@@ -213,6 +231,32 @@ def test_a_project_that_is_built_leaves_them_out_too(user):
 
     user.write(project / "tool.py", f"KEY = '''{(project / data[1]).read_text()}'''")
     user.gapcrate("lock", "r.txt", *options, code=2, says=["'tool.py'", "out of the code"])
+
+
+def test_a_login_among_a_projects_dependencies_is_refused(user):
+    write_project(user, "tool", "tool", "1", ["x @ https://me:pw@example.invalid/x ; extra == 'a'"])
+    words = ["lock", user.write("r.txt", "./tool"), "--wheels-only", "--python", OWN_SERIES]
+    user.gapcrate(*words, code=2, says=["METADATA", "~/.netrc"])
+
+
+def test_a_repository_with_a_login_is_the_users_own(user):
+    project = write_project(user, "tool", "tool", "1", data=[".env"])
+    user.write(project / ".env", "A=1")
+    git = ["git", "-C", project, "-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for words in (["init"], ["add", "."], ["commit", "-m", "1"], ["update-server-info"]):
+        user.run(*git, *words)
+    with FolderServer(project / ".git") as host:
+        user.write("r.txt", f"tool @ git+http://me:secret@{host.host}/tool.git")
+        user.gapcrate("lock", "r.txt", "--wheels-only", "--python", OWN_SERIES, says=".env is left")
+        bundle = user.build("r.lock.json", "--cache-dir", "empty", says=".env is left out")
+    assert list(add(user, bundle).rglob("tool*")) == []
+
+
+def test_a_private_wheel_stays_private_in_the_cache(user):
+    package = wheel("mine", "1")
+    user.write(package.file, package.data).chmod(0o600)
+    user.build(user.write("r.txt", f"./{package.file}"))
+    assert (user.cache / "sha256" / package.sha256).stat().st_mode & 0o777 == 0o600
 
 
 def test_our_own_files_are_never_packed(user, project):

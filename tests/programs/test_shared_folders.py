@@ -112,6 +112,14 @@ def test_rollback_repair_and_bytecode_keep_it_open(user, bundles):
     assert modes(prefix) == {0o775, 0o664}
 
 
+def test_rollback_follows_a_change_of_access(user, bundles):
+    prefix = user.install(bundles[1])
+    user.install(bundles[0], "--replace")
+    user.run("chmod", "-R", "g+w", prefix)
+    user.unpack("rollback", prefix)
+    assert modes(prefix) == {0o775, 0o664}
+
+
 def test_what_is_set_aside_stays_private(user, bundles):
     prefix = user.install(bundles[0])
     user.write(prefix / user.site / "app/__init__.py", "secret").parent.chmod(0o700)
@@ -184,6 +192,17 @@ def test_a_read_only_tree_stays_so(lab, kind):
     if kind == "prefix":
         lab.run(ALICE, "uninstall", "tree", code=1, says="make that folder writable")
         lab.run(ALICE, "verify", "tree")
+
+
+@needs_root
+def test_a_dry_run_finds_a_file_that_cannot_be_set_aside(user, lab):
+    make, change = lab.steps["prefix"]
+    lab.run(ALICE, *make)
+    mine = user.write(lab.tree / user.site / "app/new", "")
+    os.chown(mine, ALICE, LAB)
+    mine.chmod(0o200)
+    for dry_run in ([], ["--dry-run"]):
+        lab.run(ALICE, *change, *dry_run, code=2, says=f"cannot read '{mine}'")
 
 
 @needs_root

@@ -221,6 +221,7 @@ def test_a_repository_is_pinned_to_its_commit(user):
         )
         user.build("r.lock.json", "--cache-dir", "empty", says="runs its code")
         exported = user.gapcrate("export", "r.lock.json", "--format", "pylock", "-o", "pylock.toml")
+        assert package(lock, "mine")["built"].pop("private")  # the export has no login
         assert package(user.lock("pylock.toml"), "mine") == package(lock, "mine")
         failure = user.gapcrate(
             "lock", user.write("r.txt", line.replace("v1", "v9")), code=5, says="git failed"

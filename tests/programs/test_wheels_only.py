@@ -108,3 +108,11 @@ def test_conda_packages_are_refused(user, registry):
         code=2,
         says="line 5 asks for conda's ffmpeg",
     )
+
+
+def test_a_script_in_the_place_of_the_link_to_python_is_the_users(user, bundle):
+    link = user.install(bundle, "--python", sys.executable) / f"bin/python{OWN_SERIES}"
+    link.unlink()
+    link.write_text("wrapper")
+    user.install(bundle, "--python", sys.executable, "--replace")
+    assert (user.home / "env/set-aside/1-replace/bin" / link.name).read_text() == "wrapper"

@@ -32,7 +32,9 @@ class Registry(Server):
     def answer(self, request):
         # A proxy's request has the whole address.
         path = request.path.removeprefix("http://").partition("/")[2].removeprefix(self.prefix)
-        reply = self._route(unquote(path.partition("?")[0]).strip("/").split("/")) or Reply(status=404)
+        reply = self._route(unquote(path.partition("?")[0]).strip("/").split("/")) or Reply(
+            status=404
+        )
         reply.ranges = self.ranges
         return self.interfere(request, reply)
 

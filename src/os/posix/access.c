@@ -117,6 +117,12 @@ void platform_derive_access(const char *folder, const char *path) {
     set_mode(&model, path, mode);
 }
 
+bool os_same_access(const char *a, const char *b) {
+    struct stat left, right;
+    return stat(a, &left) == 0 && stat(b, &right) == 0 && left.st_mode == right.st_mode &&
+           left.st_gid == right.st_gid;
+}
+
 void os_create_like(const char *folder) {
     struct stat info;
     if (stat(folder, &info) == 0)

@@ -62,6 +62,8 @@ void platform_derive_access(const char *folder, const char *path) {
     (void)path;
 }
 
+bool os_same_access(const char *a, const char *b) { return a && b; }
+
 void os_create_like(const char *folder) { (void)folder; }
 
 static bool is_allowed(const char *path, DWORD access, DWORD flags) {
