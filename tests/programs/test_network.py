@@ -12,7 +12,6 @@ import re
 import select
 import signal
 import socket
-import ssl
 import threading
 import time
 from dataclasses import replace

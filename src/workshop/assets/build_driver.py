@@ -13,7 +13,7 @@ import shutil
 import sys
 import tarfile
 import zipfile
-from typing import Any, Container  # noqa: UP035 (Python 3.6 runs this)
+from typing import Any, Container
 
 LARGEST_COPIED = 16 << 20
 MOST_COPIED = 20000
