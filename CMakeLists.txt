@@ -52,7 +52,7 @@ if(GAPCRATE_SANITIZE AND GAPCRATE_SANITIZERS MATCHES address)
 endif()
 
 include(GNUInstallDirs)
-include(cmake/Module.cmake)
+include(cmake/Library.cmake)
 add_subdirectory(src)
 
 if(NOT WIN32 AND NOT GAPCRATE_SANITIZE)

@@ -1,10 +1,10 @@
 /* Zip directories, self-extracting files, tar streams and the codecs. */
 #include "harness.h"
 
-#include "archive/tar.h"
-#include "archive/zip.h"
-#include "bundle/codec.h"
-#include "loose/shape.h"
+#include "builder/archive/tar.h"
+#include "builder/archive/zip.h"
+#include "core/codec/decoder.h"
+#include "core/filetype/detect.h"
 
 /* A few bytes can decode to gigabytes, which is slow but no fault. */
 #define DECODED_MAX MIB

@@ -1,7 +1,7 @@
 /* ELF and PE. */
 #include "harness.h"
 
-#include "archive/binary.h"
+#include "builder/binary/binary.h"
 
 void fuzz_one(Arena *arena, Str bytes) {
     Binary binary;

@@ -1,10 +1,10 @@
 /* What is read before any signature counts: frame 0, keys, parity and the list of volumes. */
 #include "harness.h"
 
-#include "bundle/head.h"
-#include "bundle/secret_key.h"
-#include "bundle/volumes.h"
-#include "mend/parity.h"
+#include "builder/signing/secret_key.h"
+#include "core/bundle/head.h"
+#include "core/bundle/parity.h"
+#include "core/bundle/volumes.h"
 
 static bool no_password(void *self, const char *path, const char **password, Err *err) {
     (void)self, (void)password;

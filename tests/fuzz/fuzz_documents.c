@@ -2,9 +2,9 @@
  * same once it has been written again. */
 #include "harness.h"
 
-#include "mirror/stock.h"
-#include "model/manifest.h"
-#include "model/plan.h"
+#include "core/model/manifest.h"
+#include "core/model/plan.h"
+#include "unpack/mirror/index.h"
 
 static void as_lock(Arena *arena, Str text) {
     Lock first, second;

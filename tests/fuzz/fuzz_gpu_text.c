@@ -1,9 +1,9 @@
 /* What users paste: nvidia-smi's output, a card's name and a framework's log. */
 #include "harness.h"
 
-#include "base/text.h"
-#include "doctor/explain.h"
-#include "host/smi.h"
+#include "core/base/text.h"
+#include "unpack/doctor/explain.h"
+#include "unpack/host/smi.h"
 
 void fuzz_one(Arena *arena, Str bytes) {
     static Arena lasting;

@@ -1,11 +1,11 @@
 /* What registries list: project pages, repodata and NVIDIA's redistrib manifests. */
 #include "harness.h"
 
-#include "base/url.h"
-#include "conda/pin.h"
-#include "conda/repodata.h"
-#include "nvidia/redistrib.h"
-#include "pypi/page_memo.h"
+#include "builder/sources/conda/lock_entry.h"
+#include "builder/sources/conda/repodata.h"
+#include "builder/sources/nvidia/redistrib.h"
+#include "builder/sources/pypi/page_cache.h"
+#include "core/base/url.h"
 
 #define ADDRESS "http://127.0.0.1/simple/a/"
 

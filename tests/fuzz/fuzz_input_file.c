@@ -1,8 +1,8 @@
 /* Recipes, requirements, conda's lists and pylock.toml. */
 #include "harness.h"
 
-#include "base/text.h"
-#include "recipe/file_kinds.h"
+#include "builder/input/file_kinds.h"
+#include "core/base/text.h"
 
 void fuzz_one(Arena *arena, Str bytes) {
     static const char *const names[] = {"a.txt", "a.yaml", "a.toml"};

@@ -2,11 +2,11 @@
  * the input is "path\ncontent" or "path->target\n", between form feeds, and is packed here. */
 #include "harness.h"
 
-#include "conda/link_script.h"
-#include "conda/package.h"
-#include "nvidia/identify.h"
-#include "pypi/metadata.h"
-#include "pypi/wheel.h"
+#include "builder/sources/conda/link_script.h"
+#include "builder/sources/conda/package.h"
+#include "builder/sources/nvidia/identify.h"
+#include "builder/sources/pypi/metadata.h"
+#include "builder/sources/pypi/wheel.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -1,9 +1,9 @@
 /* Versions, requirements and file names, pip's and conda's. Two lines are tried on each other. */
 #include "harness.h"
 
-#include "conda/matchspec.h"
-#include "conda/version.h"
-#include "pypi/filename.h"
+#include "builder/sources/conda/matchspec.h"
+#include "builder/sources/conda/version.h"
+#include "builder/sources/pypi/filename.h"
 
 static const Python python = {"3.9.1", false, "2.17"};
 

@@ -1,13 +1,13 @@
 /* pip.conf, .condarc and a newer catalog. The environment names the first two files. */
 #include "harness.h"
 
-#include "catalog/cards.h"
-#include "catalog/downloads.h"
-#include "catalog/logs.h"
-#include "catalog/system.h"
-#include "catalog/toolkit_layout.h"
-#include "net/conda_config.h"
-#include "net/pip_config.h"
+#include "builder/config/conda_config.h"
+#include "builder/config/pip_config.h"
+#include "builder/sources/nvidia/toolkit_layout.h"
+#include "core/catalog/cards.h"
+#include "core/catalog/nvidia_files.h"
+#include "core/catalog/system.h"
+#include "unpack/doctor/log_catalog.h"
 
 static void load_catalog(Arena *arena, const json_t *newer) {
     Err err = {0};

@@ -1,9 +1,9 @@
 /* What is typed on the command line. */
 #include "harness.h"
 
-#include "base/timestamp.h"
-#include "recipe/recipe.h"
-#include "recipe/spec.h"
+#include "builder/input/recipe.h"
+#include "builder/input/spec.h"
+#include "core/base/timestamp.h"
 
 void fuzz_one(Arena *arena, Str bytes) {
     static const char *const keys[] = {"platform", "glibc", "gpu", "driver"};

@@ -2,14 +2,14 @@
  * input is the content of each file, between form feeds. */
 #include "harness.h"
 
-#include "base/path.h"
-#include "capture/capture.h"
-#include "hash/blake2b.h"
-#include "install/receipt.h"
-#include "net/memo.h"
-#include "os/dir.h"
-#include "os/process.h"
-#include "pypi/page_memo.h"
+#include "builder/cache/entry.h"
+#include "builder/capture/capture.h"
+#include "builder/sources/pypi/page_cache.h"
+#include "core/base/path.h"
+#include "core/hash/blake2b.h"
+#include "core/os/dir.h"
+#include "core/os/process.h"
+#include "unpack/install/receipt.h"
 
 #define DIST_INFO "env/lib/python3.9/site-packages/a-1.dist-info/"
 

@@ -1,13 +1,13 @@
 /* Paths, addresses, HTTP headers, escaping, and the patching of files. */
 #include "harness.h"
 
-#include "base/path.h"
-#include "base/text.h"
-#include "base/url.h"
-#include "base/windows_text.h"
-#include "install/patch.h"
-#include "mirror/route.h"
-#include "net/url.h"
+#include "builder/http/url.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/url.h"
+#include "core/base/windows_text.h"
+#include "unpack/install/patch.h"
+#include "unpack/mirror/route.h"
 
 static void as_path(Arena *arena, const char *text) {
     Err err = {0};

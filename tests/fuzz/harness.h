@@ -2,8 +2,8 @@
  * parsers. */
 #pragma once
 
-#include "base/err.h"
-#include "base/str.h"
+#include "core/base/err.h"
+#include "core/base/str.h"
 
 /* `bytes` has no terminator. `arena` is freed afterwards. */
 void fuzz_one(Arena *arena, Str bytes);

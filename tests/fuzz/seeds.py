@@ -44,7 +44,7 @@ def input_file(_user):
     )
     return [
         *files(ROOT / "recipes", "tf-2.[15]*.yaml"),
-        *files(ROOT / "src/cli/assets", "recipe.yaml"),
+        *files(ROOT / "src/builder/cmd/assets", "recipe.yaml"),
         *(requirements, pinned, pinned.encode("utf-16")),
         "target: {glibc: 2.17, gpu: V100}\npip: [a]\nexclude-newer: 2020-06-01\nserial: 2\n"
         f"files:\n- {{url: 'http://127.0.0.1/a.zip', sha256: {HASH}, to: b/, strip: 1}}\n",

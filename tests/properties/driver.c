@@ -1,7 +1,7 @@
 /* Answers questions about versions, specifiers, markers and wheel names, for test_packaging.py.
  * Each line of the file is a kind and its arguments, between "|"; each gets one line back. */
-#include "os/file.h"
-#include "pypi/tags.h"
+#include "builder/sources/pypi/tags.h"
+#include "core/os/file.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "base/source.h"
+#include "core/base/source.h"
 
 #define CHECK(condition, ...)                                                                      \
     do {                                                                                           \

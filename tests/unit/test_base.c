@@ -1,13 +1,13 @@
 #include "check.h"
 
-#include "base/digest.h"
-#include "base/dotted.h"
-#include "base/glob.h"
-#include "base/path.h"
-#include "base/reader.h"
-#include "base/source.h"
-#include "base/text.h"
-#include "base/timestamp.h"
+#include "core/base/digest.h"
+#include "core/base/dotted.h"
+#include "core/base/glob.h"
+#include "core/base/path.h"
+#include "core/base/reader.h"
+#include "core/base/source.h"
+#include "core/base/text.h"
+#include "core/base/timestamp.h"
 
 TEST(paths_stay_inside) {
     static const struct {

@@ -1,7 +1,7 @@
 #include "check.h"
 
-#include "archive/binary.h"
-#include "catalog/system.h"
+#include "builder/binary/binary.h"
+#include "core/catalog/system.h"
 
 /* Where the samples have their parts. Their addresses are 0x1000 higher. */
 enum { ELF_SEGMENTS = 64, ELF_NOTE = 240, ELF_VERSIONS = 272, ELF_DYNAMIC = 320, ELF_NAMES = 400 };

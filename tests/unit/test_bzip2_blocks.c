@@ -1,7 +1,7 @@
 #include "check.h"
 
-#include "bundle/codec.h"
-#include "os/thread.h"
+#include "core/codec/decoder.h"
+#include "core/os/thread.h"
 
 #include <bzlib.h>
 

@@ -1,6 +1,6 @@
 #include "check.h"
 
-#include "catalog/cards.h"
+#include "core/catalog/cards.h"
 
 static CardTable load(Arena *arena, Err *err) {
     CardTable table;

@@ -1,7 +1,7 @@
 #include "check.h"
 
-#include "bundle/codec.h"
-#include "bundle/framing.h"
+#include "core/bundle/framing.h"
+#include "core/codec/decoder.h"
 
 #include <archive.h>
 #include <archive_entry.h>

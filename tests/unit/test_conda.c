@@ -1,9 +1,9 @@
 #include "check.h"
 
-#include "conda/link_script.h"
-#include "conda/matchspec.h"
-#include "conda/repodata.h"
-#include "conda/version.h"
+#include "builder/sources/conda/link_script.h"
+#include "builder/sources/conda/matchspec.h"
+#include "builder/sources/conda/repodata.h"
+#include "builder/sources/conda/version.h"
 
 TEST(versions_are_ordered) {
     static const char *const rising[] = {

@@ -1,6 +1,6 @@
 #include "check.h"
 
-#include "install/patch.h"
+#include "unpack/install/patch.h"
 
 #define PLACEHOLDER "/opt/build_placeholder_x"
 

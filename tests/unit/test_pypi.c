@@ -1,7 +1,7 @@
 #include "check.h"
 
-#include "pypi/page.h"
-#include "pypi/tags.h"
+#include "builder/sources/pypi/page.h"
+#include "builder/sources/pypi/tags.h"
 
 static const Python linux37 = {"3.7.12", false, "2.17"}, linux310 = {"3.10.4", false, "2.28"},
                     windows39 = {"3.9.1", true, NULL};

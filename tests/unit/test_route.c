@@ -1,6 +1,6 @@
 #include "check.h"
 
-#include "mirror/route.h"
+#include "unpack/mirror/route.h"
 
 #define JSON "application/vnd.pypi.simple.v1+json"
 #define HTML "application/vnd.pypi.simple.v1+html"

@@ -1,7 +1,7 @@
 /* The solver against brute force, on small seeded problems. */
 #include "check.h"
 
-#include "solve/solver.h"
+#include "builder/solver/solver.h"
 
 enum { PROBLEMS = 3000, PACKAGES = 6, VERSIONS = 3, ABSENT = VERSIONS };
 

@@ -3,7 +3,7 @@
  * some versions cannot be used at all, and a package's candidates span several words of a set. */
 #include "check.h"
 
-#include "solve/solver.h"
+#include "builder/solver/solver.h"
 
 enum { INDEXES = 2000, PACKAGES = 7, VERSIONS_MAX = 4, RULES_MAX = 40, WIDTH_MAX = 45 };
 enum { NOBODY = PACKAGES, ABSENT = VERSIONS_MAX };

@@ -1,8 +1,8 @@
 /* From a typed spec to the catalog's verdict. */
 #include "check.h"
 
-#include "catalog/verdict.h"
-#include "recipe/spec.h"
+#include "builder/input/spec.h"
+#include "builder/verdict/verdict.h"
 
 static const char *or_dash(const char *text) { return text ? text : "-"; }
 

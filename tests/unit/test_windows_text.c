@@ -1,6 +1,6 @@
 #include "check.h"
 
-#include "base/windows_text.h"
+#include "core/base/windows_text.h"
 
 TEST(paths_get_the_long_form) {
     static const char *const cases[][2] = {

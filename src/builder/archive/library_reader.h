@@ -1,0 +1,30 @@
+/* Private to cargo: libarchive, reading from a source. */
+#pragma once
+
+#include "core/base/source.h"
+#include "core/os/encoding.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+/* Set `source` and `err`, and leave the rest zero. */
+typedef struct {
+    struct archive *archive;
+    Source source;
+    uint64_t position;
+    Buf chunk;
+    OsUtf8 utf8;
+    bool source_failed;
+    Err *err;
+} Unpacking;
+
+/* UNPACK_ANY adds tar files and single files, compressed or not. */
+typedef enum { UNPACK_7Z_OR_ZIP, UNPACK_ANY } UnpackFormats;
+
+bool unpacking_open(Unpacking *from, UnpackFormats formats);
+/* `*entry` is NULL at the end. */
+bool unpacking_next(Unpacking *from, struct archive_entry **entry);
+const char *unpacking_path(Arena *arena, struct archive_entry *entry);
+/* ERR_UNFIT is how a failure of libarchive's own is told from the others. Always false. */
+bool unpacking_fail(const Unpacking *from);
+void unpacking_free(Unpacking *unpacking);

@@ -1,0 +1,17 @@
+/* Archives that the unpacker has no codec for: 7z, and zip files with unusual methods. */
+#pragma once
+
+#include "builder/archive/folder.h"
+#include "builder/cache/cache.h"
+
+typedef struct {
+    const char *path; /* of the whole file */
+    Source archive;   /* without any program before it */
+} Foreign;
+
+/* The paths in it, as far as libarchive can list them. Decodes no content. */
+TextList foreign_list(Arena *arena, Source archive);
+/* Writes the paths that `rule` keeps as a tar file, which is the same whether libarchive or a 7z
+ * program did the decoding. */
+MUST_USE bool foreign_repack(const Cache *cache, Foreign foreign, PathRule rule, Sink out,
+                             Err *err);

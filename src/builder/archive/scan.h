@@ -1,0 +1,33 @@
+/* What the builder learns about each file of a package by decoding it once. */
+#pragma once
+
+#include "builder/archive/binary_buffer.h"
+#include "builder/binary/binary.h"
+#include "core/model/plan.h"
+
+typedef enum { SCANNED_FILE, SCANNED_LINK, SCANNED_DIRECTORY } ScannedKind;
+
+#define SCANNED_START_BYTES 16
+
+typedef struct {
+    const char *path;
+    ScannedKind kind;
+    const char *target; /* link */
+    bool executable;
+    uint64_t time;
+    uint64_t offset, size; /* in the decoded stream */
+    Digest blake2b, sha256;
+    char start[SCANNED_START_BYTES + 1]; /* its first bytes, terminated */
+    Str content;                         /* only if it was asked for */
+    const Binary *binary;                /* only if it is compiled, and the scan had a stash */
+} Scanned;
+
+typedef VEC(Scanned) ScannedFiles;
+
+/* Whether the content of the file at `path` is to be kept. */
+typedef bool KeepContent(Str path);
+
+/* Fills in the size, hashes and kind of a file that lies in no archive. `stash` may be NULL. */
+MUST_USE bool scan_whole(Arena *arena, Source content, Stash *stash, Scanned *file, Err *err);
+/* The plan entry that installs `file` at `path`. */
+PlanEntry scanned_entry(const Scanned *file, const char *path);

@@ -1,0 +1,33 @@
+/* From a lock to a signed bundle. */
+#pragma once
+
+#include "builder/assemble/update.h"
+#include "builder/config/network.h"
+#include "builder/model/package_plan.h"
+#include "builder/sources/pypi/wheel_builder.h"
+#include "core/bundle/keys.h"
+#include "core/os/file.h"
+
+typedef struct {
+    Source unpacker;
+    Source launchers[LAUNCHER_KINDS]; /* for Windows */
+} TargetPrograms;
+
+typedef struct {
+    const Lock *lock;
+    const Network *network;
+    bool offline;
+    const SecretKey *key;
+    TargetPrograms programs;
+    const Builder *builder;      /* may be NULL */
+    const json_t *newer_catalog; /* may be NULL */
+    bool strict;                 /* the link check's warnings are errors */
+    const Since *since;          /* set for an update */
+    int compact_level;           /* zero unless the bundle is to be compact */
+    bool remembers_plans;        /* only of use with a key that lasts */
+} BuildOrder;
+
+/* Downloads what the cache lacks, plans, and writes the bundle to `out`. `*manifest` lives in
+ * `arena`. */
+MUST_USE bool compile_build(Arena *arena, const BuildOrder *order, Canvas out, Manifest *manifest,
+                            Err *err);

@@ -1,0 +1,25 @@
+/* Turns a plan over upstream packages into the same plan over their unpacked files. */
+#pragma once
+
+#include "builder/assemble/writer.h"
+#include "builder/planner/path_owners.h"
+
+enum { COMPACT_LEVEL_USUAL = 6, COMPACT_LEVEL_MAX = 19 };
+
+typedef struct {
+    Source plan;
+    const NewMembers *sources; /* the members that its streams lie in */
+    Claims *installed;         /* for an update, the identities of the base's files; else NULL */
+    int level;
+    const char *scratch_folder;
+    Console *console;
+} CompactOrder;
+
+typedef struct {
+    Source plan;
+    NewMembers packs;
+    TextList left_out; /* the packs that would hold what the base has */
+} Compacted;
+
+/* `*out` lives in `arena`, and takes the environment's size in `scratch_folder` until then. */
+MUST_USE bool compact_plan(Arena *arena, const CompactOrder *order, Compacted *out, Err *err);

@@ -1,0 +1,182 @@
+#include "builder/assemble/members.h"
+
+#include "builder/cache/sha256.h"
+#include "builder/export/sbom.h"
+#include "core/base/path.h"
+#include "core/base/windows_text.h"
+#include "core/hash/blake2b.h"
+
+extern const Str embedded_README_txt, embedded_by_hand_txt, embedded_by_hand_compact_txt;
+
+const char *const launcher_members[LAUNCHER_KINDS] = {"env/launcher.exe", "env/launcher-gui.exe"};
+
+typedef struct {
+    Arena *arena;
+    NewMembers *members;
+    Buf sums;
+} Listing;
+
+static void listing_free(Listing *listing) { buf_free(&listing->sums); }
+
+static Source source_of(Arena *arena, Str text) {
+    Str *kept = ARENA_NEW(arena, Str, 1);
+    *kept = text;
+    return source_over(kept);
+}
+
+static void add_hashed(Listing *listing, NewMember member, Digest sha256) {
+    VEC_PUSH(listing->arena, listing->members, member);
+    buf_format(&listing->sums, "%s  %s\n", digest_hex(sha256).text, member.path);
+}
+
+static bool add(Listing *listing, const char *path, Source content, Err *err) {
+    Digest sha256;
+    if (!sha256_of_source(content, &sha256, err))
+        return false;
+    NewMember member = {.path = path,
+                        .executable = str_starts(str_from(path), UNPACKER_NAME),
+                        .compress = true,
+                        .content = content};
+    add_hashed(listing, member, sha256);
+    return true;
+}
+
+static bool add_json(Listing *listing, const char *path, json_t *json, Err *err) {
+    return add(listing, path,
+               source_of(listing->arena, json_render(listing->arena, json, JSON_INDENTED)), err);
+}
+
+static bool add_index(Listing *listing, const Ingredients *ingredients, Err *err) {
+    const Pins *pins = &ingredients->lock->pins;
+    for (size_t i = 0; i < pins->len; i++) {
+        const Pin *pin = &pins->items[i];
+        const char *path =
+            str_format(listing->arena, "index/%s.%s", pin_member(listing->arena, pin),
+                       pin->kind == PIN_WHEEL ? "metadata" : "json");
+        if (pins_first_with_file(pins, i) == i && !pin->cargo &&
+            !add(listing, path, ingredients->fragments[i].metadata, err))
+            return false;
+    }
+    return true;
+}
+
+NewMembers members_of_streams(Arena *arena, const Ingredients *ingredients) {
+    const Pins *pins = &ingredients->lock->pins;
+    NewMembers members = {0};
+    TextList repacked = {0};
+    for (LauncherKind kind = 0;
+         target_is_windows(&ingredients->lock->target) && kind < LAUNCHER_KINDS; kind++)
+        VEC_PUSH(arena, &members,
+                 (NewMember){launcher_members[kind], .compress = true,
+                             .content = ingredients->programs->launchers[kind]});
+    for (size_t i = 0; i < pins->len; i++) {
+        const Pin *pin = &pins->items[i];
+        if (pins_first_with_file(pins, i) == i)
+            VEC_PUSH(arena, &members,
+                     (NewMember){.path = pin_member(arena, pin),
+                                 .compress = pin->cargo && str_ends(str_from(pin->file), ".tar"),
+                                 .file = ingredients->paths->items[i],
+                                 .content.size = pin->size});
+    }
+    for (const Fragment *fragment = ingredients->fragments;
+         fragment < ingredients->fragments + pins->len; fragment++) {
+        if (!fragment->repacked_member || list_has(&repacked, fragment->repacked_member))
+            continue;
+        list_add(arena, &repacked, fragment->repacked_member);
+        VEC_PUSH(arena, &members,
+                 (NewMember){fragment->repacked_member, .compress = true,
+                             .content = fragment->repacked});
+    }
+    return members;
+}
+
+static bool is_carried(const Manifest *manifest, const char *path) {
+    for (size_t i = 0; i < manifest->carried.len; i++)
+        if (text_equal(manifest->carried.items[i].member, path))
+            return true;
+    return false;
+}
+
+typedef struct {
+    NewMembers members;
+    Digest *hashes;
+} Payload;
+
+/* A file in the cache is named by its hash, which was checked. */
+static bool hash_member(void *context, size_t index, Err *err) {
+    Payload *payload = context;
+    const NewMember *member = &payload->members.items[index];
+    return (member->file &&
+            digest_parse(str_from(path_name(member->file)), &payload->hashes[index])) ||
+           sha256_of_source(member->content, &payload->hashes[index], err);
+}
+
+static bool add_payload(Listing *listing, const Ingredients *ingredients, const Manifest *manifest,
+                        Err *err) {
+    Arena *arena = listing->arena;
+    NewMembers all = members_of_streams(arena, ingredients);
+    Payload payload = {0};
+    for (size_t i = 0; i < all.len; i++)
+        if (ingredients->packs ? is_carried(manifest, all.items[i].path)
+                               : !list_has(&manifest->base.members, all.items[i].path))
+            VEC_PUSH(arena, &payload.members, all.items[i]);
+    for (size_t i = 0; ingredients->packs && i < ingredients->packs->len; i++)
+        VEC_PUSH(arena, &payload.members, ingredients->packs->items[i]);
+    payload.hashes = ARENA_NEW(arena, Digest, payload.members.len);
+    if (!os_parallel(payload.members.len, os_worker_count(), hash_member, &payload, err))
+        return false;
+    for (size_t i = 0; i < payload.members.len; i++)
+        add_hashed(listing, payload.members.items[i], payload.hashes[i]);
+    return true;
+}
+
+static Source readme_for(Arena *arena, const Lock *lock, bool is_compact) {
+    bool windows = target_is_windows(&lock->target);
+    const char *fillings[][2] = {
+        {"@BY_HAND@",
+         str_copy(arena, is_compact ? embedded_by_hand_compact_txt : embedded_by_hand_txt)},
+        {"@PLATFORM@", lock->target.platform},
+        {"@UNPACKER@", windows ? ".\\" UNPACKER_NAME ".exe" : "./" UNPACKER_NAME},
+        {"@PYTHON@", windows ? "FOLDER\\python.exe" : "FOLDER/bin/python"},
+        {"@SEARCH@", windows ? "activation" : "LD_LIBRARY_PATH=FOLDER/lib"},
+        {"@NAME@", lock->name}};
+    Str text = embedded_README_txt;
+    for (size_t i = 0; i < COUNT(fillings); i++)
+        text = str_from(str_replace(arena, text, fillings[i][0], fillings[i][1]));
+    return source_of(arena, text);
+}
+
+/* `extract` must be able to write each. */
+static bool check_names(const NewMembers *members, Err *err) {
+    for (size_t i = 0; i < members->len; i++) {
+        if (!windows_check_path(members->items[i].path, err)) {
+            err->kind = ERR_UNFIT;
+            return err_hint(err, "rename that file");
+        }
+    }
+    return true;
+}
+
+bool members_list(Arena *arena, const Ingredients *ingredients, Manifest *manifest, NewMembers *out,
+                  Err *err) {
+    AUTO(listing_free) Listing listing = {.arena = arena, .members = out};
+    const Lock *lock = ingredients->lock;
+    *out = (NewMembers){0};
+    if (!add(&listing, PLAN_NAME, ingredients->plan, err) ||
+        (!ingredients->packs && !add_index(&listing, ingredients, err)) ||
+        !add_json(&listing, LOCK_NAME, lock_to_json(lock), err) ||
+        !add_json(&listing, "sbom.cdx.json", sbom_to_json(lock), err))
+        return false;
+    size_t sums_at = out->len; /* it covers the members after it too */
+    VEC_PUSH(arena, out, (NewMember){.path = "SHA256SUMS", .compress = true});
+    if (!add(&listing, "README.txt", readme_for(arena, lock, ingredients->packs != NULL), err) ||
+        !add(&listing, unpacker_name(lock->target.platform), ingredients->programs->unpacker,
+             err) ||
+        !add_payload(&listing, ingredients, manifest, err) ||
+        (target_is_windows(&lock->target) && !check_names(out, err)))
+        return false;
+    Str sums = str_from(str_copy(arena, buf_str(&listing.sums)));
+    out->items[sums_at].content = source_of(arena, sums);
+    manifest->sha256sums_blake2b = blake2b_of(sums);
+    return blake2b_of_source(ingredients->plan, &manifest->plan_blake2b, err);
+}

@@ -1,0 +1,21 @@
+/* Finds the members that an update can do without, since the prefix has all that they would
+ * install. */
+#pragma once
+
+#include "builder/planner/path_owners.h"
+#include "builder/planner/stored_plan.h"
+#include "core/model/manifest.h"
+
+/* The bundle that the target has. */
+typedef struct {
+    Lock lock;
+    Source plan; /* zero if only the lock is known */
+} Since;
+
+/* The same for two locks that have the same files for the same places. */
+Digest lock_packages_hash(const Lock *lock);
+/* Claims the identity of each of its files. */
+MUST_USE bool update_read_old(Source plan, Claims *installed, Err *err);
+/* Fills in the manifest's `base`. `plan` is the new one, and `fragments` are the pins'. */
+MUST_USE bool update_choose(Arena *arena, const Lock *old, Claims *installed, const Lock *lock,
+                            const Fragment *fragments, Source plan, Manifest *manifest, Err *err);

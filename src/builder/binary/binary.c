@@ -1,0 +1,82 @@
+#include "builder/binary/formats.h"
+
+enum { NAME_BYTES_MAX = 1024 };
+
+bool binary_record(Arena *arena, Source file, uint64_t offset, size_t size, Reader *out, Err *err) {
+    *out = (Reader){0};
+    return source_load(arena, file, offset, size, &out->rest, err);
+}
+
+bool binary_add_name(Arena *arena, Source file, uint64_t offset, TextList *names, Err *err) {
+    char name[NAME_BYTES_MAX];
+    size_t size = MIN(sizeof name, file.size - MIN(offset, file.size));
+    if (!source_read(file, offset, name, size, err))
+        return false;
+    if (size == 0 || !memchr(name, '\0', size))
+        return err_set(err, ERR_INTEGRITY, "a name in it has no end");
+    if (name[0] && !list_has(names, name))
+        list_add(arena, names, str_copy(arena, str_from(name)));
+    return true;
+}
+
+static bool agrees_with(Str start, Str magic) {
+    return str_equal(str_head(start, magic.len), str_head(magic, start.len));
+}
+
+bool binary_may_start(Str start) {
+    return agrees_with(start, STR(ELF_MAGIC)) || agrees_with(start, STR(PE_MAGIC));
+}
+
+bool binary_read(Arena *arena, Source file, Binary *out, Err *err) {
+    Str start;
+    *out = (Binary){BINARY_FOREIGN};
+    if (!source_load(arena, file, 0, MIN(file.size, strlen(ELF_MAGIC)), &start, err))
+        return false;
+    bool sound = str_is(start, ELF_MAGIC)
+                     ? elf_read(arena, file, out, err)
+                     : !str_starts(start, PE_MAGIC) || pe_read(arena, file, out, err);
+    if (!sound)
+        *out = (Binary){BINARY_DAMAGED};
+    return sound || err->kind == ERR_INTEGRITY;
+}
+
+bool binary_has_name_at(Arena *arena, Source file, uint64_t offset, const char *name) {
+    Str found, terminated = {name, strlen(name) + 1};
+    Err outside;
+    return source_load(arena, file, offset, terminated.len, &found, &outside) &&
+           str_equal(found, terminated);
+}
+
+uint64_t binary_constant(Source file, const char *function) {
+    enum { MOV_EAX = 0xb8, RET = 0xc3, CODE_BYTES = 10 };
+    AUTO(arena_free) Arena scratch = {0};
+    uint64_t offset = 0;
+    Reader code;
+    Err outside;
+    if (!(elf_find_function(&scratch, file, function, &offset) ||
+          pe_find_function(&scratch, file, function, &offset)) ||
+        !binary_record(&scratch, file, offset, MIN(CODE_BYTES, file.size - offset), &code,
+                       &outside))
+        return 0;
+    str_eat(&code.rest, "\xf3\x0f\x1e\xfa"); /* endbr64 */
+    bool is_move = reader_le(&code, 1) == MOV_EAX;
+    uint64_t value = reader_le(&code, 4);
+    return is_move && reader_le(&code, 1) == RET ? value : 0;
+}
+
+static TextList copy_names(Arena *arena, const TextList *names) {
+    TextList copy = {ARENA_NEW(arena, const char *, names->len), names->len, names->len};
+    for (size_t i = 0; i < names->len; i++)
+        copy.items[i] = str_copy(arena, str_from(names->items[i]));
+    return copy;
+}
+
+Binary *binary_copy(Arena *arena, const Binary *binary) {
+    Binary *copy = ARENA_NEW(arena, Binary, 1);
+    *copy = (Binary){.kind = binary->kind,
+                     .libraries = copy_names(arena, &binary->libraries),
+                     .delayed = copy_names(arena, &binary->delayed),
+                     .glibc = binary->glibc ? str_copy(arena, str_from(binary->glibc)) : NULL,
+                     .cpu_level = binary->cpu_level};
+    return copy;
+}

@@ -1,0 +1,92 @@
+#include "builder/cmd/commands.h"
+#include "builder/cmd/online.h"
+#include "builder/cmd/stored.h"
+#include "builder/export/formats.h"
+#include "core/cli/open_bundle.h"
+#include "core/cli/output_option.h"
+#include "core/os/dir.h"
+
+#define FORMAT_NAMES "requirements, pylock, conda-explicit or cyclonedx"
+
+static const Option options[] = {
+    {"format", "NAME", "The format: " FORMAT_NAMES},
+    {"output", "FILE", "The file to write (default: standard output)", .letter = 'o'},
+    {.name = "no-hashes", .help = "Leave hashes out of requirements and conda-explicit"},
+    {.name = "offline", .help = "Give paths into an extracted bundle in place of addresses"},
+    {0},
+};
+
+/* One that a person wrote is the source of a lock, and no export of one. */
+static bool starts_requirements(Str start) {
+    Str heading = str_take_until(&start, "\n");
+    return str_starts(heading, "# ") &&
+           (str_has(heading, ", for " PLATFORM_LINUX) ||
+            str_has(heading, ", for " PLATFORM_WINDOWS)) &&
+           !str_has(start, "\n@EXPLICIT") && !str_has(start, "\nlock-version");
+}
+
+static bool starts_pylock(Str start) {
+    return str_starts(start, "lock-version") || str_has(start, "\nlock-version");
+}
+
+static bool starts_explicit(Str start) {
+    return str_starts(start, "@EXPLICIT") || str_has(start, "\n@EXPLICIT");
+}
+
+static bool starts_sbom(Str start) {
+    return str_starts(start, "{") && str_has(start, "\"bomFormat\"");
+}
+
+static const struct {
+    const char *name;
+    Exporter *write;
+    bool has_addresses;
+    TextKind kind;
+} formats[] = {
+    {"requirements",
+     export_requirements,
+     false,
+     {"requirements file that gapcrate exported", starts_requirements}},
+    {"pylock", export_pylock, true, {"pylock file", starts_pylock}},
+    {"conda-explicit", export_conda_explicit, true, {"conda list with @EXPLICIT", starts_explicit}},
+    {"cyclonedx", export_cyclonedx, false, {"CycloneDX file", starts_sbom}},
+};
+
+static bool run(Call *call, Err *err) {
+    AUTO(buf_free) Buf text = {0};
+    const char *path = call->operands.items[0], *output = call_value(call, "output");
+    size_t chosen = 0;
+    Input input = {0};
+    Network network;
+    ExportOrder order = {&input.lock, .with_hashes = !call_has(call, "no-hashes")};
+    while (chosen < COUNT(formats) &&
+           !str_is_any_case(str_from(call_value(call, "format")), formats[chosen].name))
+        chosen++;
+    if (chosen == COUNT(formats)) {
+        err_set(err, ERR_INPUT, "export needs --format with one of " FORMAT_NAMES);
+        return call_hint_example(call, err);
+    }
+    if (output && !call_check_not_input(call, output, &LIST_OF(path), err))
+        return false;
+    if (formats[chosen].has_addresses && !call_has(call, "offline"))
+        order.network = &network;
+    if (!call_load_lock(call, path, &input.lock, err) ||
+        (order.network && !call_open_network(call, &input, &network, err)) ||
+        !formats[chosen].write(call->arena, &order, &text, err))
+        return false;
+    for (size_t i = 0; i < order.warnings.len; i++)
+        console_warn(call->console, "%s", order.warnings.items[i]);
+    json_put(call->result, "warnings", json_text_list(&order.warnings));
+    return call_write_text(call, output ? output : "-", buf_str(&text), &formats[chosen].kind, err);
+}
+
+const Command cmd_export = {
+    .name = "export",
+    .usage = "LOCK_OR_BUNDLE --format NAME",
+    .about = "Write a lock for pip, uv or conda, or as a bill of materials",
+    .example = "tf2.lock.json --format requirements -o requirements.txt",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = {options, trust_options, address_options},
+    .run = run,
+};

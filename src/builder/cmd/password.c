@@ -1,0 +1,37 @@
+#include "builder/cmd/password.h"
+
+#include "core/os/process.h"
+#include "core/os/terminal.h"
+
+#define PASSWORD_VARIABLE "GAPCRATE_PASSWORD"
+
+static bool ask(void *self, const char *path, const char **password, Err *err) {
+    Call *call = self;
+    if (os_env(PASSWORD_VARIABLE)) {
+        *password = str_copy(call->arena, str_from(os_env(PASSWORD_VARIABLE)));
+        os_set_env(PASSWORD_VARIABLE, NULL); /* a source package's build would inherit it */
+        return true;
+    }
+    if (!os_is_terminal(stdin)) {
+        err_set(err, ERR_INPUT, "the key '%s' needs a password, and there is no terminal", path);
+        return err_hint(err, "set " PASSWORD_VARIABLE);
+    }
+    *password = os_read_secret(call->arena, "The key's password: ");
+    return *password || err_set(err, ERR_INPUT, "no password was given for '%s'", path);
+}
+
+PasswordSource call_password_source(Call *call) { return (PasswordSource){ask, call}; }
+
+bool call_new_password(Call *call, const char *path, const char **out, Err *err) {
+    bool is_typed = !os_env(PASSWORD_VARIABLE);
+    if (!ask(call, path, out, err))
+        return false;
+    if (!(*out)[0]) {
+        err_set(err, ERR_INPUT, "the password is empty");
+        return err_hint(err, "for a key with none, leave out --password");
+    }
+    if (!is_typed || text_equal(*out, os_read_secret(call->arena, "Once more: ")))
+        return true;
+    err_set(err, ERR_INPUT, "the two passwords differ");
+    return err_hint(err, "no key was made; try again");
+}

@@ -1,0 +1,9 @@
+#include "builder/cmd/commands.h"
+
+static const Command *const commands[] = {
+    &cmd_plan,   &cmd_build, &cmd_lock,  &cmd_init,  &cmd_capture,     &cmd_export, &cmd_diff,
+    &cmd_keygen, &cmd_sign,  &cmd_fetch, &cmd_cache, OFFLINE_COMMANDS, NULL};
+
+const Program program_gapcrate = {
+    "gapcrate", "Builds signed bundles of Python and CUDA environments for offline machines.",
+    commands};

@@ -1,0 +1,73 @@
+#include "builder/cmd/signing.h"
+
+#include "builder/cmd/password.h"
+#include "core/base/path.h"
+#include "core/cli/output_option.h"
+#include "core/os/dir.h"
+#include "core/os/process.h"
+
+const Option signing_options[] = {
+    {"key", "FILE", "The secret key (default: ~/.config/gapcrate/signing.key, made if missing)"},
+    {0},
+};
+
+static const char *with_ending(Arena *arena, const char *path, const char *old,
+                               const char *ending) {
+    Str stem = str_from(path);
+    str_eat_end(&stem, old);
+    return str_format(arena, "%.*s%s", STR_ARG(stem), ending);
+}
+
+bool key_paths_complete(Arena *arena, KeyPaths *paths, Err *err) {
+    const char *config = os_user_folder(arena, OS_FOLDER_CONFIG);
+    if (!paths->secret && !paths->public && !config) {
+        err_set(err, ERR_INPUT, "there is no place for the signing key: HOME is not set");
+        return err_hint(err, "name a key file");
+    }
+    if (!paths->secret)
+        paths->secret = paths->public ? with_ending(arena, paths->public, ".pub", ".key")
+                                      : path_join(arena, config, "gapcrate/signing.key");
+    if (!paths->public)
+        paths->public = with_ending(arena, paths->secret, ".key", ".pub");
+    return true;
+}
+
+bool key_pair_create(Arena *arena, KeyPaths paths, const char *password, SecretKey *out, Err *err) {
+    if (os_make_dirs(path_parent(arena, paths.secret), err) &&
+        os_make_dirs(path_parent(arena, paths.public), err) &&
+        secret_key_create(paths.secret, paths.public, password, out, err))
+        return true;
+    if (err->kind == ERR_INPUT)
+        err_hint(err,
+                 "no key is ever replaced; move it away, or name other files with `keygen -s -p`");
+    return false;
+}
+
+bool call_signing_key(Call *call, SecretKey *out, Err *err) {
+    KeyPaths paths = {.secret = call_value(call, "key")};
+    if (!key_paths_complete(call->arena, &paths, err) ||
+        (call_has(call, "output") &&
+         !call_check_not_input(call, call_value(call, "output"), &LIST_OF(paths.secret), err)))
+        return false;
+    if (call_has(call, "key"))
+        return secret_key_load(paths.secret, call_password_source(call), out, err);
+    if (os_stat(paths.secret).kind == OS_MISSING &&
+        key_pair_create(call->arena, paths, NULL, out, err)) {
+        console_note(
+            call->console,
+            "made the signing key %s; keep it secret.\n      Its public half, in %s, is\n      %s",
+            paths.secret, paths.public, key_text(&out->public).text);
+        return true;
+    }
+    /* If making it failed, another build may have made it in the same moment. */
+    return os_stat(paths.secret).kind != OS_MISSING &&
+           secret_key_load(paths.secret, call_password_source(call), out, err);
+}
+
+void call_report_key(Call *call, const PublicKey *key) {
+    json_put_text(call->result, "pubkey", key_text(key).text);
+    json_put_text(call->result, "key_id", key_id(key).text);
+    json_put_text(call->result, "fingerprint", key_fingerprint(key).text);
+    console_result(call->console, "Public key:  %s\nFingerprint: %s", key_text(key).text,
+                   key_fingerprint(key).text);
+}

@@ -1,0 +1,105 @@
+#include "builder/config/pip_config.h"
+
+#include "core/base/limits.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/os/file.h"
+#include "core/os/process.h"
+
+/* The sections that `pip install` and `pip download` read, strongest first. */
+static const char *const sections[] = {"install", "download", "global"};
+
+static const char *folded_key(Arena *arena, Str key) {
+    key = str_trim(key);
+    str_eat(&key, "--");
+    return str_replace(arena, str_from(str_lower(arena, key)), "_", "-");
+}
+
+static bool parse_file(Arena *arena, Str text, Map *values, Err *err) {
+    const char *section = NULL;
+    Str key = {0}, line;
+    size_t key_indent = 0;
+    for (size_t number = 1; str_next(&text, '\n', &line); number++) {
+        size_t indent = line.len - str_trim_start(line).len;
+        line = str_trim(line);
+        if (line.len == 0 || is_one_of(line.ptr[0], "#;"))
+            continue;
+        if (key.len && indent > key_indent) {
+            const char *so_far = map_get(values, key);
+            map_put(arena, values, key, str_format(arena, "%s\n%.*s", so_far, STR_ARG(line)));
+        } else if (str_eat(&line, "[")) {
+            section = folded_key(arena, str_take_until(&line, "]"));
+            key = (Str){0};
+        } else {
+            Str name = str_take_until(&line, "=:");
+            if (!section || line.len == 0) {
+                err_set(err, ERR_INPUT, "line %zu is not a setting under a section", number);
+                return err_hint(err, "the file starts with [global], then has 'key = value' lines");
+            }
+            key = str_from(str_format(arena, "%s.%s", section, folded_key(arena, name)));
+            key_indent = indent;
+            map_put(arena, values, key, str_copy(arena, str_trim(str_skip(line, 1))));
+        }
+    }
+    return true;
+}
+
+/* Weakest first, as pip's documentation gives them. */
+static TextList config_paths(Arena *arena) {
+    TextList paths = {0};
+    const char *chosen = os_env("PIP_CONFIG_FILE"), *shared = os_env("XDG_CONFIG_DIRS");
+    const char *config = os_user_folder(arena, OS_FOLDER_CONFIG);
+    const char *site = os_env("VIRTUAL_ENV") ? os_env("VIRTUAL_ENV") : os_env("CONDA_PREFIX");
+    if (text_equal(chosen, "/dev/null"))
+        return paths;
+    for (Str rest = str_from(shared ? shared : "/etc/xdg"), dir; str_next_word(&rest, ":", &dir);)
+        list_add(arena, &paths, str_format(arena, "%.*s/pip/pip.conf", STR_ARG(dir)));
+    list_add(arena, &paths, "/etc/pip.conf");
+    bool user_files = !chosen || os_stat(chosen).kind == OS_MISSING;
+    if (user_files && os_home())
+        list_add(arena, &paths, path_join(arena, os_home(), ".pip/pip.conf"));
+    if (user_files && config)
+        list_add(arena, &paths, path_join(arena, config, "pip/pip.conf"));
+    if (site)
+        list_add(arena, &paths, path_join(arena, site, "pip.conf"));
+    if (chosen)
+        list_add(arena, &paths, chosen);
+    return paths;
+}
+
+bool pip_config_load(Arena *arena, PipConfig *out, Err *err) {
+    TextList paths = config_paths(arena);
+    *out = (PipConfig){0};
+    for (size_t i = 0; i < paths.len; i++) {
+        Str text;
+        if (os_stat(paths.items[i]).kind != OS_FILE)
+            continue;
+        if (!os_read_file(arena, paths.items[i], LIMIT_RECIPE_BYTES, &text, err))
+            return false;
+        if (!parse_file(arena, text_plain_spaces(arena, text_decode(arena, text)), &out->values,
+                        err))
+            return err_wrap(err, "%s", paths.items[i]);
+    }
+    return true;
+}
+
+const char *pip_config_get(const PipConfig *config, const char *key) {
+    AUTO(arena_free) Arena scratch = {0};
+    const char *value = os_env(str_env_name(&scratch, "PIP_", key));
+    for (size_t i = 0; !(value && value[0]) && i < COUNT(sections); i++)
+        value = map_get(&config->values, str_from(str_format(&scratch, "%s.%s", sections[i], key)));
+    return value && value[0] ? value : NULL;
+}
+
+TextList pip_config_list(Arena *arena, const PipConfig *config, const char *key) {
+    TextList words = {0};
+    for (Str rest = str_from(pip_config_get(config, key)), word;
+         str_next_word(&rest, " \t\n", &word);)
+        list_add(arena, &words, str_copy(arena, word));
+    return words;
+}
+
+bool pip_config_is_on(const PipConfig *config, const char *key) {
+    Str value = str_from(pip_config_get(config, key));
+    return str_is_any_case(value, "on") || (value.len > 0 && is_one_of(value.ptr[0], "1tTyY"));
+}

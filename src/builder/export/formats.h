@@ -1,0 +1,19 @@
+/* A lock in the formats of other tools. */
+#pragma once
+
+#include "builder/config/network.h"
+#include "core/model/lock.h"
+
+typedef struct {
+    const Lock *lock;
+    const Network *network; /* gives the addresses; NULL for paths into an extracted bundle */
+    bool with_hashes;
+    TextList warnings; /* what the format could not hold */
+} ExportOrder;
+
+typedef bool Exporter(Arena *arena, ExportOrder *order, Buf *out, Err *err);
+
+MUST_USE bool export_requirements(Arena *arena, ExportOrder *order, Buf *out, Err *err);
+MUST_USE bool export_pylock(Arena *arena, ExportOrder *order, Buf *out, Err *err);
+MUST_USE bool export_conda_explicit(Arena *arena, ExportOrder *order, Buf *out, Err *err);
+MUST_USE bool export_cyclonedx(Arena *arena, ExportOrder *order, Buf *out, Err *err);

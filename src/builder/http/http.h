@@ -1,0 +1,59 @@
+/* GET with retries, over http, https and file. One Http serves any number of threads. */
+#pragma once
+
+#include "core/base/source.h"
+#include "core/os/console.h"
+
+typedef struct {
+    const char *url; /* without the user */
+    const char *user, *password;
+} Credential;
+
+typedef struct {
+    TextList ca_paths; /* files or folders; with none, the system's store is used */
+    const char *client_cert, *client_key;
+    const char *http_proxy, *https_proxy; /* NULL leaves it to the usual variables */
+    bool skip_verification;
+    TextList unverified_hosts;
+    TextList plain_hosts; /* more hosts that https may redirect to over http */
+    uint64_t timeout_seconds, retries;
+    VEC(Credential) credentials;
+} HttpOptions;
+
+typedef struct Http Http;
+
+/* Fails with ERR_INPUT if a certificate file cannot be read. */
+MUST_USE bool http_new(Arena *arena, const HttpOptions *options, Console *console, Http **out,
+                       Err *err);
+
+typedef struct {
+    long status;     /* also after a failure; zero if no server answered */
+    const char *url; /* after redirects */
+    const char *etag, *last_modified;
+    uint64_t start; /* of the body within the whole file */
+    uint64_t total; /* zero if unknown */
+} HttpResponse;
+
+typedef struct {
+    const char *url;
+    const char *accept;
+    const char *etag, *last_modified; /* of a copy that we hold; status 304 means it is current */
+    const char *range;                /* such as "0-99"; a server may ignore it */
+    const uint64_t *resume_at;        /* read again before each attempt */
+    uint64_t resume_end;              /* if not zero, a resumed request stops before this */
+    bool compressed;                  /* whether the server may gzip it on the way */
+    /* Runs before the body of each attempt, so that the receiver can go to `response->start`. */
+    bool (*begin)(void *self, const HttpResponse *response, Err *err);
+    Sink body; /* its `self` is also `begin`'s */
+} HttpRequest;
+
+/* Succeeds on 200 and 206, and on 304 if we hold a copy. Fails with ERR_NETWORK, or with the
+ * receiver's own error. */
+MUST_USE bool http_get(Http *http, Arena *arena, const HttpRequest *request, HttpResponse *response,
+                       Err *err);
+/* The body in memory, up to the limit for a document. Sets `begin` and `body` itself. */
+MUST_USE bool http_get_text(Http *http, Arena *arena, HttpRequest request, HttpResponse *response,
+                            Str *out, Err *err);
+bool http_not_found(const HttpResponse *response);
+/* Whether the request for `url` had a login, from wherever, and the server did not accept it. */
+bool http_refused_login(const Http *http, const char *url, const HttpResponse *response);

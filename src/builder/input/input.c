@@ -1,0 +1,108 @@
+#include "builder/input/input.h"
+
+#include "builder/input/file_kinds.h"
+#include "builder/input/requirements.h"
+#include "builder/input/spec.h"
+#include "core/base/limits.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/os/file.h"
+
+static bool looks_like_path(Str argument) {
+    static const char *const endings[] = {".yaml", ".yml",  ".json", ".lock",
+                                          ".txt",  ".toml", ".zst"};
+    for (size_t i = 0; i < COUNT(endings); i++)
+        if (str_ends(argument, endings[i]))
+            return true;
+    return (str_has(argument, "/") && !str_has(argument, " ")) || str_starts(argument, "/");
+}
+
+/* A wheel, a source archive, a project's folder or an address, as `pip install` takes them. */
+static bool is_package(const char *argument) {
+    Str text = str_from(argument), last = str_from(path_name(argument));
+    return str_has(text, "://") || (os_stat(argument).kind == OS_DIRECTORY
+                                        ? requirement_is_bare_address(text)
+                                        : requirement_is_bare_address(last) && last.ptr[0] != '.');
+}
+
+/* A recipe may be written as JSON too, but has neither of these keys. */
+static bool looks_like_lock(Str text) {
+    static const char *const keys[] = {"\"packages\"", "\"format\""};
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        Str before, after;
+        if (str_starts(str_trim_start(text), "{") && str_cut(text, keys[i], &before, &after) &&
+            str_starts(str_trim_start(after), ":"))
+            return true;
+    }
+    return false;
+}
+
+const char *input_name_from_file(Arena *arena, const char *path) {
+    Str stem, extension;
+    str_cut_last(str_from(path_name(path)), '.', &stem, &extension);
+    const char *name = str_copy(arena, stem);
+    return lock_name_valid(name) && utf8_valid(stem) ? name : NULL;
+}
+
+static bool parse_lock(Arena *arena, const char *path, Str text, Lock *out, Err *err) {
+    if (lock_parse(arena, text, out, err))
+        return true;
+    if (!err->hint[0])
+        err_hint(err, "make the lock again with `gapcrate lock`");
+    return err_wrap(err, "%s", path);
+}
+
+bool input_read_lock(Arena *arena, const char *path, Lock *out, Err *err) {
+    Str bytes;
+    return os_read_file(arena, path, LIMIT_DOCUMENT_BYTES, &bytes, err) &&
+           parse_lock(arena, path, text_decode(arena, bytes), out, err);
+}
+
+static bool read_file(const Reading *command_line, const char *path, Input *out, Err *err) {
+    Arena *arena = command_line->arena;
+    Reading reading = {arena, &out->request, &out->request.pip, path, path_name(path),
+                       0,     command_line};
+    Str bytes;
+    list_add(arena, &out->request.files, path);
+    if (!os_read_file(arena, path, LIMIT_DOCUMENT_BYTES, &bytes, err))
+        return false;
+    Str text = text_decode(arena, bytes);
+    if (looks_like_lock(text)) {
+        out->is_lock = true;
+        return parse_lock(arena, path, text, &out->lock, err);
+    }
+    if (bytes.len > LIMIT_RECIPE_BYTES)
+        return err_set(err, ERR_INPUT, "'%s' is larger than a recipe's limit of 16 MiB", path);
+    if (!reading_check_text(&reading, text, err) || !file_parse(&reading, text, err))
+        return false;
+    if (!out->request.name)
+        out->request.name = input_name_from_file(arena, path);
+    return true;
+}
+
+bool input_read(Arena *arena, const TextList *operands, Input *out, Err *err) {
+    Reading command_line = {arena, &out->request, &out->request.pip, .label = "the command line"};
+    TextList words = {0}; /* a spec typed without quotes arrives as several */
+    *out = (Input){0};
+    for (size_t i = 0; i < operands->len; i++) {
+        const char *operand = operands->items[i];
+        OsKind kind = os_stat(operand).kind;
+        bool is_file = kind == OS_SPECIAL || looks_like_path(str_from(operand)) ||
+                       (kind == OS_FILE && (operands->len == 1 || strchr(operand, '.')));
+        if (is_package(operand)) {
+            if (!requirement_add(&command_line, str_from(operand), &(TextList){0}, err))
+                return false;
+        } else if (!is_file) {
+            list_add(arena, &words, operand);
+        } else if (!read_file(&command_line, operand, out, err)) {
+            return false;
+        }
+    }
+    if (out->is_lock && operands->len > 1) {
+        err_set(err, ERR_INPUT, "nothing can be added to a lock");
+        return err_hint(
+            err, "add it to the spec or recipe that the lock was made from, and lock that again");
+    }
+    return words.len == 0 || spec_parse(arena, str_from(list_join(arena, &words, " ")), "the spec",
+                                        &out->request, err);
+}

@@ -1,0 +1,95 @@
+#include "builder/input/reading.h"
+
+#include "core/base/limits.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/os/dir.h"
+
+const char *reading_origin(const Reading *reading) {
+    if (reading->line == 0)
+        return reading->label;
+    return str_format(reading->arena, "%s, line %zu", reading->label, reading->line);
+}
+
+bool reading_fail(const Reading *reading, Err *err) {
+    return reading->label && err_wrap(err, "%s", reading_origin(reading));
+}
+
+void reading_warn(const Reading *reading, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    const char *text = str_vformat(reading->arena, format, args);
+    va_end(args);
+    list_add(reading->arena, &reading->request->warnings,
+             str_format(reading->arena, "%s: %s", reading_origin(reading), text));
+}
+
+const char *reading_path(const Reading *reading, const char *path) {
+    Arena *arena = reading->arena;
+    if (!reading->path)
+        return path;
+    path = str_replace(arena, str_from(path), "\\", "/");
+    if (path[0] == '~')
+        return os_absolute_path(arena, path);
+    return path[0] == '/' ? path : path_join(arena, path_parent(arena, reading->path), path);
+}
+
+bool reading_add(const Reading *reading, Wants *wants, Want want, Err *err) {
+    want.origin = reading_origin(reading);
+    VEC_PUSH(reading->arena, wants, want);
+    return wants->len <= LIMIT_PACKAGES ||
+           err_set(err, ERR_INPUT, "there are more packages than the limit of 20,000");
+}
+
+bool reading_switch(bool *out, const char *text, Err *err) {
+    Str word = str_from(text);
+    *out = str_is_any_case(word, "true") || str_is_any_case(word, "yes");
+    return *out || str_is_any_case(word, "false") || str_is_any_case(word, "no") ||
+           err_set(err, ERR_INPUT, "'%s' is neither true nor false", text);
+}
+
+static bool check_not_open(const Reading *from, const char *path, Err *err) {
+    const char *absolute = os_absolute_path(from->arena, path);
+    size_t depth = 0;
+    for (const Reading *open = from; open && open->path; open = open->parent) {
+        if (text_equal(os_absolute_path(from->arena, open->path), absolute)) {
+            err_set(err, ERR_INPUT, "%s includes itself", open->label);
+            return err_hint(err, "remove that line");
+        }
+        if (++depth >= LIMIT_NESTING)
+            return err_set(err, ERR_INPUT, "files are nested deeper than the limit of 64");
+    }
+    return true;
+}
+
+bool reading_check_text(const Reading *reading, Str text, Err *err) {
+    if (str_find(text, STR("\0")) == STR_NOT_FOUND)
+        return true;
+    err_set(err, ERR_INPUT, "%s is not a text file, or mixes UTF-16 with another encoding",
+            reading->label);
+    return err_hint(err, "save it as UTF-8");
+}
+
+bool reading_open(const Reading *from, const char *path, Reading *out, Str *text, Err *err) {
+    Str local = str_from(path);
+    if (str_eat(&local, "file://") ||
+        str_eat(&local, "file:")) /* as old environment.yml files have it */
+        path = local.ptr;
+    if (str_has(str_from(path), "://")) {
+        err_set(err, ERR_INPUT, "a file of requirements cannot be read from an address");
+        return err_hint(err, "download it, and name the copy");
+    }
+    *out = (Reading){from->arena,
+                     from->request,
+                     from->wants,
+                     reading_path(from, path),
+                     from->path ? path : path_name(path),
+                     0,
+                     from};
+    if (!check_not_open(from, out->path, err) ||
+        !os_read_file(from->arena, out->path, LIMIT_RECIPE_BYTES, text, err))
+        return false;
+    list_add(from->arena, &from->request->files, out->path);
+    *text = text_decode(from->arena, *text);
+    return reading_check_text(out, *text, err);
+}

@@ -1,0 +1,16 @@
+/* The recipe's keys, which are also options. docs/recipes.md lists them. All fail with ERR_INPUT.
+ */
+#pragma once
+
+#include "builder/config/config_tree.h"
+#include "builder/input/reading.h"
+
+/* `root` is a map. The error names the file and the line. */
+MUST_USE bool recipe_parse(Reading *reading, const DocNode *root, Err *err);
+/* Does what the key would, for the option of the same name. */
+MUST_USE bool recipe_take_option(Arena *arena, Request *request, const char *key, const char *value,
+                                 Err *err);
+/* Reads a file that describes the target machine. */
+MUST_USE bool recipe_load_target(Arena *arena, const char *path, Target *out, Err *err);
+/* The same for an item of `files`. */
+MUST_USE bool recipe_take_file(Arena *arena, Request *request, const char *value, Err *err);

@@ -1,0 +1,145 @@
+#include "builder/planner/linkage.h"
+
+#include "core/base/path.h"
+
+enum { LINK_HOPS_MAX = 40 }; /* as in Linux */
+
+bool linkage_wants(const SystemFacts *facts, const PlanEntry *entry) {
+    if (entry->op != PLAN_FILE)
+        return entry->op == PLAN_SYMLINK;
+    if (entry->binary)
+        return entry->binary->kind != (facts->windows ? BINARY_ELF : BINARY_PE);
+    for (size_t i = 0; i < facts->xla_files.len; i++)
+        if (patterns_match(&facts->xla_files.items[i].from, entry->path))
+            return true;
+    return false;
+}
+
+/* `path` with its first link, be that a folder or the file, replaced. NULL if it has none. */
+static const char *follow_link(Arena *arena, const Map *by_path, const char *path) {
+    for (size_t end = 1, len = strlen(path); end <= len; end++) {
+        const Linkable *link =
+            end == len || path[end] == '/' ? map_get(by_path, (Str){path, end}) : NULL;
+        if (link && link->target)
+            return path_tidy(arena,
+                             str_from(str_format(arena, "%s/%s%s", path_parent(arena, link->path),
+                                                 link->target, path + end)));
+    }
+    return NULL;
+}
+
+/* NULL if the links lead to no file that we know of. */
+static const Linkable *resolve(const Map *by_path, const char *path) {
+    AUTO(arena_free) Arena scratch = {0};
+    for (int hops = 0; hops < LINK_HOPS_MAX; hops++) {
+        const char *next = follow_link(&scratch, by_path, path);
+        if (!next)
+            return map_get(by_path, str_from(path));
+        path = next;
+    }
+    return NULL;
+}
+
+static void add_file(Arena *arena, Linkage *linkage, const Map *by_path, const Linkable *linkable,
+                     size_t owner) {
+    const TextList *unsearched = &linkage->facts->unsearched_paths;
+    const Linkable *real = resolve(by_path, linkable->path);
+    if (map_get(by_path, str_from(linkable->path)) != linkable || !real ||
+        patterns_match(unsearched, linkable->path) || patterns_match(unsearched, real->path))
+        return;
+    Linked *file = ARENA_NEW(arena, Linked, 1);
+    *file = (Linked){linkable->path,
+                     linkage_name(arena, linkage, linkable->path),
+                     owner,
+                     real->binary,
+                     real != linkable,
+                     linkage->files.len};
+    VEC_PUSH(arena, &linkage->files, file);
+    if (!file->binary)
+        return;
+    LinkedFiles *namesakes = map_get(&linkage->libraries_by_name, str_from(file->name));
+    if (!namesakes) {
+        namesakes = ARENA_NEW(arena, LinkedFiles, 1);
+        map_put(arena, &linkage->libraries_by_name, str_from(file->name), namesakes);
+    }
+    VEC_PUSH(arena, namesakes, file);
+}
+
+Linkage linkage_make(Arena *arena, const SystemFacts *facts, const Pins *pins,
+                     const Fragment *fragments, const char *into) {
+    AUTO(arena_free) Arena scratch = {0};
+    Linkage linkage = {facts, path_join(arena, into, facts->windows ? "Library/bin" : "lib")};
+    Map by_path = {0};
+    /* The first pass settles clashes as the merge does: the later package wins. */
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t owner = 0; owner < pins->len; owner++) {
+            if (!text_equal(pins->items[owner].into, into))
+                continue;
+            for (size_t i = 0; i < fragments[owner].linkables.len; i++) {
+                Linkable *linkable = &fragments[owner].linkables.items[i];
+                if (pass == 0)
+                    map_put(&scratch, &by_path, str_from(linkable->path), linkable);
+                else
+                    add_file(arena, &linkage, &by_path, linkable, owner);
+            }
+        }
+    }
+    return linkage;
+}
+
+const char *linkage_name(Arena *arena, const Linkage *linkage, const char *import) {
+    const char *name = path_name(import);
+    return linkage->facts->windows ? str_lower(arena, str_from(name)) : name;
+}
+
+static Str folder_of(const Linked *file) {
+    Str folder, name;
+    return str_cut_last(str_from(file->path), '/', &folder, &name) ? folder : STR("");
+}
+
+/* Lower is nearer. Run paths are not followed, since frameworks also open libraries by path. */
+static int distance(const Linkage *linkage, const Linked *file, const Linked *importer) {
+    if (importer && str_equal(folder_of(file), folder_of(importer)))
+        return 0;
+    if (importer && file->owner == importer->owner)
+        return 1;
+    return str_is(folder_of(file), linkage->library_folder) ? 2 : 3;
+}
+
+static bool is_better(const Linkage *linkage, const Linked *file, const Linked *best,
+                      const Linked *importer) {
+    int order = COMPARE(distance(linkage, file, importer), distance(linkage, best, importer));
+    return order ? order < 0 : strlen(file->path) < strlen(best->path);
+}
+
+const Linked *linkage_find(const Linkage *linkage, const char *name, const Linked *importer) {
+    const LinkedFiles *files =
+        strchr(name, '*') ? &linkage->files : map_get(&linkage->libraries_by_name, str_from(name));
+    const Linked *best = NULL;
+    for (size_t i = 0; files && i < files->len; i++) {
+        const Linked *file = files->items[i];
+        if (file->binary && pattern_matches(name, file->name) &&
+            (!best || is_better(linkage, file, best, importer)))
+            best = file;
+    }
+    return best;
+}
+
+const Linked *linkage_at(const Linkage *linkage, const char *pattern) {
+    for (size_t i = 0; i < linkage->files.len; i++)
+        if (pattern_matches(pattern, linkage->files.items[i]->path))
+            return linkage->files.items[i];
+    return NULL;
+}
+
+TextList linkage_parts(const Linkage *linkage, const Linked *library) {
+    for (size_t i = 0; i < linkage->facts->split_libraries.len; i++) {
+        const SplitLibrary *split = &linkage->facts->split_libraries.items[i];
+        for (size_t k = 0; text_equal(split->library, library->name) && k < split->parts.len; k++) {
+            const Linked *part = linkage_find(linkage, split->parts.items[k], library);
+            if (part && str_equal(folder_of(part), folder_of(library)))
+                return split->parts;
+        }
+    }
+    return (TextList){0};
+}

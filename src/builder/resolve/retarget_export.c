@@ -1,0 +1,217 @@
+#include "builder/resolve/retarget_export.h"
+
+#include "builder/sources/conda/lock_entry.h"
+#include "builder/sources/conda/matchspec.h"
+#include "core/base/dotted.h"
+
+#define ANY_GLIBC "2.99"
+
+typedef struct {
+    Arena *arena;
+    const Catalog *catalog;
+    Channels *channels;
+    EnvironmentProblem *problem;
+    Wants python_packages, others;
+    bool is_complete; /* it lists every dependency, and not only what somebody asked for */
+    TextList foreign, missing, to_pip, doubts;
+} Move;
+
+static MatchSpec spec_of(Arena *arena, const Want *want) {
+    MatchSpec spec;
+    Err checked_before;
+    return matchspec_parse(arena, str_from(want->text), &spec, &checked_before)
+               ? spec
+               : (MatchSpec){.name = ""};
+}
+
+bool transplant_finds_build(Arena *arena, Channels *channels, const Want *want, bool *out,
+                            Err *err) {
+    MatchSpec spec = spec_of(arena, want);
+    const Records *records = NULL;
+    *out = false;
+    if (!channels_find(channels, spec.name, &records, err))
+        return false;
+    for (size_t i = 0; spec.build && i < records->len; i++)
+        *out = *out || matchspec_admits(&spec, records->items[i].version, records->items[i].build);
+    return true;
+}
+
+/* Adds `more` to the problem if there is a solution with them. Fails with ERR_UNFIT if not. */
+static bool try_adding(Move *move, const Wants *more, const char *glibc, Err *err) {
+    Arena *arena = move->arena;
+    CondaProblem *kept = &move->problem->conda, trial = *kept;
+    CondaSolution solution;
+    trial.wants = (Wants){0};
+    trial.glibc = glibc;
+    wants_add_all(arena, &trial.wants, &kept->wants);
+    wants_add_all(arena, &trial.wants, more);
+    if (!conda_resolve(arena, move->channels, &trial, &solution, err))
+        return false;
+    kept->wants = trial.wants;
+    for (size_t i = 0; glibc && i < solution.len; i++)
+        kept->glibc = dotted_later(kept->glibc, record_glibc(arena, solution.items[i]));
+    return true;
+}
+
+static const char *variant_of(const char *build) {
+    static const char *const variants[] = {"cuda", "gpu", "cpu"};
+    for (size_t i = 0; i < COUNT(variants); i++)
+        if (str_has(str_from(build), variants[i]))
+            return variants[i];
+    return NULL;
+}
+
+/* The build to ask for, so that a GPU package stays one. NULL if there is no telling. */
+static const char *carry_variant(Arena *arena, const MatchSpec *spec, const Records *records) {
+    const char *own = variant_of(spec->build), *gpu = NULL;
+    bool has_cpu = false;
+    for (size_t i = 0; i < records->len; i++) {
+        const char *variant = variant_of(records->items[i].build);
+        has_cpu = has_cpu || text_equal(variant, "cpu");
+        gpu = gpu || text_equal(variant, "cpu") ? gpu : variant;
+    }
+    bool was_noarch =
+        str_starts(str_from(spec->build), "pyh") || str_starts(str_from(spec->build), "py_");
+    if (!spec->build || was_noarch || (!has_cpu && !(own && gpu)))
+        return "";
+    if (!own)
+        return gpu ? NULL : "";
+    if (text_equal(own, "cpu"))
+        return has_cpu ? " * *cpu*" : "";
+    return gpu ? str_format(arena, " * *%s*", gpu) : NULL;
+}
+
+static void prefer_near(Move *move, const MatchSpec *spec, const char *version) {
+    Arena *arena = move->arena;
+    TextList *preferred = &move->problem->conda.preferred;
+    Str major = str_from(version);
+    list_add(arena, preferred, str_format(arena, "%s ==%s", spec->name, version));
+    if (dotted_parts(version) > 2)
+        list_add(arena, preferred,
+                 str_format(arena, "%s=%s", spec->name, dotted_series(arena, version)));
+    major = str_take_until(&major, ".");
+    list_add(arena, preferred, str_format(arena, "%s=%.*s", spec->name, STR_ARG(major)));
+}
+
+static bool sort_want(Move *move, Want want, Err *err) {
+    Arena *arena = move->arena;
+    MatchSpec spec = spec_of(arena, &want);
+    const char *version = matchspec_plain_version(arena, &spec);
+    const Records *records = NULL;
+    if (!channels_find(move->channels, spec.name, &records, err))
+        return false;
+    const char *variant = carry_variant(arena, &spec, records);
+    if (catalog_names(&move->catalog->foreign_packages, spec.name) ||
+        catalog_names(&move->catalog->anaconda_packages, spec.name)) {
+        list_add(arena, &move->foreign, spec.name);
+    } else if (!version || str_has(str_from(spec.build), "*") ||
+               (records->len == 0 && !spec.build && !move->is_complete)) {
+        VEC_PUSH(arena, &move->problem->conda.wants, want); /* somebody's choice, and no export's */
+    } else if (records->len == 0 &&
+               (str_ends(str_from(spec.name), "-gpu") || text_equal(spec.name, "pytorch") ||
+                (variant_of(spec.build) && !text_equal(variant_of(spec.build), "cpu")))) {
+        list_add(arena, &move->doubts,
+                 str_format(arena, "%s: %s is in none of the channels; add its own", want.origin,
+                            want.text));
+    } else if (records->len == 0 && str_starts(str_from(spec.build), "py")) {
+        list_add(arena, &move->to_pip, spec.name);
+        VEC_PUSH(arena, &move->problem->wheels.wants,
+                 (Want){str_format(arena, "%s==%s", spec.name, version), want.origin});
+    } else if (records->len == 0) {
+        list_add(arena, &move->missing, spec.name);
+    } else if (!variant) {
+        list_add(arena, &move->doubts,
+                 str_format(
+                     arena, "%s: %s %s", want.origin, want.text,
+                     variant_of(spec.build)
+                         ? "is a GPU build, and the channels have only CPU builds of it"
+                         : "is another system's build, and may stand for a GPU or a CPU one here"));
+    } else {
+        prefer_near(move, &spec, version);
+        VEC_PUSH(arena,
+                 record_needs_python(records->items) ? &move->python_packages : &move->others,
+                 (Want){str_format(arena, "%s%s%s%s", spec.channel ? spec.channel : "",
+                                   spec.channel ? "::" : "", spec.name, variant),
+                        want.origin});
+    }
+    return true;
+}
+
+static bool fail_doubts(const Move *move, Err *err) {
+    TextList lines = move->doubts;
+    list_add_joined(move->arena, &lines, "(", &move->foreign,
+                    " served only that system, and can be left out)");
+    err_set(err, ERR_UNFIT, "this export cannot be moved to %s as it is:\n  %s",
+            move->problem->conda.platform, list_join(move->arena, &lines, "\n  "));
+    return err_hint(err, "on that line, write *cuda* or *cpu* in place of the build, or remove it");
+}
+
+/* Python packages go first, and so keep their versions. A library that then cannot be had was
+ * there for the sake of the old builds. */
+static bool add_what_fits(Move *move, Err *err) {
+    const char *glibc = move->problem->conda.glibc;
+    Wants all = {0};
+    wants_add_all(move->arena, &all, &move->python_packages);
+    wants_add_all(move->arena, &all, &move->others);
+    if (try_adding(move, &all, glibc, err))
+        return true;
+    if (err->kind != ERR_UNFIT || !try_adding(move, &move->python_packages, glibc, err))
+        return err_wrap(err, "choosing conda packages");
+    for (size_t i = 0; i < move->others.len; i++) {
+        Want *want = &move->others.items[i];
+        if (try_adding(move, &(Wants){want, 1, 1}, glibc, err))
+            continue;
+        if (err->kind != ERR_UNFIT || strchr(want->text, '*'))
+            return err_wrap(err, "choosing conda packages");
+        list_add(move->arena, &move->missing, want->text);
+    }
+    return true;
+}
+
+bool transplant(Arena *arena, const Catalog *catalog, Channels *channels, const Export *export,
+                EnvironmentProblem *problem, TextList *notes, Err *err) {
+    Move move = {arena, catalog, channels, problem};
+    if (try_adding(&move, &export->exported, problem->conda.glibc, err) ||
+        (err->kind == ERR_UNFIT && export->glibc_is_open &&
+         try_adding(&move, &export->exported, ANY_GLIBC, err)))
+        return true;
+    if (err->kind != ERR_UNFIT)
+        return false;
+    if (export->strict)
+        return err_hint(err,
+                        "without --strict, the nearest packages that the channels have are taken");
+    for (size_t i = 0; i < export->exported.len; i++)
+        move.is_complete |=
+            catalog_marks_export(catalog, spec_of(arena, &export->exported.items[i]).name);
+    for (size_t i = 0; i < export->exported.len; i++)
+        if (!sort_want(&move, export->exported.items[i], err))
+            return false;
+    if (move.doubts.len > 0)
+        return fail_doubts(&move, err);
+    if (!add_what_fits(&move, err))
+        return false;
+    list_add(
+        arena, notes,
+        "the channels lack the export's exact packages for this target, so the nearest are taken");
+    list_add_joined(arena, notes, "did not ask for ", &move.foreign,
+                    ", which served the system that it was exported from");
+    list_add_joined(arena, notes, "left out ", &move.missing, ": the channels have none that fits");
+    list_add_joined(arena, notes, "took ", &move.to_pip,
+                    " from the Python index, for no channel has that name");
+    return true;
+}
+
+void transplant_note_changes(Arena *arena, const Wants *exported, const Pins *pins,
+                             TextList *notes) {
+    TextList changes = {0};
+    for (size_t i = 0; i < exported->len; i++) {
+        MatchSpec spec = spec_of(arena, &exported->items[i]);
+        const Pin *pin = pins_find(pins, spec.name);
+        spec.build = NULL;
+        if (pin && !matchspec_admits(&spec, pin->version, ""))
+            list_add(arena, &changes,
+                     str_format(arena, "%s %s for %s", pin->name, pin->version,
+                                matchspec_plain_version(arena, &spec)));
+    }
+    list_add_joined(arena, notes, "took ", &changes, "");
+}

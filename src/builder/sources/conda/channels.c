@@ -1,0 +1,238 @@
+#include "builder/sources/conda/channels.h"
+
+#include "builder/cache/listing.h"
+#include "builder/http/url.h"
+#include "builder/sources/conda/version.h"
+#include "core/base/limits.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/codec/decoder.h"
+#include "core/os/file.h"
+
+#define PARALLEL_SHELVES 4
+#define DECODING_BUDGET (140 * MIB)
+/* Later than this, a timestamp must be in milliseconds (conda's own rule). */
+#define LAST_TIMESTAMP_IN_SECONDS UINT64_C(253402300799)
+
+/* One subdir of one channel. */
+struct Shelf {
+    Arena *arena;
+    const Remote *channel;
+    const char *subdir;
+    bool found;
+    Repodata repodata;
+};
+
+typedef struct {
+    const Network *network;
+    Channels *channels;
+    OsBudget *budget;
+    Progress progress;
+} Loading;
+
+const char *channel_file_url(Arena *arena, const Remote *channel, const char *subdir,
+                             const char *file) {
+    return url_child(arena, url_child(arena, channel->url, subdir), file);
+}
+
+static bool decompress(const Loading *loading, Arena *arena, Source *text, Err *err) {
+    Stream stream = {.codec = CODEC_ZSTD, .size = text->size};
+    OsFile *plain = os_file_new(arena);
+    if (!codec_find_window(*text, &stream, err))
+        return false;
+    AUTO(os_budget_return) OsLease lease = os_budget_take(loading->budget, codec_memory(&stream));
+    AUTO(decoder_close) Decoder decoder = {0};
+    if (!decoder_open(&decoder, *text, &stream, err) ||
+        !os_file_open_scratch(plain, loading->network->cache.folder, err))
+        return false;
+    for (Str chunk; decoder_next(&decoder, UINT64_MAX, &chunk, err);) {
+        if (chunk.len == 0)
+            return os_file_source(plain, text, err);
+        if (decoder.position > LIMIT_REPODATA_BYTES)
+            return err_set(err, ERR_INPUT, "it is larger than the limit of 2 GiB");
+        if (!os_file_write(plain, chunk, err))
+            return false;
+    }
+    return false;
+}
+
+/* Leaves the shelf not found if the server has no such file. */
+static bool load_form(Loading *loading, Shelf *shelf, bool compressed, Err *err) {
+    const Network *network = loading->network;
+    const char *url = channel_file_url(shelf->arena, shelf->channel, shelf->subdir,
+                                       compressed ? "repodata.json.zst" : "repodata.json");
+    HttpResponse response;
+    Source text;
+    if (!listing_fetch(&network->cache, network->channels.http, shelf->arena, url,
+                       &loading->progress, &response, &text, err))
+        /* Servers have many ways to say that they lack the compressed form. */
+        return http_not_found(&response) || (compressed && response.status / 100 == 4);
+    shelf->found = (!compressed || decompress(loading, shelf->arena, &text, err)) &&
+                   repodata_index(shelf->arena, text, &shelf->repodata, err);
+    if (shelf->found || err->kind == ERR_OTHER)
+        return shelf->found;
+    listing_forget(&network->cache, url);
+    if (compressed && err->kind == ERR_INTEGRITY)
+        return true;
+    err->kind = ERR_NETWORK;
+    err_wrap(err, "%s is not valid repodata", url_shown(shelf->arena, url));
+    return err_hint(err, "check the channel's address, and that no login page stands before it");
+}
+
+static bool load_shelf(void *context, size_t index, Err *err) {
+    Loading *loading = context;
+    Shelf *shelf = loading->channels->shelves.items[index];
+    return load_form(loading, shelf, true, err) &&
+           (shelf->found || load_form(loading, shelf, false, err));
+}
+
+bool channels_load(Arena *arena, const Network *network, const char *platform, Channels *out,
+                   Err *err) {
+    const char *subdirs[] = {platform, "noarch"};
+    Loading loading = {
+        .network = network, .channels = out, .budget = os_budget_new(arena, DECODING_BUDGET)};
+    *out = (Channels){.arena = arena};
+    for (size_t i = 0; i < network->channels.remotes.len * COUNT(subdirs); i++) {
+        Shelf *shelf = ARENA_NEW(arena, Shelf, 1);
+        *shelf = (Shelf){.arena = arena_child(arena),
+                         .channel = &network->channels.remotes.items[i / COUNT(subdirs)],
+                         .subdir = subdirs[i % COUNT(subdirs)]};
+        VEC_PUSH(arena, &out->shelves, shelf);
+    }
+    progress_start(&loading.progress, network->cache.console, "Fetching repodata:", 0);
+    if (!os_parallel(out->shelves.len, PARALLEL_SHELVES, load_shelf, &loading, err))
+        return false;
+    progress_finish(&loading.progress);
+    for (size_t i = 0; i < out->shelves.len; i += COUNT(subdirs)) {
+        if (out->shelves.items[i]->found || out->shelves.items[i + 1]->found)
+            continue;
+        err_set(err, ERR_NETWORK, "%s is not a conda channel: it has no repodata for %s or noarch",
+                url_shown(arena, out->shelves.items[i]->channel->url), platform);
+        if (!out->shelves.items[i]->channel->optional)
+            return err_hint(err,
+                            "give the address of the folder that holds noarch/, with --channel");
+        console_warn(network->cache.console, "%s; going on without it", err->text);
+    }
+    return true;
+}
+
+bool record_json(Arena *arena, const Record *record, json_t **out, Err *err) {
+    const char *file = NULL;
+    return repodata_read(arena, &record->shelf->repodata, record->place, &file, out, err);
+}
+
+static size_t count_features(const json_t *features) {
+    size_t count = json_array_size(features);
+    for (Str rest = str_from(json_string_value(features)), word; str_next_word(&rest, " ,", &word);)
+        count++;
+    return count;
+}
+
+/* The builds of a package repeat their dependencies, so each line is kept only once. */
+static TextList keep_lines(Channels *channels, TextList lines) {
+    TextList kept = {ARENA_NEW(channels->arena, const char *, lines.len), lines.len, lines.len};
+    for (size_t i = 0; i < lines.len; i++) {
+        Str line = str_from(lines.items[i]);
+        char *copy = map_get(&channels->lines, line);
+        if (!copy) {
+            copy = str_copy(channels->arena, line);
+            map_put(channels->arena, &channels->lines, line, copy);
+        }
+        kept.items[i] = copy;
+    }
+    return kept;
+}
+
+static void keep_record(Channels *channels, Record record, Records *records) {
+    record.name = str_copy(channels->arena, str_from(record.name));
+    record.version = str_copy(channels->arena, str_from(record.version));
+    record.build = str_copy(channels->arena, str_from(record.build));
+    record.file = str_copy(channels->arena, str_from(record.file));
+    record.depends = keep_lines(channels, record.depends);
+    record.constrains = keep_lines(channels, record.constrains);
+    VEC_PUSH(channels->arena, records, record);
+}
+
+/* A record that is malformed or that names no package file is left out, as conda does. */
+static bool add_record(Channels *channels, const Shelf *shelf, const RecordPlace *place,
+                       Records *records, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    Fields fields = {.arena = &scratch};
+    const char *file = NULL;
+    json_t *json = NULL;
+    if (!repodata_read(&scratch, &shelf->repodata, place, &file, &json, err))
+        return err_wrap(err, "the repodata of %s/%s", shelf->channel->name, shelf->subdir);
+    Record record = {.name = field_text(&fields, json, "name"),
+                     .version = field_text(&fields, json, "version"),
+                     .build = field_text(&fields, json, "build"),
+                     .file = file,
+                     .build_number = field_optional_size(&fields, json, "build_number"),
+                     .timestamp =
+                         (uint64_t)MAX(json_number_value(json_object_get(json, "timestamp")), 0),
+                     .tracked_features = count_features(json_object_get(json, "track_features")),
+                     .depends = field_text_list(&fields, json, "depends"),
+                     .constrains = field_text_list(&fields, json, "constrains"),
+                     .channel = shelf->channel,
+                     .subdir = shelf->subdir,
+                     .shelf = shelf,
+                     .place = place};
+    if (record.timestamp <= LAST_TIMESTAMP_IN_SECONDS)
+        record.timestamp *= 1000;
+    bool is_package = str_ends(str_from(file), ".conda") || str_ends(str_from(file), ".tar.bz2");
+    if (!fields.fault && is_package && path_is_plain_name(file) &&
+        path_is_plain_name(record.name) && conda_version_valid(str_from(record.version)))
+        keep_record(channels, record, records);
+    return true;
+}
+
+int record_compare_rank(const Record *a, const Record *b) {
+    int order = COMPARE(a->channel, b->channel);
+    order = order ? order : COMPARE(a->tracked_features, b->tracked_features);
+    order = order ? order : conda_version_compare(str_from(b->version), str_from(a->version));
+    return order ? order : COMPARE(b->build_number, a->build_number);
+}
+
+static int best_first(const void *left, const void *right) {
+    const Record *a = left, *b = right;
+    int order = record_compare_rank(a, b);
+    order = order ? order : COMPARE(b->timestamp, a->timestamp);
+    order = order ? order : strcmp(a->file, b->file); /* ".conda" before ".tar.bz2" */
+    return order ? order : strcmp(a->subdir, b->subdir);
+}
+
+static size_t count_places(const Channels *channels, const char *name) {
+    size_t count = 0;
+    for (size_t i = 0; i < channels->shelves.len; i++)
+        for (const RecordPlace *place = repodata_find(&channels->shelves.items[i]->repodata, name);
+             place; place = place->next)
+            count++;
+    return count;
+}
+
+bool channels_find(Channels *channels, const char *name, const Records **out, Err *err) {
+    *out = map_get(&channels->records_by_name, str_from(name));
+    if (*out)
+        return true;
+    Records *records = ARENA_NEW(channels->arena, Records, 1);
+    records->cap = count_places(channels, name);
+    records->items = ARENA_NEW(channels->arena, Record, records->cap);
+    for (size_t i = 0; i < channels->shelves.len; i++) {
+        const Shelf *shelf = channels->shelves.items[i];
+        for (const RecordPlace *place = repodata_find(&shelf->repodata, name); place;
+             place = place->next)
+            if (!add_record(channels, shelf, place, records, err))
+                return false;
+    }
+    VEC_SORT(records, best_first);
+    map_put(channels->arena, &channels->records_by_name, str_from(name), records);
+    *out = records;
+    return true;
+}
+
+const char *channels_suggest(const Channels *channels, const char *name) {
+    AUTO(arena_free) Arena scratch = {0};
+    TextList names = {0};
+    for (size_t i = 0; i < channels->shelves.len; i++)
+        list_add_all(&scratch, &names, &channels->shelves.items[i]->repodata.names);
+    return text_suggest(str_from(name), names.items, names.len);
+}

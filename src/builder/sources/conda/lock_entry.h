@@ -1,0 +1,18 @@
+/* From a chosen record to its entry in a lock. */
+#pragma once
+
+#include "builder/sources/conda/channels.h"
+#include "core/model/lock.h"
+
+/* Downloads the package only if the repodata lacks its size or SHA-256. */
+MUST_USE bool conda_pin(Arena *arena, const Network *network, const Record *record, Pin *out,
+                        Err *err);
+/* Fills in what the pin takes from a repodata record or an index.json. */
+void conda_pin_describe(Arena *arena, const json_t *json, Pin *pin);
+/* The oldest glibc that it runs on, or NULL. */
+const char *record_glibc(Arena *arena, const Record *record);
+/* Whether the package depends on Python, and so may hold Python packages. */
+bool pin_needs_python(const Pin *pin);
+bool record_needs_python(const Record *record);
+/* Whether it can be installed beside that Python, as far as its own record says. */
+bool record_fits_python(const Record *record, const Record *python);

@@ -1,0 +1,345 @@
+#include "builder/sources/conda/resolve.h"
+
+#include "builder/solver/solver.h"
+#include "builder/sources/conda/matchspec.h"
+#include "core/base/dotted.h"
+
+#define VERSIONS_LISTED 8
+
+typedef struct {
+    Arena *arena;
+    Channels *channels;
+    const CondaProblem *problem;
+    Solver *solver;
+    Map virtual_records, package_by_name, rules_added, best_match_by_spec, visited;
+    VEC(MatchSpec) wanted, preferred;
+    bool has_pip;
+} Resolver;
+
+static const Record *record_of(const SolvePackage *package, size_t index) {
+    return &((const Records *)package->data)->items[index];
+}
+
+static bool is_virtual(const char *name) { return str_starts(str_from(name), "__"); }
+
+static bool find_records(Resolver *resolver, const char *name, const Records **out, Err *err) {
+    static const Records none = {0};
+    if (!is_virtual(name))
+        return channels_find(resolver->channels, name, out, err);
+    *out = map_get(&resolver->virtual_records, str_from(name));
+    *out = *out ? *out : &none;
+    return true;
+}
+
+static bool package_for(Resolver *resolver, const char *name, SolvePackage **out, Err *err) {
+    const Records *records = NULL;
+    *out = map_get(&resolver->package_by_name, str_from(name));
+    if (*out)
+        return true;
+    if (!find_records(resolver, name, &records, err))
+        return false;
+    *out = solver_add_package(resolver->solver, name, records->len, (void *)records);
+    map_put(resolver->arena, &resolver->package_by_name, str_from(name), *out);
+    return true;
+}
+
+static bool matches(const MatchSpec *spec, const Record *record) {
+    Str channel =
+        str_from(record->channel ? record->channel->name : NULL); /* may be NAME/label/LABEL */
+    return matchspec_admits(spec, record->version, record->build) &&
+           (!spec->channel || str_is_any_case(str_take_until(&channel, "/"), spec->channel));
+}
+
+static Set matching(Resolver *resolver, const SolvePackage *package, const MatchSpec *spec) {
+    Set set = solver_set(resolver->solver, package);
+    for (size_t i = 0; i < package->count; i++)
+        if (matches(spec, record_of(package, i)))
+            set_add(set, i);
+    return set;
+}
+
+static const char *explain_none(const Resolver *resolver, const SolvePackage *package,
+                                const MatchSpec *spec) {
+    Arena *arena = resolver->arena;
+    TextList versions = {0};
+    for (size_t i = 0; i < package->count; i++)
+        if (matches(&(MatchSpec){.channel = spec->channel}, record_of(package, i)))
+            list_add_once(arena, &versions, record_of(package, i)->version);
+    if (spec->channel && versions.len == 0)
+        return str_format(arena, "but the channel '%s' lacks it, or is not among the channels",
+                          spec->channel);
+    if (is_virtual(package->name))
+        return str_format(arena, "but the target has %s%s",
+                          versions.len ? versions.items[0] : "none",
+                          text_equal(package->name, "__glibc")  ? " (set by --glibc)"
+                          : text_equal(package->name, "__cuda") ? " (set by --driver)"
+                                                                : "");
+    if (versions.len == 0) {
+        const char *near = channels_suggest(resolver->channels, package->name);
+        return str_format(arena, "but no channel has that package for %s%s",
+                          resolver->problem->platform,
+                          near ? str_format(arena, "; did you mean '%s'?", near) : "");
+    }
+    size_t others = versions.len - MIN(versions.len, VERSIONS_LISTED);
+    versions.len -= others;
+    return str_format(arena, "but nothing matches; the channels have %s%s",
+                      list_join(arena, &versions, ", "), others ? " and older" : "");
+}
+
+/* `rule` has all but its target. */
+static bool add_rule(Resolver *resolver, const MatchSpec *spec, SolveRule rule, Err *err) {
+    if (!package_for(resolver, spec->name, &rule.target, err))
+        return false;
+    rule.allowed = matching(resolver, rule.target, spec);
+    if (set_count(rule.allowed) == 0 && (!rule.optional || rule.target->count > 0))
+        rule.text = str_format(resolver->arena, "%s, %s", rule.text,
+                               explain_none(resolver, rule.target, spec));
+    solver_add_rule(resolver->solver, rule);
+    return true;
+}
+
+/* One rule serves all builds that have the same line, so a conflict rules them out together. */
+static bool add_dependency(Resolver *resolver, SolvePackage *owner, const char *line, bool optional,
+                           Err *err) {
+    Arena *arena = resolver->arena;
+    const char *text = str_format(arena, "%s %s", optional ? "allows only" : "needs", line);
+    Str key = str_from(str_format(arena, "%s %s", owner->name, text));
+    if (map_get(&resolver->rules_added, key))
+        return true;
+    map_put(arena, &resolver->rules_added, key, owner);
+    SolveRule rule = {owner, solver_set(resolver->solver, owner), .optional = optional,
+                      .text = text};
+    for (size_t i = 0; i < owner->count; i++)
+        if (list_has(optional ? &record_of(owner, i)->constrains : &record_of(owner, i)->depends,
+                     line))
+            set_add(rule.owners, i);
+    MatchSpec spec;
+    Err malformed;
+    if (matchspec_parse(arena, str_from(line), &spec, &malformed))
+        return add_rule(resolver, &spec, rule, err);
+    rule.text = str_format(arena, "has broken metadata: %s", malformed.text);
+    solver_add_rule(resolver->solver, rule);
+    return true;
+}
+
+static bool expand(void *context, SolvePackage *package, size_t index, Err *err) {
+    Resolver *resolver = context;
+    const Record *record = record_of(package, index);
+    for (size_t i = 0; i < record->depends.len; i++)
+        if (!add_dependency(resolver, package, record->depends.items[i], false, err))
+            return false;
+    for (size_t i = 0; i < record->constrains.len; i++)
+        if (!add_dependency(resolver, package, record->constrains.items[i], true, err))
+            return false;
+    /* Every conda client adds this one. */
+    if (!resolver->has_pip || !text_equal(package->name, "python"))
+        return true;
+    SolveRule rule = {package, set_of_one(resolver->arena, package->count + 1, index),
+                      .text = "comes with pip"};
+    return add_rule(resolver, &(MatchSpec){.name = "pip"}, rule, err);
+}
+
+typedef struct {
+    const char *name;
+    const Record *record; /* NULL if nothing matches */
+} BestMatch;
+
+static bool best_match(Resolver *resolver, const char *line, const BestMatch **out, Err *err) {
+    *out = map_get(&resolver->best_match_by_spec, str_from(line));
+    if (*out)
+        return true;
+    BestMatch *best = ARENA_NEW(resolver->arena, BestMatch, 1);
+    const Records *records = NULL;
+    MatchSpec spec;
+    Err malformed;
+    *out = best;
+    map_put(resolver->arena, &resolver->best_match_by_spec, str_from(line), best);
+    if (!matchspec_parse(resolver->arena, str_from(line), &spec, &malformed))
+        return true;
+    best->name = spec.name;
+    if (!find_records(resolver, spec.name, &records, err))
+        return false;
+    for (size_t i = 0; i < records->len && !best->record; i++)
+        if (matches(&spec, &records->items[i]))
+            best->record = &records->items[i];
+    return true;
+}
+
+/* Of two builds of equal rank, the better one is that whose dependencies may be newer. */
+static bool compare_variants(Resolver *resolver, const Record *a, const Record *b, int *order,
+                             Err *err) {
+    *order = 0;
+    for (size_t i = 0; i < a->depends.len; i++) {
+        for (size_t k = 0; !list_has(&b->depends, a->depends.items[i]) && k < b->depends.len; k++) {
+            const BestMatch *left = NULL, *right = NULL;
+            if (!best_match(resolver, a->depends.items[i], &left, err) ||
+                !best_match(resolver, b->depends.items[k], &right, err))
+                return false;
+            if (left->record && right->record && text_equal(left->name, right->name))
+                *order += COMPARE(record_compare_rank(left->record, right->record), 0);
+        }
+    }
+    return true;
+}
+
+static Set old_enough(Resolver *resolver, const SolvePackage *package, Set allowed) {
+    Set old = solver_set(resolver->solver, package);
+    for (size_t i = set_next(allowed, 0); i != SET_NONE; i = set_next(allowed, i + 1))
+        if (record_of(package, i)->timestamp / 1000 <= resolver->problem->exclude_newer)
+            set_add(old, i);
+    return set_count(old) > 0 ? old : allowed;
+}
+
+static bool choose(void *context, const SolvePackage *package, Set allowed, size_t *out, Err *err) {
+    Resolver *resolver = context;
+    for (size_t i = 0; i < resolver->preferred.len; i++) {
+        const MatchSpec *spec = &resolver->preferred.items[i];
+        if (!text_equal(spec->name, package->name))
+            continue;
+        Set liked = set_intersection(resolver->arena, allowed, matching(resolver, package, spec));
+        allowed = set_count(liked) > 0 ? liked : allowed;
+    }
+    if (resolver->problem->exclude_newer)
+        allowed = old_enough(resolver, package, allowed);
+    *out = set_next(allowed, 0);
+    for (size_t i = set_next(allowed, *out + 1); i != SET_NONE; i = set_next(allowed, i + 1)) {
+        int order = 0;
+        if (record_compare_rank(record_of(package, i), record_of(package, *out)) != 0)
+            break;
+        if (!compare_variants(resolver, record_of(package, i), record_of(package, *out), &order,
+                              err))
+            return false;
+        *out = order < 0 ? i : *out;
+    }
+    return true;
+}
+
+static const char *version_of(const SolvePackage *package, size_t index) {
+    return record_of(package, index)->version;
+}
+
+static bool add_virtual(Resolver *resolver, const char *name, const char *version,
+                        const char *build, Err *err) {
+    Arena *arena = resolver->arena;
+    Records *records = ARENA_NEW(arena, Records, 1);
+    if (!version)
+        return true;
+    VEC_PUSH(arena, records, (Record){.name = name, .version = version, .build = build});
+    map_put(arena, &resolver->virtual_records, str_from(name), records);
+    /* Required, so that packages which only constrain it are held to it too. */
+    SolveRule rule = {.text = str_format(arena, "the target has %s %s", name, version)};
+    return add_rule(resolver, &(MatchSpec){.name = name}, rule, err);
+}
+
+/* CEP 30. The kernel is taken to be CentOS 7's, the oldest that goes with glibc 2.17. */
+static bool add_virtuals(Resolver *resolver, Err *err) {
+    const CondaProblem *problem = resolver->problem;
+    bool windows = text_equal(problem->platform, PLATFORM_WINDOWS);
+    const char *kernel =
+        problem->glibc && dotted_compare(problem->glibc, "2.28") >= 0 ? "4.18" : "3.10";
+    return add_virtual(resolver, "__win", windows ? "10" : NULL, "0", err) &&
+           add_virtual(resolver, "__unix", windows ? NULL : "0", "0", err) &&
+           add_virtual(resolver, "__linux", windows ? NULL : kernel, "0", err) &&
+           add_virtual(resolver, "__glibc", windows ? NULL : problem->glibc, "0", err) &&
+           add_virtual(resolver, "__cuda", problem->cuda, "0", err) &&
+           add_virtual(resolver, "__archspec", "1", "x86_64", err);
+}
+
+static bool add_wants(Resolver *resolver, Err *err) {
+    const Wants *wants = &resolver->problem->wants;
+    for (size_t i = 0; i < wants->len; i++) {
+        Want want = wants->items[i];
+        MatchSpec spec;
+        SolveRule rule = {
+            .text = str_format(resolver->arena, "%s asks for %s", want.origin, want.text)};
+        if (!matchspec_parse(resolver->arena, str_from(want.text), &spec, err))
+            return err_wrap(err, "%s", want.origin);
+        if (!add_rule(resolver, &spec, rule, err))
+            return false;
+        VEC_PUSH(resolver->arena, &resolver->wanted, spec);
+    }
+    return true;
+}
+
+static bool add_cap(Resolver *resolver, Cap cap, Err *err) {
+    MatchSpec spec;
+    SolvePackage *package = NULL;
+    Err pip_only;
+    if (!matchspec_parse(resolver->arena, str_from(cap.requirement), &spec, &pip_only))
+        return true;
+    if (!package_for(resolver, spec.name, &package, err))
+        return false;
+    Set left = matching(resolver, package, &spec);
+    for (size_t i = 0; i < resolver->wanted.len; i++)
+        if (text_equal(resolver->wanted.items[i].name, spec.name))
+            left = set_intersection(resolver->arena, left,
+                                    matching(resolver, package, &resolver->wanted.items[i]));
+    SolveRule rule = {.optional = true,
+                      .text = str_format(resolver->arena, "the catalog keeps %s: %s",
+                                         cap.requirement, cap.reason)};
+    return set_count(left) == 0 || add_rule(resolver, &spec, rule, err);
+}
+
+static void visit(Resolver *resolver, const char *name, CondaSolution *out) {
+    const SolvePackage *package = map_get(&resolver->package_by_name, str_from(name));
+    if (!package || is_virtual(name) || solver_chosen(package) == SET_NONE ||
+        map_get(&resolver->visited, str_from(name)))
+        return;
+    map_put(resolver->arena, &resolver->visited, str_from(name), resolver);
+    const Record *record = record_of(package, solver_chosen(package));
+    for (size_t i = 0; i < record->depends.len; i++) {
+        MatchSpec spec;
+        Err malformed;
+        if (matchspec_parse(resolver->arena, str_from(record->depends.items[i]), &spec, &malformed))
+            visit(resolver, spec.name, out);
+    }
+    VEC_PUSH(resolver->arena, out, record);
+}
+
+static bool state_problem(Resolver *resolver, Err *err) {
+    const CondaProblem *problem = resolver->problem;
+    const Records *pip = NULL;
+    SolvePackage *python = NULL;
+    /* Python is added first, and so decided first: most other choices follow from it. */
+    if (!find_records(resolver, "pip", &pip, err) ||
+        !package_for(resolver, "python", &python, err) || !add_virtuals(resolver, err) ||
+        !add_wants(resolver, err))
+        return false;
+    resolver->has_pip = pip->len > 0 && !problem->without_pip;
+    for (size_t i = 0; i < problem->caps.len; i++)
+        if (!add_cap(resolver, problem->caps.items[i], err))
+            return false;
+    for (size_t i = 0; i < problem->preferred.len; i++) {
+        MatchSpec spec;
+        if (!matchspec_parse(resolver->arena, str_from(problem->preferred.items[i]), &spec, err))
+            return false;
+        VEC_PUSH(resolver->arena, &resolver->preferred, spec);
+    }
+    return true;
+}
+
+bool conda_resolve(Arena *arena, Channels *channels, const CondaProblem *problem,
+                   CondaSolution *out, Err *err) {
+    Resolver resolver = {.arena = arena, .channels = channels, .problem = problem};
+    resolver.solver =
+        solver_new(arena, (SolveProvider){&resolver, expand, choose, version_of, os_keep_going});
+    *out = (CondaSolution){0};
+    if (!state_problem(&resolver, err) || !solver_run(resolver.solver, err))
+        return false;
+    /* By name, so that the order does not depend on how the request was written. */
+    TextList roots = {0};
+    for (size_t i = 0; i < resolver.wanted.len; i++)
+        list_add(arena, &roots, resolver.wanted.items[i].name);
+    list_sort(&roots);
+    list_add(arena, &roots, "pip");
+    for (size_t i = 0; i < roots.len; i++)
+        visit(&resolver, roots.items[i], out);
+    return true;
+}
+
+const Record *conda_solution_find(const CondaSolution *solution, const char *name) {
+    for (size_t i = 0; i < solution->len; i++)
+        if (text_equal(solution->items[i]->name, name))
+            return solution->items[i];
+    return NULL;
+}

@@ -1,0 +1,9 @@
+/* Gives a lock the files that no address leads to. */
+#pragma once
+
+#include "builder/config/network.h"
+#include "core/model/lock.h"
+
+/* Brings each into the cache. Fails with ERR_INTEGRITY unless the lock has a file of its hash. */
+MUST_USE bool lock_take_cargo(const Network *network, const Request *request, const Lock *lock,
+                              Err *err);

@@ -1,0 +1,21 @@
+/* The share of a plan that a user's own file has. */
+#pragma once
+
+#include "builder/archive/archive_index.h"
+#include "builder/model/package_plan.h"
+#include "core/model/lock.h"
+
+typedef struct {
+    PackagePlan plan;
+    /* A member to add to the bundle, for an archive that the unpacker cannot decode. */
+    const char *repacked_member;
+    Source repacked;
+} CargoPlan;
+
+/* For a pin that is carried, copied or unpacked. */
+MUST_USE bool cargo_plan(Arena *arena, const Pin *pin, const Opening *opening, CargoPlan *out,
+                         Err *err);
+/* Adds `placed`, which are items of `opened` with their paths in the prefix. Of two with one path,
+ * the later wins. */
+void cargo_plan_items(Arena *arena, const Pin *pin, const Opened *opened, const Items *placed,
+                      CargoPlan *out);

@@ -1,0 +1,272 @@
+#include "builder/sources/nvidia/identify.h"
+
+#include "builder/cache/named_hash.h"
+#include "builder/sources/nvidia/layout.h"
+#include "core/base/dotted.h"
+#include "core/base/path.h"
+#include "core/catalog/system.h"
+#include "core/filetype/diagnose.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    Arena *arena, *scratch;
+    const json_t *newer;
+    Given *given;
+    Opening opening;
+    Shape shape;
+} Inquiry;
+
+/* The dotted number that follows `mark`, or NULL. */
+static const char *number_after(Arena *arena, Str text, const char *mark) {
+    Str before, rest;
+    if (!str_cut(text, mark, &before, &rest))
+        return NULL;
+    rest = str_trim_start(rest);
+    return dotted_take(arena, &rest);
+}
+
+static Str text_of(const ToolkitPart *part, const char *path) {
+    const Item *item = part_find(part, path);
+    return item ? item->file.content : STR("");
+}
+
+static const char *macro(Arena *arena, Str header, const char *name) {
+    return number_after(arena, header, str_format(arena, "#define %s", name));
+}
+
+/* CUDA writes 10.1 as 10010. */
+static const char *series_of_number(Arena *arena, uint64_t number) {
+    return number >= 1000 && number < 100000
+               ? str_format(arena, "%" PRIu64 ".%" PRIu64, number / 1000, number % 1000 / 10)
+               : NULL;
+}
+
+static const char *toolkit_version(const Inquiry *inquiry, const ToolkitPart *part) {
+    Arena *arena = inquiry->arena;
+    const Item *runtime = part_find(part, "lib/libcudart.so.*.*");
+    json_t *root = NULL;
+    Err absent;
+    bool has_json = json_parse(arena, text_of(part, "version.json"), &root, &absent);
+    const char *clues[] = {
+        has_json ? json_get_text(json_object_get(root, "cuda"), "version") : NULL,
+        number_after(arena, text_of(part, "version.txt"), "CUDA Version"),
+        series_of_number(
+            arena,
+            dotted_part(macro(arena, text_of(part, "include/cuda_runtime_api.h"), "CUDART_VERSION"),
+                        0)),
+        runtime ? number_after(arena, str_from(runtime->file.path), ".so.") : NULL,
+        number_after(arena, str_from(inquiry->given->name), "cuda_")};
+    for (size_t i = 0; i < COUNT(clues); i++)
+        if (clues[i] && dotted_valid(clues[i]) && dotted_parts(clues[i]) >= 2)
+            return clues[i];
+    return NULL;
+}
+
+static bool read_part(const Inquiry *inquiry, CargoRole role, const char *platform,
+                      ToolkitPart *out, Err *err) {
+    ToolkitLayout layout;
+    return toolkit_layout_load(inquiry->scratch, inquiry->newer, platform, &layout, err) &&
+           (part_read(inquiry->scratch, &layout, role, role_package(role), inquiry->opening, out,
+                      err) ||
+            fail_unknown_layout(err));
+}
+
+/* A file that is not compiled for x86-64 has no `binary`. */
+static const char *platform_of(const Item *library) {
+    if (!library || !library->file.binary)
+        return "another processor";
+    return str_starts(str_from(library->file.start), "MZ") ? PLATFORM_WINDOWS : PLATFORM_LINUX;
+}
+
+static bool identify_toolkit(const Inquiry *inquiry, Err *err) {
+    bool is_linux = inquiry->shape.kind == SHAPE_MAKESELF;
+    Original found = {ROLE_TOOLKIT, role_package(ROLE_TOOLKIT),
+                      .platform = is_linux ? PLATFORM_LINUX : PLATFORM_WINDOWS};
+    ToolkitPart part;
+    if (!read_part(inquiry, ROLE_TOOLKIT, found.platform, &part, err))
+        return false;
+    found.version = toolkit_version(inquiry, &part);
+    if (!found.version) {
+        err_set(err, ERR_INPUT, "no file in it tells which CUDA it is");
+        return fail_unknown_layout(err);
+    }
+    if (is_linux)
+        found.platform = platform_of(part_find(&part, "lib/libcudart.so*"));
+    given_set_role(inquiry->given, &found);
+    inquiry->given->cargo.driver =
+        part.driver ? str_copy(inquiry->arena, str_from(part.driver))
+                    : driver_of_toolkit_name(inquiry->arena, inquiry->given->name);
+    return true;
+}
+
+static const char *cudnn_version(Arena *arena, const ToolkitPart *part) {
+    Str header =
+        text_of(part, part_find(part, "include/cudnn_version.h") ? "include/cudnn_version.h"
+                                                                 : "include/cudnn.h");
+    TextList numbers =
+        LIST_OF(macro(arena, header, "CUDNN_MAJOR"), macro(arena, header, "CUDNN_MINOR"),
+                macro(arena, header, "CUDNN_PATCHLEVEL"));
+    return list_has(&numbers, NULL) ? NULL : list_join(arena, &numbers, ".");
+}
+
+/* The one that has the code of cudnnGetCudartVersion, in cuDNN 9, 8 and 7. */
+static const Item *cudnn_core(const ToolkitPart *part) {
+    static const char *const patterns[] = {
+        "lib/libcudnn_graph.so*",      "bin/*cudnn_graph64_*.dll", "lib/libcudnn_ops_infer.so*",
+        "bin/cudnn_ops_infer64_*.dll", "lib/libcudnn.so*",         "bin/*cudnn64_*.dll"};
+    const Item *largest = NULL;
+    /* Where Windows has unpacked the archive, what were links are empty files. */
+    for (size_t i = 0; !largest && i < COUNT(patterns); i++)
+        for (const Item *item = part->items.items; item < part->items.items + part->items.len;
+             item++)
+            if (item->file.size > (largest ? largest->file.size : 0) &&
+                pattern_matches(patterns[i], item->file.path))
+                largest = item;
+    return largest;
+}
+
+/* No header says which CUDA a cuDNN is built for, but one function returns it as a constant. */
+static bool ask_library(const Inquiry *inquiry, const ToolkitPart *part, const Item *core,
+                        const char **out, Err *err) {
+    AUTO(os_file_close) OsFile copy = {0};
+    Source library;
+    if (!os_file_open_scratch(&copy, inquiry->opening.cache->folder, err) ||
+        !opened_pour(&part->opened, core, UINT64_MAX, os_file_sink(&copy), err) ||
+        !os_file_source(&copy, &library, err))
+        return false;
+    *out = series_of_number(inquiry->arena, binary_constant(library, "cudnnGetCudartVersion"));
+    return true;
+}
+
+static const char *cuda_in_names(const Inquiry *inquiry, const ToolkitPart *part) {
+    Arena *arena = inquiry->arena;
+    Str name = str_from(str_lower(arena, str_from(inquiry->given->name)));
+    const char *clues[] = {
+        number_after(arena, str_from(part->opened.items.items[0].file.path), "_cuda"),
+        number_after(arena, name, "_cuda"),
+        str_has(name, "-x64-v") ? number_after(arena, name, "cudnn-") : NULL};
+    for (size_t i = 0; i < COUNT(clues); i++)
+        if (clues[i])
+            return clues[i];
+    return NULL;
+}
+
+static bool identify_cudnn(const Inquiry *inquiry, Err *err) {
+    Arena *arena = inquiry->arena;
+    Original found = {ROLE_CUDNN, role_package(ROLE_CUDNN)};
+    ToolkitPart part;
+    if (!read_part(inquiry, ROLE_CUDNN, PLATFORM_LINUX, &part, err))
+        return false;
+    const Item *core = cudnn_core(&part);
+    found.version = cudnn_version(arena, &part);
+    if (!found.version || !core) {
+        err_set(err, ERR_INPUT,
+                core ? "its cudnn.h does not tell which cuDNN it is"
+                     : "its cuDNN library is empty");
+        return fail_unknown_layout(err);
+    }
+    found.platform = platform_of(core);
+    if (!ask_library(inquiry, &part, core, &found.cuda, err))
+        return false;
+    found.cuda = found.cuda ? found.cuda : cuda_in_names(inquiry, &part);
+    /* From 8.1 on, one build serves every toolkit of its major version. */
+    if (dotted_compare(found.version, "8.1") >= 0 && dotted_part(found.cuda, 0) >= 11)
+        found.cuda = str_format(arena, "%" PRIu64, dotted_part(found.cuda, 0));
+    given_set_role(inquiry->given, &found);
+    return true;
+}
+
+static bool identify_driver(const Inquiry *inquiry) {
+    Original found = {ROLE_DRIVER, role_package(ROLE_DRIVER), .platform = PLATFORM_LINUX};
+    Str label = str_from(inquiry->shape.label);
+    if (str_starts(label, "NVIDIA"))
+        found.version = number_after(inquiry->arena, label, "Driver for Linux-x86_64");
+    if (!found.version)
+        found.version = driver_of_file_name(inquiry->arena, inquiry->given->name, &found.platform);
+    if (found.version)
+        given_set_role(inquiry->given, &found);
+    return found.version != NULL;
+}
+
+static bool any_matches(Arena *arena, const TextList *paths, const TextList *patterns) {
+    for (size_t i = 0; i < paths->len; i++)
+        if (patterns_match(patterns, str_lower(arena, str_from(paths->items[i]))))
+            return true;
+    return false;
+}
+
+/* Opening a data set just to find that it is none would take long, so this goes by a quick look. */
+static CargoRole guess_role(const Inquiry *inquiry) {
+    Arena *scratch = inquiry->scratch;
+    ShapeKind kind = inquiry->shape.kind;
+    TextList name = LIST_OF(inquiry->given->name);
+    TextList paths = opened_peek(scratch, inquiry->opening.file, &inquiry->shape);
+    if (kind == SHAPE_MAKESELF ||
+        (kind == SHAPE_7Z &&
+         any_matches(scratch, &paths, &LIST_OF("*cudart*/bin/*cudart64_*.dll"))))
+        return ROLE_TOOLKIT;
+    if (any_matches(scratch, &paths,
+                    &LIST_OF("*include/cudnn*.h", "*lib*/libcudnn*", "*bin/cudnn*.dll",
+                             "*nvidia_sla_cudnn*", "cudnn-*-archive/*")) ||
+        any_matches(scratch, &name, &LIST_OF("cudnn-*", "libcudnn*")))
+        return ROLE_CUDNN;
+    bool is_installer = number_after(scratch, str_from(name.items[0]), "cuda_") &&
+                        str_starts(str_from(name.items[0]), "cuda_");
+    return is_installer || any_matches(scratch, &name, &LIST_OF("cuda-repo-*")) ? ROLE_TOOLKIT
+                                                                                : ROLE_NONE;
+}
+
+/* Other people's archives hold cuDNN's files too, and other programs come in makeself files. */
+static bool calls_itself_nvidias(const Inquiry *inquiry) {
+    return any_matches(inquiry->scratch,
+                       &LIST_OF(inquiry->given->name, str_from(inquiry->shape.label).ptr),
+                       &LIST_OF("cuda*", "*cudnn*", "nvidia*"));
+}
+
+static bool check_own_sum(const Inquiry *inquiry, Err *err) {
+    const Shape *shape = &inquiry->shape;
+    const FileWant *want = inquiry->given->want;
+    const char *actual = NULL;
+    Source summed;
+    if (!shape->md5 || want->sha256 || want->md5)
+        return true;
+    Flaw flaw = flaw_find(inquiry->scratch, inquiry->opening.file, 0, false);
+    if (flaw.kind)
+        return flaw_fail(flaw, inquiry->given->name, err);
+    if (!source_slice(inquiry->opening.file, shape->summed.offset, shape->summed.size, &summed,
+                      err) ||
+        !hash_named(inquiry->scratch, "md5", summed, &actual, err))
+        return false;
+    if (text_equal(actual, shape->md5))
+        return true;
+    err_set(err, ERR_INTEGRITY,
+            "%s is damaged or cut short: it does not match the MD5 in its own header",
+            inquiry->given->name);
+    return err_hint(err, "download or copy it again; to take it as it is, state its 'sha256'");
+}
+
+bool identify(Arena *arena, const Cache *cache, const json_t *newer, Given *given, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    Stash stash = {&scratch, cache->folder};
+    Inquiry inquiry = {
+        arena, &scratch, newer, given, {cache, given->path, .lasting = &scratch, .stash = &stash}};
+    if (any_matches(&scratch, &LIST_OF(given->name), &LIST_OF("tensorrt-*", "nccl_*")))
+        given->pin.license = "NVIDIA Software License Agreement";
+    if (!os_open_source(&scratch, given->path, &inquiry.opening.file, err) ||
+        !shape_of(&scratch, inquiry.opening.file, &inquiry.shape, err) ||
+        !check_own_sum(&inquiry, err))
+        return false;
+    if (identify_driver(&inquiry) || !given->is_free)
+        return true;
+    CargoRole role = guess_role(&inquiry);
+    if (role == ROLE_NONE)
+        return true;
+    Flaw flaw = flaw_find(&scratch, inquiry.opening.file, 0, false);
+    if (flaw.kind)
+        return flaw_fail(flaw, given->name, err);
+    console_status(cache->console, "Reading %s, whose hash the catalog does not know", given->name);
+    return (role == ROLE_TOOLKIT ? identify_toolkit : identify_cudnn)(&inquiry, err) ||
+           (err->kind == ERR_INPUT && !calls_itself_nvidias(&inquiry)) ||
+           err_wrap(err, "%s", given->name);
+}

@@ -1,0 +1,95 @@
+#include "builder/sources/nvidia/redistrib.h"
+
+#include "builder/http/url.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/catalog/system.h"
+
+static Original read_component(Fields *fields, const char *name, const json_t *component,
+                               const json_t *file, const char *manifest_url) {
+    Original original = {ROLE_COMPONENT, str_copy(fields->arena, str_from(name)),
+                         field_dotted(fields, component, "version"), .has_sha256 = true};
+    const char *path = field_text(fields, file, "relative_path");
+    Err ignored;
+    original.file = path_name(path);
+    original.url = url_resolve(fields->arena, manifest_url, path);
+    original.sha256 = field_digest(fields, file, "sha256");
+    field_require(fields, path_is_plain_name(name), "name");
+    field_require(fields,
+                  original.url && url_same_origin(original.url, manifest_url) &&
+                      path_check(path, &ignored) && path_is_plain_name(original.file),
+                  "relative_path");
+    field_require(fields, str_to_u64(str_from(field_text(fields, file, "size")), &original.size),
+                  "size");
+    return original;
+}
+
+bool redistrib_parse(Arena *arena, Str text, const char *url, const ToolkitLayout *layout,
+                     Originals *out, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    json_t *root = NULL;
+    *out = (Originals){0};
+    if (!json_parse(&scratch, text, &root, err))
+        return false;
+    for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at)) {
+        const char *name = json_object_iter_key(at);
+        const json_t *component = json_object_iter_value(at);
+        const json_t *file =
+            json_object_get(component, layout->windows ? "windows-x86_64" : "linux-x86_64");
+        Fields fields = {.arena = arena};
+        if (!json_object_get(file, "relative_path") ||
+            patterns_match(&layout->left_out_components, name))
+            continue;
+        Original original = read_component(&fields, name, component, file, url);
+        original.platform = layout->windows ? PLATFORM_WINDOWS : PLATFORM_LINUX;
+        if (!fields_check(&fields, err))
+            return err_wrap(err, "%s", name);
+        VEC_PUSH(arena, out, original);
+    }
+    return true;
+}
+
+const Original *redistrib_find(const Originals *components, const char *name) {
+    for (size_t i = 0; i < components->len; i++)
+        if (text_equal(components->items[i].name, name))
+            return &components->items[i];
+    return NULL;
+}
+
+/* A name is followed once, so the recursion ends. */
+static void add_with_needs(Arena *arena, const Originals *components, const ToolkitLayout *layout,
+                           const char *name, TextList *chosen) {
+    if (!redistrib_find(components, name) || list_has(chosen, name))
+        return;
+    list_add(arena, chosen, name);
+    for (size_t i = 0; i < layout->needs.len; i++) {
+        const ComponentNeeds *needs = &layout->needs.items[i];
+        for (size_t k = 0; text_equal(needs->component, name) && k < needs->others.len; k++)
+            add_with_needs(arena, components, layout, needs->others.items[k], chosen);
+    }
+}
+
+bool redistrib_choose(Arena *arena, const Originals *components, const ToolkitLayout *layout,
+                      const char *typed, TextList *chosen, Err *err) {
+    static const char *const starts[] = {"", "cuda_", "lib"};
+    const char *word = str_replace(arena, str_from(str_lower(arena, str_from(typed))), "-", "_");
+    TextList names = {0};
+    const char *near = NULL;
+    for (size_t i = 0; i < components->len; i++)
+        list_add(arena, &names, components->items[i].name);
+    for (size_t i = 0; i < COUNT(starts); i++) {
+        const char *name = str_format(arena, "%s%s", starts[i], word);
+        if (list_has(&names, name)) {
+            add_with_needs(arena, components, layout, name, chosen);
+            return true;
+        }
+        near = near ? near : text_suggest(str_from(name), names.items, names.len);
+    }
+    err_set(err, ERR_INPUT,
+            patterns_match(&layout->left_out_components, word)
+                ? "'%s' belongs to the driver or to a desktop, and is never installed"
+                : "there is no component '%s'",
+            typed);
+    return near ? err_hint(err, "did you mean '%s'?", near)
+                : err_hint(err, "the components are %s", list_join(arena, &names, ", "));
+}

@@ -1,0 +1,169 @@
+#include "builder/sources/pypi/filename.h"
+#include "builder/sources/pypi/metadata.h"
+#include "builder/sources/pypi/resolver.h"
+#include "core/base/text.h"
+
+#define VERSIONS_LISTED 8
+
+static bool conda_versions(const Resolver *resolver, const char *name, TextList *out, Err *err) {
+    const WheelProblem *problem = resolver->problem;
+    return !problem->conda_versions || problem->conda_versions(problem->context, name, out, err);
+}
+
+static bool add_provided(Resolver *resolver, Entry *entry, Err *err) {
+    const Provided *provided = entry->provided;
+    Candidate current = {.origin = FROM_PROVIDED};
+    TextList others = {0};
+    current.text = metadata_value(resolver->arena, provided->metadata, "Version");
+    if (!version_parse(str_from(current.text), &current.version)) {
+        current.text = "0";
+        version_parse(STR("0"), &current.version);
+    }
+    VEC_PUSH(resolver->arena, &entry->candidates, current);
+    if (!conda_versions(resolver, provided->conda_name, &others, err))
+        return false;
+    for (size_t i = 0; i < others.len; i++) {
+        Candidate other = {
+            .origin = FROM_CONDA, .text = others.items[i], .conda_name = provided->conda_name};
+        if (version_parse(str_from(other.text), &other.version))
+            VEC_PUSH(resolver->arena, &entry->candidates, other);
+    }
+    return true;
+}
+
+static bool add_direct(Resolver *resolver, Entry *entry, Err *err) {
+    FileName name;
+    if (!filename_parse(resolver->arena, entry->direct->file.name, entry->name, &name)) {
+        err_set(err, ERR_INPUT, "the name of %s has no valid version", entry->direct->file.name);
+        return err_hint(err, "give the file its own name back");
+    }
+    VEC_PUSH(resolver->arena, &entry->candidates,
+             (Candidate){FROM_WHEEL, name.version, str_copy(resolver->arena, name.version.text),
+                         .wheel = entry->direct});
+    return true;
+}
+
+typedef struct {
+    const char *name;
+    TextList versions;
+} CondaOffer;
+
+static bool find_conda_offer(const Resolver *resolver, const char *project, CondaOffer *out,
+                             Err *err) {
+    const char *names[] = {project, str_replace(resolver->arena, str_from(project), "-", "_")};
+    for (size_t i = 0; i < COUNT(names) && out->versions.len == 0; i++) {
+        out->name = names[i];
+        if (!conda_versions(resolver, out->name, &out->versions, err))
+            return false;
+    }
+    return true;
+}
+
+static void take_from_conda(const CondaOffer *offer, Candidate *candidate) {
+    for (size_t i = 0; i < offer->versions.len; i++) {
+        Version version;
+        if (version_parse(str_from(offer->versions.items[i]), &version) &&
+            version_compare(&version, &candidate->version) == 0) {
+            candidate->origin = FROM_CONDA;
+            candidate->conda_name = offer->name;
+            candidate->text = offer->versions.items[i];
+        }
+    }
+}
+
+static bool add_releases(Resolver *resolver, Entry *entry, Err *err) {
+    CondaOffer offer = {0};
+    for (size_t i = 0; i < entry->project.releases.len; i++) {
+        const Release *release = &entry->project.releases.items[i];
+        if (!release->wheel.file && !release->source.file)
+            continue;
+        Candidate candidate = {release->wheel.file ? FROM_WHEEL : FROM_SOURCE, release->version,
+                               release->text, release};
+        /* conda's package of that name is not the private project, and has none of the hashes. */
+        if (!release->wheel.file && entry->rules.hashes.len == 0 &&
+            text_equal(release->source.listing->source, SOURCE_MAIN_INDEX)) {
+            if (!offer.name && !find_conda_offer(resolver, entry->name, &offer, err))
+                return false;
+            take_from_conda(&offer, &candidate);
+        }
+        VEC_PUSH(resolver->arena, &entry->candidates, candidate);
+    }
+    return true;
+}
+
+bool candidates_load(Resolver *resolver, const Requirements *requirements, Err *err) {
+    if (!prefetch(resolver, requirements, err))
+        return false;
+    for (size_t i = 0; i < requirements->len; i++) {
+        Entry *entry = entry_for(resolver, requirements->items[i].name);
+        if (!entry->listed && !(entry->provided ? add_provided
+                                : entry->direct ? add_direct
+                                                : add_releases)(resolver, entry, err))
+            return false;
+        entry->listed = true;
+    }
+    return true;
+}
+
+static const char *explain_unknown_project(Resolver *resolver, const char *name) {
+    const TextList *known = &resolver->problem->known_names;
+    const char *near = text_suggest(str_from(name), known->items, known->len);
+    if (resolver->network->no_index)
+        return "but no find-links has that project, and the index is turned off";
+    if (near && !text_equal(near, name))
+        return str_format(resolver->arena, "but no index has that project; did you mean '%s'?",
+                          near);
+    return str_format(resolver->arena, "but there is no such project at %s",
+                      registry_shown(resolver->arena, &resolver->network->indexes));
+}
+
+static const char *explain_provided(Arena *arena, const Entry *entry) {
+    TextList others = {0};
+    for (size_t i = 1; i < MIN(entry->candidates.len, VERSIONS_LISTED + 1); i++)
+        list_add(arena, &others, entry->candidates.items[i].text);
+    return str_format(
+        arena, "but conda's package '%s' is held at %s%s, and conda can change it to %s%s",
+        entry->provided->conda_name, entry->candidates.items[0].text,
+        entry->provided->asked_by ? str_format(arena, " (%s)", entry->provided->asked_by) : "",
+        others.len ? list_join(arena, &others, ", ") : "no other version",
+        entry->candidates.len > VERSIONS_LISTED + 1 ? " or older" : "");
+}
+
+static const char *explain_no_release(Arena *arena, const Project *project, const Version *named) {
+    TextList variants = {0};
+    for (size_t i = 0; i < project->releases.len; i++) {
+        Version version = project->releases.items[i].version;
+        version.local = named->local;
+        if (named->local.len > 0 && version_compare(&version, named) == 0)
+            list_add(arena, &variants, project->releases.items[i].text);
+    }
+    if (variants.len > 0)
+        return str_format(
+            arena,
+            "but that release is there only as %s; its variant may have an index of its own, "
+            "to name with --extra-index-url",
+            list_join(arena, &variants, ", "));
+    return str_format(arena, "but there is no such release%s",
+                      project_nearest(arena, project, named));
+}
+
+const char *candidates_explain_none(Resolver *resolver, const Entry *entry,
+                                    const Requirement *requirement) {
+    Arena *arena = resolver->arena;
+    const Project *project = &entry->project;
+    const Specifier *specifier = &requirement->specifier;
+    if (entry->provided)
+        return explain_provided(arena, entry);
+    if (entry->direct)
+        return str_format(arena, "but its address gives %s", entry->candidates.items[0].text);
+    if (project->releases.len == 0)
+        return explain_unknown_project(resolver, entry->name);
+    for (size_t i = 0; i < project->releases.len; i++) {
+        const Release *release = &project->releases.items[i];
+        if (specifier_admits(specifier, &release->version))
+            return str_format(arena, "but %s %s%s", release->text,
+                              release_obstacle(arena, release, &resolver->problem->python),
+                              project_nearest(arena, project, &release->version));
+    }
+    return explain_no_release(arena, project, &specifier->items[0].version);
+}

@@ -1,0 +1,54 @@
+/* Finds a project's files on the indexes and among the find-links. It remembers what it has
+ * fetched, so that resolving again costs no request. All calls but the first are thread-safe. */
+#pragma once
+
+#include "builder/sources/pypi/page.h"
+#include "core/base/map.h"
+#include "core/model/lock.h"
+
+typedef struct {
+    Page page;
+    const char *source; /* as a lock calls it */
+} Listing;
+
+typedef VEC(const Listing *) Listings;
+
+/* A file that was looked at more closely. */
+typedef struct Artifact Artifact;
+struct Artifact {
+    Arena *arena; /* its own, for whichever thread fills it in */
+    PageFile file;
+    const char *url; /* NULL if its link is of no use, or if we built it */
+    const char *source;
+    const char *address; /* for the lock */
+    Str metadata;        /* its pointer is NULL until it is fetched */
+    bool peeked;
+
+    const Built *built; /* these three are for a wheel that we built */
+    const char *glibc;
+    bool lacks_compiled_parts;
+
+    Artifact *wheel; /* these two are for a source archive that we tried to build */
+    const char *failure;
+};
+
+typedef struct {
+    Arena *arena; /* guarded by `mutex` */
+    const Network *network;
+    OsMutex *mutex;
+    Listings links;
+    Map listing_by_project, artifact_by_key;
+} Finder;
+
+/* Reads the find-links. `*out` lives in `arena`. */
+MUST_USE bool finder_open(Arena *arena, const Network *network, Finder **out, Err *err);
+/* The page of the first index that has the project; NULL if none has. */
+MUST_USE bool finder_ask_indexes(Finder *finder, const char *project, const Listing **out,
+                                 Err *err);
+/* An empty one the first time that `key` is given, and the same one from then on. */
+Artifact *finder_artifact(Finder *finder, const char *key);
+/* The address of a locked file among the find-links, or NULL. */
+const char *finder_locate_linked(Arena *arena, const Finder *finder, const char *file);
+/* The same, or else on any of the indexes. Fails with ERR_NETWORK if there is none. */
+MUST_USE bool finder_locate(Arena *arena, const Finder *finder, const char *project,
+                            const char *file, const char **url, Err *err);

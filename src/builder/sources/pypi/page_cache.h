@@ -1,0 +1,13 @@
+/* Index pages, cut down to what can matter to a target and kept in the cache already parsed. The
+ * server is asked each time whether the page has changed. */
+#pragma once
+
+#include "builder/sources/pypi/page.h"
+
+/* Drops the wheels that no target of ours can use, which are most of a large page. The earliest of
+ * each release stays, to show that the release has wheels. */
+void page_drop_foreign_wheels(Page *page);
+
+/* As page_fetch_if_changed followed by page_drop_foreign_wheels. Thread-safe. */
+MUST_USE bool page_fetch_remembering(Arena *arena, const Network *network, const Remote *index,
+                                     const char *project, Page *out, Err *err);

@@ -1,0 +1,100 @@
+#include "builder/sources/pypi/artifact.h"
+#include "builder/sources/pypi/resolver.h"
+
+#define PARALLEL_REQUESTS 12
+
+typedef struct {
+    Entry *entry;
+    const Requirement *requirement;
+    Arena *arena; /* of its own, since it is filled on another thread */
+    Artifact *guess;
+} Load;
+
+typedef struct {
+    const Resolver *resolver;
+    VEC(Load) loads;
+} Wave;
+
+static bool is_within_limits(const Resolver *resolver, const Entry *entry, const Version *version) {
+    for (size_t i = 0; i < entry->constraints.len; i++)
+        if (!specifier_admits(&entry->constraints.items[i].requirement->specifier, version))
+            return false;
+    for (size_t i = 0; i < resolver->caps.len; i++)
+        if (text_equal(resolver->caps.items[i].name, entry->name) &&
+            !specifier_admits(&resolver->caps.items[i].specifier, version))
+            return false;
+    return true;
+}
+
+/* The release that the solver will most likely try first. A wrong guess costs only time. */
+static const Release *guess_release(const Resolver *resolver, const Load *load) {
+    const Specifier *specifier = &load->requirement->specifier;
+    const Release *guess = NULL;
+    for (size_t i = 0; i < load->entry->project.releases.len; i++) {
+        const Release *release = &load->entry->project.releases.items[i];
+        if (!release->wheel.file || !specifier_admits(specifier, &release->version))
+            continue;
+        if (candidate_is_kept(load->entry, &release->version) || specifier_pin(specifier))
+            return release;
+        if (!guess && !release->wheel.file->yanked &&
+            is_within_limits(resolver, load->entry, &release->version) &&
+            (resolver->problem->policy.prereleases || !version_is_prerelease(&release->version)))
+            guess = release;
+    }
+    return guess;
+}
+
+static bool load_project(void *context, size_t index, Err *err) {
+    const Wave *wave = context;
+    const WheelProblem *problem = wave->resolver->problem;
+    Load *load = &wave->loads.items[index];
+    Entry *entry = load->entry;
+    load->guess = entry->direct;
+    if (!entry->provided && !entry->direct &&
+        !project_load(load->arena, problem->finder, &problem->python, entry->name, &entry->rules,
+                      &entry->project, err))
+        return false;
+    entry->fetched = true;
+    const Release *release = guess_release(wave->resolver, load);
+    if (release) {
+        load->guess = listed_artifact(problem->finder, release->wheel, &problem->python);
+        artifact_peek(wave->resolver->network, entry->name, load->guess);
+    }
+    return true;
+}
+
+static bool run_wave(Resolver *resolver, const Requirements *requirements, Requirements *next,
+                     Err *err) {
+    Wave wave = {.resolver = resolver};
+    Map taken = {0};
+    for (size_t i = 0; i < requirements->len; i++) {
+        Entry *entry = entry_for(resolver, requirements->items[i].name);
+        if (entry->fetched || map_get(&taken, str_from(entry->name)))
+            continue;
+        map_put(resolver->arena, &taken, str_from(entry->name), entry);
+        VEC_PUSH(resolver->arena, &wave.loads,
+                 (Load){entry, &requirements->items[i], arena_child(resolver->arena)});
+    }
+    if (!os_parallel(wave.loads.len, PARALLEL_REQUESTS, load_project, &wave, err))
+        return false;
+    *next = (Requirements){0};
+    for (size_t i = 0; i < wave.loads.len; i++) {
+        const Load *load = &wave.loads.items[i];
+        const TextList *extras = &load->requirement->extras;
+        for (size_t k = load->entry->alone; load->guess && k <= extras->len; k++)
+            terms_of_metadata(resolver, load->guess->metadata, k ? extras->items[k - 1] : "", next);
+    }
+    return true;
+}
+
+bool prefetch(Resolver *resolver, const Requirements *requirements, Err *err) {
+    Requirements next;
+    Err not_needed_yet;
+    if (!run_wave(resolver, requirements, &next, err))
+        return false;
+    while (next.len > 0 && !resolver->guessing_failed) {
+        Requirements likely = next;
+        resolver->guessing_failed = !run_wave(resolver, &likely, &next, &not_needed_yet);
+    }
+    return true;
+}

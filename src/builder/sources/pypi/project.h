@@ -1,0 +1,51 @@
+/* A project's releases, each with the wheel that fits the target best. */
+#pragma once
+
+#include "builder/sources/pypi/finder.h"
+#include "builder/sources/pypi/tags.h"
+
+/* Which of a project's files may be taken. */
+typedef struct {
+    uint64_t exclude_newer;
+    TextList hashes, links; /* as in a Want */
+    bool from_lock;
+} FileRules;
+
+typedef struct {
+    const Listing *listing;
+    const PageFile *file; /* NULL if there is none */
+} Listed;
+
+typedef struct {
+    Version version;
+    const char *text;
+    Listed wheel, source;
+    bool replaces_source; /* `wheel` is from the find-links, where a lock has only the source */
+
+    /* Why there may be no `wheel`. */
+    bool has_any_wheel;       /* among the files that Requires-Python admits */
+    bool has_compiled_wheel;  /* one of those is for a platform */
+    bool too_new;             /* a file was uploaded after the cut-off */
+    const char *needs_python; /* set if Requires-Python excluded a file */
+    const char *other_python; /* the newest other Python that it has a wheel for */
+    const char *needs_glibc;  /* set if a wheel would fit but for glibc */
+    const char *unlisted;     /* a file that would do but for its hash */
+    const char *listed;       /* a file that has one of the hashes */
+} Release;
+
+typedef struct {
+    const char *name;
+    VEC(Release) releases; /* newest first */
+} Project;
+
+/* Joins the find-links with the first index that has the project. `*out` lives in `arena`. */
+MUST_USE bool project_load(Arena *arena, Finder *finder, const Python *python, const char *name,
+                           const FileRules *rules, Project *out, Err *err);
+/* Whether the text of a Requires-Python admits `python`. A malformed one does, as in pip. */
+bool python_is_admitted(const Python *python, const char *requires_python);
+/* Why no wheel fits, to follow a name and version: "needs Python >=3.8". */
+const char *release_obstacle(Arena *arena, const Release *release, const Python *python);
+/* A clause that names the releases on either side of `version` that have a wheel; may be empty. */
+const char *project_nearest(Arena *arena, const Project *project, const Version *version);
+/* What is known of the file. A source archive has an artifact for each Python. */
+Artifact *listed_artifact(Finder *finder, Listed listed, const Python *python);

@@ -1,0 +1,119 @@
+/* Private to pypi: the state of one resolution. */
+#pragma once
+
+#include "builder/solver/solver.h"
+#include "builder/sources/pypi/project.h"
+#include "builder/sources/pypi/resolve.h"
+
+typedef enum {
+    FROM_PROVIDED, /* conda's package, as chosen */
+    FROM_WHEEL,
+    FROM_CONDA,  /* conda's package, at a version not chosen yet */
+    FROM_SOURCE, /* not built, or not yet; a candidate even so, lest its dependents slide back */
+} Origin;
+
+typedef struct {
+    Origin origin;
+    Version version;
+    const char *text;
+    const Release *release; /* NULL if the project is provided, or named by its address */
+    Artifact *wheel;        /* once it has been looked at */
+    const char *conda_name;
+    const char *veto;    /* why an earlier solution with it was turned down, or NULL */
+    const char *failure; /* why building it failed, or NULL */
+} Candidate;
+
+/* One requirement on a project, and whose it is. */
+typedef struct {
+    const Requirement *requirement;
+    const SolvePackage *owner; /* NULL for the user's and the catalog's */
+    size_t owner_candidate;
+    const char *origin; /* where the user wrote it; NULL for the catalog's */
+    bool only_limits;   /* it does not ask for the project */
+} Demand;
+
+typedef VEC(Demand) Demands;
+
+typedef struct {
+    const char *name;
+    const Provided *provided;
+
+    /* What the user says about it. */
+    FileRules rules;
+    Artifact *direct;
+    Demands constraints, overrides;
+    bool alone;
+    const Pin *kept;
+
+    bool fetched, listed; /* `project` and `candidates` are filled in */
+    Project project;
+    VEC(Candidate) candidates; /* newest first, after a provided one */
+    bool build_failed;
+
+    /* These start afresh with each attempt. */
+    Demands demands;
+    const Cap *broke_cap; /* one that gave way to the user, or NULL */
+    SolvePackage *package;
+} Entry;
+
+/* A solver's package: a project, or a project with one extra, which has the same candidates. */
+typedef struct {
+    Entry *entry;
+    const char *extra; /* "" for the project itself */
+} Node;
+
+typedef VEC(Requirement) Requirements;
+
+typedef struct {
+    Arena *arena;
+    const WheelProblem *problem;
+    const Network *network;
+    Solver *solver;
+    Map entry_by_name, package_by_label;
+    VEC(Entry *) entries;
+    Demands wanted;    /* the user's that apply to the target */
+    Requirements caps; /* in the order of the problem's */
+    TextList notes;
+    bool has_hashes, limits_provided;
+    bool went_back;       /* from releases that have wheels only for other targets */
+    bool builds_anything; /* going back did not help */
+    bool guessing_failed; /* so nothing more is fetched before it is needed */
+} Resolver;
+
+/* terms.c: what the user and the metadata ask for. */
+
+Entry *entry_for(Resolver *resolver, const char *name);
+/* Reads the problem's requirements, and fetches those that have an address. */
+MUST_USE bool terms_read(Resolver *resolver, Err *err);
+/* Adds what `metadata` needs with `extra` alone, overridden as the user says. Returns why it cannot
+ * be used, or NULL. */
+const char *terms_of_metadata(Resolver *resolver, Str metadata, const char *extra,
+                              Requirements *out);
+
+/* prefetch.c */
+
+/* Fetches the pages of these projects side by side, and then of those that they probably need. */
+MUST_USE bool prefetch(Resolver *resolver, const Requirements *requirements, Err *err);
+
+/* candidates.c: the ways to get each project. */
+
+MUST_USE bool candidates_load(Resolver *resolver, const Requirements *requirements, Err *err);
+/* Why no candidate meets `requirement`, as a clause that starts with "but". */
+const char *candidates_explain_none(Resolver *resolver, const Entry *entry,
+                                    const Requirement *requirement);
+
+/* choose.c */
+
+/* The best of `allowed`, which is built from source if need be. */
+MUST_USE bool choose_candidate(Resolver *resolver, Entry *entry, Set allowed, size_t *out,
+                               Err *err);
+bool candidate_is_kept(const Entry *entry, const Version *version);
+bool candidate_is_yanked(const Candidate *candidate);
+
+/* solution.c */
+
+/* Vetoes the choices that only a whole solution shows to be wrong, and says whether there were any.
+ */
+bool solution_veto(Resolver *resolver);
+/* Turns the solver's choices into pins, handovers and notes. */
+MUST_USE bool solution_collect(Resolver *resolver, WheelSolution *out, Err *err);

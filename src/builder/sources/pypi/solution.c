@@ -1,0 +1,308 @@
+#include "builder/sources/pypi/artifact.h"
+#include "builder/sources/pypi/metadata.h"
+#include "builder/sources/pypi/resolver.h"
+
+#define PARALLEL_MEASURES 6
+
+typedef struct {
+    const Entry *entry;
+    Candidate *candidate;
+} Choice;
+
+typedef struct {
+    Resolver *resolver;
+    VEC(Choice) choices;
+} Choices;
+
+static bool is_active(const Demand *demand) {
+    return !demand->owner || solver_chosen(demand->owner) == demand->owner_candidate;
+}
+
+static const char *needed_by(Arena *arena, const Entry *entry) {
+    TextList names = {0};
+    for (size_t i = 0; i < entry->demands.len; i++) {
+        const Demand *demand = &entry->demands.items[i];
+        const Node *owner = demand->owner ? demand->owner->data : NULL;
+        if (demand->origin && !demand->only_limits)
+            list_add_once(arena, &names, demand->origin);
+        else if (owner && is_active(demand))
+            list_add_once(arena, &names,
+                          str_format(arena, "%s %s", demand->owner->name,
+                                     owner->entry->candidates.items[demand->owner_candidate].text));
+    }
+    return list_join(arena, &names, " and ");
+}
+
+static const char *obstacle_of(const Resolver *resolver, const Release *release) {
+    return release ? release_obstacle(resolver->arena, release, &resolver->problem->python) : NULL;
+}
+
+/* What follows the obstacle of a source release. */
+static const char *ways_tried(Arena *arena, const Entry *entry, const Candidate *candidate) {
+    return str_format(arena, "%s%s%s", project_nearest(arena, &entry->project, &candidate->version),
+                      candidate->failure ? "; building it failed: " : "",
+                      candidate->failure ? candidate->failure : "");
+}
+
+static bool check_none_is_source(const Choices *all, Err *err) {
+    AUTO(buf_free) Buf lines = {0};
+    Arena *arena = all->resolver->arena;
+    for (size_t i = 0; i < all->choices.len; i++) {
+        Choice choice = all->choices.items[i];
+        if (choice.candidate->origin == FROM_SOURCE)
+            buf_format(
+                &lines, "\n  %s %s %s (needed by %s)%s", choice.entry->name, choice.candidate->text,
+                obstacle_of(all->resolver, choice.candidate->release),
+                needed_by(arena, choice.entry), ways_tried(arena, choice.entry, choice.candidate));
+    }
+    if (lines.len == 0)
+        return true;
+    err_set(err, ERR_UNFIT, "these have no wheel for the target:%s", buf_text(&lines));
+    return err_hint(
+        err,
+        "%sask for a version that has a wheel or a conda-forge package, or run `pip wheel` on a "
+        "machine like the target and name its folder with --find-links",
+        all->resolver->problem->policy.no_build ? "allow building, " : "");
+}
+
+static bool meets_active_demands(const Entry *entry, const Version *version) {
+    for (size_t i = 0; i < entry->demands.len; i++)
+        if (is_active(&entry->demands.items[i]) &&
+            !specifier_admits(&entry->demands.items[i].requirement->specifier, version))
+            return false;
+    return true;
+}
+
+/* A release that pip would have taken, but that cannot be bundled for this target. */
+static const Release *find_passed_over(Choice choice) {
+    const Entry *entry = choice.entry;
+    const Release *chosen = choice.candidate->release;
+    for (const Release *release = entry->project.releases.items; chosen && release < chosen;
+         release++)
+        if (!release->wheel.file &&
+            (release->needs_glibc || (release->source.file && !release->source.file->yanked)) &&
+            !version_is_prerelease(&release->version) &&
+            meets_active_demands(entry, &release->version))
+            return release;
+    return NULL;
+}
+
+static void note_unknown_extras(Arena *arena, Choice choice, TextList *notes) {
+    TextList offered = metadata_values(arena, choice.candidate->wheel->metadata, "Provides-Extra");
+    for (size_t i = 0; i < offered.len; i++)
+        offered.items[i] = project_name(arena, str_from(offered.items[i]));
+    for (size_t i = 0; i < choice.entry->demands.len; i++) {
+        const Demand *demand = &choice.entry->demands.items[i];
+        for (size_t k = 0; demand->origin && k < demand->requirement->extras.len; k++) {
+            const char *extra = demand->requirement->extras.items[k];
+            if (!list_has(&offered, extra) && !str_has(choice.candidate->wheel->metadata,
+                                                       str_format(arena, "extra == '%s'", extra)))
+                list_add_once(arena, notes,
+                              str_format(arena, "%s %s has no extra '%s'", choice.entry->name,
+                                         choice.candidate->text, extra));
+        }
+    }
+}
+
+static void add_notes(Resolver *resolver, Choice choice, TextList *notes) {
+    Arena *arena = resolver->arena;
+    const char *label = str_format(arena, "%s %s", choice.entry->name, choice.candidate->text);
+    const Cap *cap = choice.entry->broke_cap;
+    const Artifact *wheel = choice.candidate->wheel;
+    const Release *release = choice.candidate->release;
+    if (cap)
+        list_add(arena, notes,
+                 str_format(arena, "%s is outside the catalog's %s, so expect trouble: %s", label,
+                            cap->requirement, cap->reason));
+    if (choice.entry->overrides.len > 0)
+        list_add(
+            arena, notes,
+            str_format(arena, "%s is chosen by an override, so `pip check` may object", label));
+    if (!wheel && choice.entry->rules.hashes.len > 0)
+        list_add(arena, notes,
+                 str_format(arena, "%s is conda's package, and not the file with the listed hash",
+                            label));
+    if (!wheel)
+        return;
+    if (wheel->built)
+        list_add(
+            arena, notes,
+            str_format(arena, "%s was built from source%s", label,
+                       wheel->lacks_compiled_parts ? ", without its optional compiled parts" : ""));
+    if (release && release->replaces_source)
+        list_add(arena, notes,
+                 str_format(arena, "%s replaces the locked source of %s", wheel->file.name, label));
+    if (candidate_is_yanked(choice.candidate))
+        list_add(arena, notes, str_format(arena, "%s was yanked by its authors", label));
+    const Release *newer = find_passed_over(choice);
+    if (newer)
+        list_add(arena, notes,
+                 str_format(arena, "took %s, because %s %s%s", label, newer->text,
+                            obstacle_of(resolver, newer),
+                            choice.entry->build_failed ? ", and building failed" : ""));
+    note_unknown_extras(arena, choice, notes);
+}
+
+static bool is_undated(Choice choice) {
+    const Release *release = choice.candidate->release;
+    Listed taken = !release ? (Listed){0} : release->wheel.file ? release->wheel : release->source;
+    return taken.file && !taken.file->upload_time &&
+           !text_equal(taken.listing->source, SOURCE_FIND_LINKS);
+}
+
+static bool add_summaries(const Choices *all, TextList *notes, Err *err) {
+    const Resolver *resolver = all->resolver;
+    const Policy *policy = &resolver->problem->policy;
+    Arena *arena = resolver->arena;
+    TextList capped = {0}, undated = {0}, unhashed = {0};
+    for (size_t i = 0; i < all->choices.len; i++) {
+        Choice choice = all->choices.items[i];
+        const Entry *entry = choice.entry;
+        for (size_t k = 0; k < entry->demands.len; k++)
+            if (!entry->demands.items[k].owner && !entry->demands.items[k].origin)
+                list_add(arena, &capped, entry->demands.items[k].requirement->text);
+        if (policy->exclude_newer && is_undated(choice))
+            list_add(arena, &undated, entry->name);
+        if ((resolver->has_hashes || policy->require_hashes) && choice.candidate->wheel &&
+            entry->rules.hashes.len == 0)
+            list_add(arena, &unhashed, entry->name);
+    }
+    list_add_joined(arena, notes, "kept to ", &capped, ", since other releases break this stack");
+    list_add_joined(arena, notes, "the index gives no upload times for ", &undated,
+                    ", so exclude-newer did not apply there");
+    list_add_joined(arena, notes, "no hash was listed for ", &unhashed, "");
+    if (!policy->require_hashes || unhashed.len == 0)
+        return true;
+    err_set(err, ERR_INPUT, "--require-hashes is on, and no hash is listed for %s",
+            list_join(arena, &unhashed, ", "));
+    return err_hint(err, "pin each of them with its hash, or remove that option");
+}
+
+static bool measure(void *context, size_t index, Err *err) {
+    const Choices *all = context;
+    Choice choice = all->choices.items[index];
+    Artifact *wheel = choice.candidate->wheel;
+    if (!wheel || wheel->built)
+        return true;
+    return artifact_measure(all->resolver->network, wheel, err) &&
+           ((choice.candidate->release && choice.candidate->release->replaces_source) ||
+            artifact_check_hash(wheel, &choice.entry->rules.hashes, err));
+}
+
+static Pin pin_for(Arena *arena, Choice choice) {
+    const Artifact *wheel = choice.candidate->wheel;
+    WheelName name;
+    wheel_name_parse(str_from(wheel->file.name), &name);
+    return (Pin){.kind = PIN_WHEEL,
+                 .name = choice.entry->name,
+                 .version = choice.candidate->text,
+                 .file = wheel->file.name,
+                 .size = wheel->file.size,
+                 .sha256 = wheel->file.sha256,
+                 .source = wheel->source,
+                 .license = metadata_license(arena, wheel->metadata),
+                 .glibc = wheel->glibc ? wheel->glibc : wheel_glibc(arena, &name),
+                 .address = wheel->address,
+                 .built = wheel->built,
+                 .url = wheel->url};
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const Choice *)a)->entry->name, ((const Choice *)b)->entry->name);
+}
+
+static Choices list_choices(Resolver *resolver) {
+    Arena *arena = resolver->arena;
+    Choices all = {.resolver = resolver};
+    for (size_t i = 0; i < resolver->entries.len; i++) {
+        Entry *entry = resolver->entries.items[i];
+        size_t chosen = entry->package ? solver_chosen(entry->package) : SET_NONE;
+        if (chosen != SET_NONE)
+            VEC_PUSH(arena, &all.choices, (Choice){entry, &entry->candidates.items[chosen]});
+    }
+    VEC_SORT(&all.choices, by_name);
+    return all;
+}
+
+static bool is_pinned(const Entry *entry, bool by_user) {
+    for (size_t i = 0; i < entry->demands.len; i++) {
+        const Demand *demand = &entry->demands.items[i];
+        if (is_active(demand) && (demand->origin || !by_user) &&
+            specifier_pin(&demand->requirement->specifier))
+            return true;
+    }
+    return false;
+}
+
+static bool is_for_other_targets(const Candidate *candidate) {
+    return candidate->origin == FROM_SOURCE && candidate->release->has_compiled_wheel;
+}
+
+/* Its project does publish wheels, so an earlier release of whatever needs it may do. */
+static void veto_other_targets(Resolver *resolver, Choice choice) {
+    Arena *arena = resolver->arena;
+    const Entry *entry = choice.entry;
+    for (size_t i = 0; i < entry->candidates.len; i++) {
+        Candidate *other = &entry->candidates.items[i];
+        if (is_for_other_targets(other))
+            other->veto = str_format(arena, "%s%s", obstacle_of(resolver, other->release),
+                                     ways_tried(arena, entry, other));
+    }
+    resolver->went_back = true;
+    list_add(arena, &resolver->notes,
+             str_format(arena, "went back from %s, because %s %s %s", needed_by(arena, entry),
+                        entry->name, choice.candidate->text,
+                        obstacle_of(resolver, choice.candidate->release)));
+}
+
+bool solution_veto(Resolver *resolver) {
+    Choices all = list_choices(resolver);
+    bool vetoed = false;
+    for (size_t i = 0; i < all.choices.len; i++) {
+        const Entry *entry = all.choices.items[i].entry;
+        Candidate *chosen = all.choices.items[i].candidate;
+        if (candidate_is_yanked(chosen) && !is_pinned(entry, false) &&
+            !candidate_is_kept(entry, &chosen->version))
+            chosen->veto = "was yanked";
+        else if (is_for_other_targets(chosen) && !is_pinned(entry, true))
+            veto_other_targets(resolver, all.choices.items[i]);
+        vetoed = vetoed || chosen->veto;
+    }
+    return vetoed;
+}
+
+bool solution_collect(Resolver *resolver, WheelSolution *out, Err *err) {
+    Arena *arena = resolver->arena;
+    Choices all = list_choices(resolver);
+    out->notes = resolver->notes;
+    if (resolver->wanted.len == 0 && resolver->problem->wants.len > 0)
+        list_add(arena, &out->notes,
+                 str_format(arena,
+                            "no wheel is taken, because no requirement's marker holds for %s",
+                            python_label(arena, &resolver->problem->python)));
+    for (size_t i = 0; i < all.choices.len; i++) {
+        const Candidate *candidate = all.choices.items[i].candidate;
+        if (candidate->origin == FROM_CONDA)
+            VEC_PUSH(arena, &out->handovers,
+                     (Handover){candidate->conda_name, candidate->text,
+                                needed_by(arena, all.choices.items[i].entry),
+                                obstacle_of(resolver, candidate->release)});
+    }
+    if (out->handovers.len > 0)
+        return true;
+    if (!check_none_is_source(&all, err) || !add_summaries(&all, &out->notes, err) ||
+        !os_parallel(all.choices.len, PARALLEL_MEASURES, measure, &all, err))
+        return false;
+    for (size_t i = 0; i < all.choices.len; i++) {
+        const Artifact *wheel = all.choices.items[i].candidate->wheel;
+        add_notes(resolver, all.choices.items[i], &out->notes);
+        out->passed_over_hash =
+            out->passed_over_hash || (!wheel && all.choices.items[i].entry->rules.hashes.len > 0);
+        if (!wheel)
+            continue;
+        TextList python = metadata_values(arena, wheel->metadata, "Requires-Python");
+        list_add_all(arena, &out->requires_python, &python);
+        VEC_PUSH(arena, &out->pins, pin_for(arena, all.choices.items[i]));
+    }
+    return true;
+}

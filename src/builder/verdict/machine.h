@@ -1,0 +1,31 @@
+/* The target as the catalog sees it, and how well a stack's GPU needs are met there. */
+#pragma once
+
+#include "core/catalog/compatibility.h"
+#include "core/model/target.h"
+
+typedef struct {
+    const char *driver, *glibc;
+    Cards cards;         /* one of each kind, with the compute capability filled in where known */
+    bool cards_recalled; /* that of one is unconfirmed, so cards may not refuse a stack */
+    TextList warnings;   /* about the machine itself, whatever the stack */
+} Machine;
+
+/* Fails with ERR_INPUT if the catalog's section of cards is malformed. */
+MUST_USE bool machine_of_target(Arena *arena, const json_t *newer, const Target *target,
+                                Machine *out, Err *err);
+/* Fails with ERR_UNFIT if the target's CPU is known to lack what the wheels of `framework`, which
+ * is "PROJECT VERSION" or NULL, are built for. */
+MUST_USE bool target_check_cpu(Arena *arena, const json_t *newer, const Target *target,
+                               const char *framework, Err *err);
+/* Whether a card or a driver is named, which says that the GPU is meant to be used. */
+bool machine_has_gpu(const Machine *machine);
+
+typedef struct {
+    Fit driver, cards; /* the cards are bad only if each of them is */
+    TextList reasons;  /* the worst first */
+} Assessment;
+
+Assessment machine_assess(Arena *arena, const Machine *machine, const GpuNeeds *needs,
+                          const char *cuda);
+bool assessment_is_bad(const Assessment *assessment);

@@ -1,0 +1,45 @@
+/* Turns the stack that a user named into the packages that make it work on the target. */
+#pragma once
+
+#include "builder/verdict/machine.h"
+#include "core/catalog/catalog.h"
+
+/* A later one outranks an earlier one. A refusal is an error. */
+typedef enum { STATUS_OK, STATUS_REPAIRED, STATUS_UNKNOWN } Status;
+
+typedef struct {
+    Status status;
+    const char *title;   /* the framework's name; NULL if there is none */
+    const char *project; /* its project on the Python index */
+    const char *version; /* its series, or one release */
+    const char *variant; /* the local version that only PyTorch's own index has, or NULL */
+    const Pair *pair;    /* PyTorch's companions, or NULL */
+    const char *python;  /* the one that is taken unless another package rules it out, or NULL */
+    const char *cuda;    /* the series that will be loaded, or NULL */
+    const char *cudnn;   /* likewise */
+    bool cuda_from_wheels, cuda_by_range;
+    const char *extra; /* TensorFlow's that brings those wheels, or NULL */
+    GpuNeeds gpu;
+    TextList pythons;          /* the series that the framework has wheels for, oldest first */
+    const char *glibc;         /* the oldest that the framework's wheels allow, or NULL */
+    TextList pip, conda;       /* requirements */
+    TextList preferred;        /* conda requirements to meet if possible */
+    const char *ptxas_project; /* a wheel to add if the index has it, or NULL */
+    Caps caps;
+    TextList libraries; /* the files that the framework opens by name */
+    TextList notes;
+    TextList warnings; /* not those about the target: see verdict_check_target */
+
+    /* Set when the spec names a CUDA that the framework cannot load. */
+    const CudaRelease *extra_cuda;
+    const char *mismatch;
+    TextList alternatives; /* specs, in quotes, that avoid it or a refusal */
+} Verdict;
+
+/* `strict` refuses what would otherwise be repaired. Fails with ERR_UNFIT, naming specs that work;
+ * `out->alternatives` has them too. */
+MUST_USE bool verdict_for(Arena *arena, const Catalog *catalog, const StackSpec *spec,
+                          const Machine *machine, bool strict, Verdict *out, Err *err);
+/* Adds to `warnings` what is doubtful on the target, and fails with ERR_UNFIT on what is worse. */
+MUST_USE bool verdict_check_target(Arena *arena, const Machine *machine, const GpuNeeds *needs,
+                                   const char *cuda, TextList *warnings, Err *err);

@@ -1,0 +1,93 @@
+#include "builder/archive/zip.h"
+#include "builder/binary/binary.h"
+#include "builder/sources/pypi/tags.h"
+#include "builder/wheelbuild/context.h"
+#include "core/base/dotted.h"
+#include "core/base/path.h"
+#include "core/os/file.h"
+
+/* What PEP 600 lets a wheel expect of any Linux with glibc. */
+static const char *const system_libraries[] = {
+    "ld-linux-x86-64.so.2", "libc.so.6",  "libdl.so.2",
+    "libgcc_s.so.1",        "libm.so.6",  "libpthread.so.0",
+    "libresolv.so.2",       "librt.so.1", "libstdc++.so.6",
+    "libutil.so.1",         "libz.so.1"};
+
+/* The C++ runtime that the oldest common system with each glibc has. */
+static const struct {
+    const char *glibc, *glibcxx, *cxxabi;
+} runtimes[] = {{"2.17", "3.4.19", "1.3.7"},  {"2.24", "3.4.22", "1.3.10"},
+                {"2.27", "3.4.24", "1.3.11"}, {"2.31", "3.4.28", "1.3.12"},
+                {"2.34", "3.4.29", "1.3.13"}, {"2.35", "3.4.30", "1.3.13"},
+                {"2.39", "3.4.33", "1.3.15"}};
+
+/* The glibc that a symbol version of the C++ runtime calls for, or NULL. */
+static const char *glibc_for(const char *symbol_version) {
+    Str family, number;
+    str_cut(str_from(symbol_version), "_", &family, &number);
+    if (!dotted_valid(number.ptr) || (!str_is(family, "GLIBCXX") && !str_is(family, "CXXABI")))
+        return NULL;
+    for (size_t i = 0; i < COUNT(runtimes); i++)
+        if (dotted_compare(number.ptr, str_is(family, "CXXABI") ? runtimes[i].cxxabi
+                                                                : runtimes[i].glibcxx) <= 0)
+            return runtimes[i].glibc;
+    return "2.42";
+}
+
+static bool is_available(const ZipEntries *entries, const char *library) {
+    for (size_t i = 0; i < COUNT(system_libraries); i++)
+        if (text_equal(system_libraries[i], library))
+            return true;
+    for (size_t i = 0; i < entries->len; i++)
+        if (text_equal(path_name(entries->items[i].name), library))
+            return true;
+    return false;
+}
+
+static bool check_member(Arena *arena, Source wheel, const ZipEntries *entries,
+                         const ZipEntry *entry, const char **glibc, Err *err) {
+    Stream stream = {0};
+    Source member;
+    Binary needs;
+    if (!zip_locate(wheel, entry, &stream, err) ||
+        !source_slice(wheel, stream.offset, stream.size, &member, err) ||
+        !binary_read(arena, member, &needs, err))
+        return false;
+    if (needs.kind != BINARY_ELF)
+        return true;
+    for (size_t i = 0; i < needs.libraries.len; i++)
+        if (!is_available(entries, needs.libraries.items[i]))
+            return err_set(err, ERR_UNFIT,
+                           "its %s needs this machine's %s, which the target may lack",
+                           path_name(entry->name), needs.libraries.items[i]);
+    *glibc = dotted_later(*glibc, needs.glibc);
+    for (size_t i = 0; i < needs.versions.len; i++)
+        *glibc = dotted_later(*glibc, glibc_for(needs.versions.items[i]));
+    return true;
+}
+
+bool fitness_check(Arena *arena, const char *wheel, const Python *target, const char **glibc,
+                   Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    const char *file = path_name(wheel), *needed = NULL;
+    WheelName name;
+    Source content;
+    ZipEntries entries;
+    if (!path_is_plain_name(file) || !wheel_name_parse(str_from(file), &name) ||
+        wheel_rank(&name, target) == WHEEL_UNFIT)
+        return err_set(err, ERR_UNFIT, "it gives %s, which is not for %s", file,
+                       python_label(&scratch, target));
+    if (!os_open_source(&scratch, wheel, &content, err) ||
+        !zip_list(&scratch, content, &entries, err))
+        return false;
+    for (size_t i = 0; i < entries.len && !target->windows; i++)
+        if (!check_member(&scratch, content, &entries, &entries.items[i], &needed, err))
+            return false;
+    if (needed && dotted_compare(needed, target->glibc) > 0)
+        return err_set(err, ERR_UNFIT,
+                       "compiled here it needs glibc %s, and the target has %s (use --glibc %s if "
+                       "it has that)",
+                       needed, target->glibc, needed);
+    *glibc = needed ? str_copy(arena, str_from(needed)) : NULL;
+    return true;
+}

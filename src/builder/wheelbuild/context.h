@@ -1,0 +1,61 @@
+/* Private to workshop: its state, and the steps of a build. */
+#pragma once
+
+#include "builder/wheelbuild/wheelbuild.h"
+#include "core/base/map.h"
+#include "core/os/child.h"
+#include "unpack/host/python.h"
+
+typedef struct {
+    Arena *arena;
+    Builder builder;
+    Console *console;
+    Network network; /* with a quiet console */
+    bool prefers_own_python;
+    const char *folder; /* NULL until it is needed */
+    size_t folders_made, depth;
+    Map python_by_series, toolbox_by_requirements;
+} Bench;
+
+/* toolbox.c */
+
+/* A venv that holds a build's requirements. */
+typedef struct {
+    const char *folder;
+    TextList pins;
+} Toolbox;
+
+/* A path in the bench's folder that nothing has yet. */
+MUST_USE bool bench_new_path(Bench *bench, const char **out, Err *err);
+MUST_USE bool bench_python(Bench *bench, const char *series, const HostPython **out, Err *err);
+MUST_USE bool bench_toolbox(Bench *bench, const HostPython *python, const TextList *requirements,
+                            const Toolbox **out, Err *err);
+
+/* git.c */
+
+/* `*pinned` is `repository` with the commit as its revision. */
+MUST_USE bool git_check_out(Arena *arena, const char *repository, const char *folder,
+                            const char **pinned, Err *err);
+
+/* attempt.c */
+
+typedef struct {
+    const SourceTree *tree;
+    const char *source; /* an archive, or a folder to copy */
+    bool may_compile;
+    /* Results: */
+    bool wanted_compiler;
+    const char *wheel; /* its path */
+    TextList tools;
+    Str log;
+} Attempt;
+
+/* Fails with ERR_UNFIT if the package's build does. */
+MUST_USE bool attempt_run(Bench *bench, Attempt *attempt, Err *err);
+
+/* fitness.c */
+
+/* Fails with ERR_UNFIT unless the wheel, whose members are stored, runs on the target. `*glibc` is
+ * the oldest that it needs, or NULL. */
+MUST_USE bool fitness_check(Arena *arena, const char *wheel, const Python *target,
+                            const char **glibc, Err *err);

@@ -1,0 +1,145 @@
+#include "builder/cache/entry.h"
+#include "builder/sources/pypi/tags.h"
+#include "builder/wheelbuild/context.h"
+#include "core/base/dotted.h"
+#include "core/base/path.h"
+#include "core/base/url.h"
+#include "core/os/dir.h"
+
+/* A build's requirements may need building too. */
+#define DEPTH_MAX 4
+/* Raise it when the same source would give another wheel. */
+#define BUILT_MEMO_LAYOUT "2"
+
+/* NULL for a folder, which may have changed since. */
+static const char *memo_key(Arena *arena, const SourceTree *tree, const char *repository,
+                            const TextList *tools) {
+    if (tree->folder)
+        return NULL;
+    return str_format(
+        arena, "built " BUILT_MEMO_LAYOUT " %d %s %s for %s with %s", tree->is_private,
+        repository ? repository : str_copy(arena, str_from(digest_hex(tree->sha256).text)),
+        tree->subdirectory ? tree->subdirectory : ".", python_label(arena, &tree->python),
+        list_join(arena, tools, " "));
+}
+
+static void remember(Arena *arena, const Cache *cache, const char *key, const BuiltWheel *wheel) {
+    json_t *object = json_object();
+    json_put_text(object, "file", wheel->file);
+    json_put(object, "sha256", json_digest(wheel->sha256));
+    json_put_text(object, "glibc", wheel->glibc);
+    json_put(object, "tools", json_text_list(&wheel->tools));
+    json_put(object, "lacks_compiled_parts", json_boolean(wheel->lacks_compiled_parts));
+    Str text = json_render(arena, object, JSON_ONE_LINE);
+    if (key)
+        memo_put(cache, key, text);
+}
+
+static bool recall(Arena *arena, const Cache *cache, const char *key, BuiltWheel *out) {
+    Fields fields = {.arena = arena};
+    json_t *object = NULL;
+    Str text;
+    Err ignored;
+    if (!key || !memo_get(arena, cache, key, &text) || !json_parse(arena, text, &object, &ignored))
+        return false;
+    Download file = {.name = field_text(&fields, object, "file"),
+                     .has_sha256 = true,
+                     .sha256 = field_digest(&fields, object, "sha256")};
+    if (!cache_look_up(cache, arena, &(Downloads){&file, 1, 1}, &ignored) || !file.path)
+        return false;
+    *out = (BuiltWheel){file.name,
+                        file.path,
+                        file.sha256,
+                        file.size,
+                        field_optional_dotted(&fields, object, "glibc"),
+                        out->repository,
+                        field_text_list(&fields, object, "tools"),
+                        json_is_true(json_object_get(object, "lacks_compiled_parts"))};
+    return !fields.fault;
+}
+
+static void keep_log(const Bench *bench, const SourceTree *tree, Str log) {
+    Arena *arena = bench->arena;
+    const char *folder = path_join(arena, bench->network.cache.folder, CACHE_LOGS);
+    const char *path = str_format(
+        arena, "%s/" CACHE_OWN_PREFIX "%s.log", folder,
+        url_encode(arena,
+                   str_from(str_replace(arena, str_head(str_from(tree->label), 60), " ", "-")),
+                   ""));
+    Err ignored;
+    if (log.len > 0 && os_make_dirs(folder, &ignored) &&
+        os_write_file(path, log, OS_MODE_SECRET, &ignored))
+        console_warn(bench->console, "%s gave no wheel for the target; its build's output is in %s",
+                     tree->label, path);
+}
+
+static bool try_once(Bench *bench, Attempt *attempt, BuiltWheel *out, Err *err) {
+    return attempt_run(bench, attempt, err) &&
+           fitness_check(bench->arena, attempt->wheel, &attempt->tree->python, &out->glibc, err);
+}
+
+/* A wheel with nothing compiled fits every target and is the same everywhere, so that comes first.
+ */
+static bool make(Bench *bench, const SourceTree *tree, const char *source, BuiltWheel *out,
+                 Err *err) {
+    Attempt attempt = {tree, source};
+    Download adopted = {.is_private = tree->is_private};
+    console_note(
+        bench->console,
+        "building %s from source, which runs its code on this machine (--no-build forbids that)",
+        tree->label);
+    bool made = try_once(bench, &attempt, out, err);
+    out->lacks_compiled_parts = made && attempt.wanted_compiler;
+    if (!made && err->kind == ERR_UNFIT && attempt.wanted_compiler) {
+        attempt.may_compile = true;
+        made = tree->python.windows
+                   ? err_set(err, ERR_UNFIT,
+                             "it has code to compile, which cannot be done for Windows here")
+                   : try_once(bench, &attempt, out, err);
+    }
+    if (!made && err->kind == ERR_UNFIT)
+        keep_log(bench, tree, attempt.log);
+    if (!made || !cache_adopt(&bench->network.cache, bench->arena, attempt.wheel, &adopted, err))
+        return false;
+    out->file = path_name(attempt.wheel);
+    out->path = adopted.path;
+    out->sha256 = adopted.sha256;
+    out->size = adopted.size;
+    out->tools = attempt.tools;
+    return true;
+}
+
+static bool build(void *self, const SourceTree *tree, BuiltWheel *out, Err *err) {
+    Bench *bench = self;
+    Arena *arena = bench->arena;
+    const Cache *cache = &bench->network.cache;
+    const char *source = tree->archive ? tree->archive : tree->folder;
+    *out = (BuiltWheel){0};
+    if (bench->depth >= DEPTH_MAX)
+        return err_set(
+            err, ERR_UNFIT,
+            "its build requirements need building in their turn, and go round in a circle");
+    if (tree->repository &&
+        (!bench_new_path(bench, &source, err) ||
+         !git_check_out(arena, tree->repository, source, &out->repository, err)))
+        return false;
+    const char *key = memo_key(arena, tree, out->repository, &tree->tools);
+    if (recall(arena, cache, key, out))
+        return true;
+    bench->depth++;
+    bool made = make(bench, tree, source, out, err);
+    bench->depth--;
+    if (made) {
+        remember(arena, cache, key, out);
+        remember(arena, cache, memo_key(arena, tree, out->repository, &out->tools), out);
+    }
+    return made;
+}
+
+const Builder *workshop_new(Arena *arena, const Network *network, bool prefers_own_python) {
+    Bench *bench = ARENA_NEW(arena, Bench, 1);
+    *bench = (Bench){arena, {build, bench}, network->cache.console, *network, prefers_own_python};
+    bench->network.cache.console = console_new(arena);
+    bench->network.cache.console->quiet = true;
+    return &bench->builder;
+}

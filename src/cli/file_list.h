@@ -1,8 +1,0 @@
-/* `info --files`: what a bundle holds of the user's own. */
-#pragma once
-
-#include "bundle/reader.h"
-#include "cli/command.h"
-
-/* Lists the content of each folder, and of each wheel that was built from one. */
-MUST_USE bool call_list_own_files(Call *call, Bundle *bundle, const Lock *lock, Err *err);

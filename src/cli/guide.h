@@ -1,7 +1,0 @@
-/* What the unpacker does when it is started by a double click, or by dropping a bundle on it. */
-#pragma once
-
-#include "cli/command.h"
-
-/* Asks what to install and where, and makes `*words` the command that does it. */
-MUST_USE bool guide_to_install(Call *call, TextList *words, Err *err);

@@ -1,3 +1,0 @@
-#include "cli/commands.h"
-
-int main(int argc, char **argv) { return program_main(&program_gapcrate, argc, argv); }

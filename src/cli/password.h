@@ -1,9 +1,0 @@
-/* The password of a signing key: from GAPCRATE_PASSWORD, or typed at a terminal. */
-#pragma once
-
-#include "bundle/secret_key.h"
-#include "cli/command.h"
-
-PasswordSource call_password_source(Call *call);
-/* One that is typed is asked for twice. Fails with ERR_INPUT. */
-MUST_USE bool call_new_password(Call *call, const char *path, const char **out, Err *err);

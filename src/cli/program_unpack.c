@@ -1,8 +1,0 @@
-#include "cli/commands.h"
-#include "cli/guide.h"
-
-static const Command *const commands[] = {OFFLINE_COMMANDS, NULL};
-
-const Program program_unpack = {"gapcrate-unpack",
-                                "Installs gapcrate bundles, with no network, root or Python.",
-                                commands, guide_to_install};

@@ -1,9 +1,0 @@
-/* Reads a stored lock, from its own file or out of a bundle. */
-#pragma once
-
-#include "cli/command.h"
-#include "model/lock.h"
-
-bool names_bundle(const char *path);
-/* `path` is a lock or a bundle, whose signer is checked if --pubkey is given. */
-MUST_USE bool call_load_lock(Call *call, const char *path, Lock *out, Err *err);

@@ -1,0 +1,78 @@
+#include "core/bundle/trust.h"
+
+#include "core/bundle/trust_store.h"
+
+#include <inttypes.h>
+
+bool trust_load(Arena *arena, const TextList *named, TrustPolicy policy, Console *console,
+                Trust *out, Err *err) {
+    StoredKeys stored = {0};
+    *out = (Trust){.named_by_user = named->len > 0, .policy = policy, .console = console};
+    for (size_t i = 0; i < named->len; i++) {
+        PublicKey key;
+        if (!key_of_argument(named->items[i], &key, err))
+            return err_wrap(err, "--pubkey");
+        VEC_PUSH(arena, &out->keys, key);
+    }
+    if (!out->named_by_user && !trust_store_read(arena, &stored, err))
+        return false;
+    for (size_t i = 0; i < stored.len; i++)
+        VEC_PUSH(arena, &out->keys, stored.items[i].key);
+    return true;
+}
+
+static bool is_trusted(const Trust *trust, const PublicKey *key) {
+    for (size_t i = 0; i < trust->keys.len; i++)
+        if (key_equal(key, &trust->keys.items[i]))
+            return true;
+    return false;
+}
+
+/* Anyone can give their key a second id, so ids do not tell signers apart. */
+static Signer find_trusted(const Trust *trust, const Head *head) {
+    const PublicKey *counted[SIGNATURES_MAX];
+    size_t count = 0;
+    for (size_t i = 0; i < head->signature_count; i++) {
+        const PublicKey *key = &head->signatures[i].signer;
+        bool is_new = is_trusted(trust, key);
+        for (size_t k = 0; k < count; k++)
+            is_new &= memcmp(counted[k]->bytes, key->bytes, sizeof key->bytes) != 0;
+        if (is_new)
+            counted[count++] = key;
+    }
+    return (Signer){count ? *counted[0] : head->signatures[0].signer, count > 0, count};
+}
+
+bool trust_check(const Trust *trust, const Head *head, Signer *out, Err *err) {
+    *out = find_trusted(trust, head);
+    if (out->trusted_count < trust->required_signers) {
+        err_set(err, ERR_INTEGRITY,
+                "too few signers: %" PRIu64 " trusted ones are required, and it has %zu, of %zu "
+                "in all",
+                trust->required_signers, out->trusted_count, head->signature_count);
+        return err_hint(err, "give each one's key with --pubkey or `trust add`; `gapcrate sign` "
+                             "adds a signature");
+    }
+    if (out->trusted)
+        return true;
+    if (trust->named_by_user && trust->keys.len > 0) {
+        err_set(err, ERR_INTEGRITY, "wrong key: it is signed by key %s, but --pubkey is key %s",
+                key_id(&out->key).text, key_id(&trust->keys.items[0]).text);
+        return err_hint(err, "ask its builder for their public key; if that is the one you gave, "
+                             "this bundle is not theirs");
+    }
+    if (trust->policy == TRUST_OPTIONAL)
+        return true;
+    out->trusted = console_can_ask(trust->console) &&
+                   console_confirm(trust->console,
+                                   "This bundle is signed by a key that this machine does not know."
+                                   "\n  fingerprint %s\n"
+                                   "Is that the fingerprint that its builder gave you?",
+                                   key_fingerprint(&out->key).text);
+    if (out->trusted)
+        return true;
+    err_set(err, ERR_INTEGRITY, "no trusted key: it is signed by key %s (fingerprint %s)",
+            key_id(&out->key).text, key_fingerprint(&out->key).text);
+    return err_hint(err,
+                    "pass its builder's public key with --pubkey, or keep it with `trust add`");
+}

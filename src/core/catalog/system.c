@@ -1,0 +1,86 @@
+#include "core/catalog/system.h"
+
+#include "core/base/path.h"
+#include "core/catalog/section.h"
+#include "core/model/target.h"
+
+static void read_cores(Fields *fields, const json_t *rows, SystemFacts *out) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        Core core = {
+            field_text_list(fields, row, "packages"), field_text_list(fields, row, "files"),
+            field_optional_dotted(fields, row, "since"), field_text_list(fields, row, "opens"),
+            field_text_list(fields, row, "wheel_cpu_features")};
+        field_require(fields, core.packages.len > 0, "packages");
+        VEC_PUSH(fields->arena, &out->cores, core);
+    }
+}
+
+static void read_split_libraries(Fields *fields, const json_t *rows, SystemFacts *out) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        SplitLibrary split = {field_text(fields, row, "library"),
+                              field_text_list(fields, row, "parts")};
+        VEC_PUSH(fields->arena, &out->split_libraries, split);
+    }
+}
+
+static void read_xla_files(Fields *fields, const json_t *rows, SystemFacts *out) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        XlaFile file = {field_text(fields, row, "path"), field_text_list(fields, row, "from")};
+        Err unsafe;
+        field_require(fields, path_check(file.path, &unsafe), "path");
+        VEC_PUSH(fields->arena, &out->xla_files, file);
+    }
+}
+
+bool system_load(Arena *arena, const json_t *newer, const char *platform, SystemFacts *out,
+                 Err *err) {
+    Fields fields = {.arena = arena};
+    const json_t *root = NULL;
+    if (!section_load(arena, newer, "system", &root, err))
+        return false;
+    const json_t *own = field_object(&fields, root, platform);
+    const json_t *levels = field_object(&fields, root, "cpu_levels");
+    *out = (SystemFacts){.windows = text_equal(platform, PLATFORM_WINDOWS)};
+    out->base = section_groups(&fields, own, "base");
+    out->driver = section_groups(&fields, own, "driver");
+    out->python = section_groups(&fields, own, "python");
+    out->cuda = section_groups(&fields, own, "cuda");
+    out->optional = section_groups(&fields, own, "optional");
+    out->unsearched_paths = section_groups(&fields, root, "unsearched_paths");
+    out->optional_paths = section_groups(&fields, root, "optional_paths");
+    out->companions = section_groups(&fields, root, "companions");
+    read_cores(&fields, field_array(&fields, root, "cores"), out);
+    read_split_libraries(&fields, field_array(&fields, root, "split_libraries"), out);
+    read_xla_files(&fields, field_array(&fields, root, "xla_files"), out);
+    out->level_package = field_text(&fields, levels, "package");
+    for (unsigned level = 2; level <= CPU_LEVEL_MAX; level++)
+        out->level_features[level] =
+            field_text_list(&fields, levels, str_format(arena, "v%u", level));
+    return section_check(&fields, "system", err);
+}
+
+bool pattern_matches(const char *pattern, const char *text) {
+    Str rest = str_from(text), pieces, piece;
+    if (!str_cut(str_from(pattern), "*", &piece, &pieces))
+        return text_equal(pattern, text);
+    if (!str_equal(str_head(rest, piece.len), piece))
+        return false;
+    rest = str_skip(rest, piece.len);
+    while (str_cut(pieces, "*", &piece, &pieces)) {
+        size_t at = piece.len ? str_find(rest, piece) : 0;
+        if (at == STR_NOT_FOUND)
+            return false;
+        rest = str_skip(rest, at + piece.len);
+    }
+    return piece.len <= rest.len && str_equal(str_skip(rest, rest.len - piece.len), piece);
+}
+
+bool patterns_match(const TextList *patterns, const char *text) {
+    for (size_t i = 0; i < patterns->len; i++)
+        if (pattern_matches(patterns->items[i], text))
+            return true;
+    return false;
+}

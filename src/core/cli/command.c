@@ -1,0 +1,122 @@
+#include "core/cli/command.h"
+
+#include "core/base/text.h"
+#include "core/bundle/volumes.h"
+#include "core/cli/args.h"
+#include "core/hash/blake2b.h"
+#include "core/os/file.h"
+#include "core/os/process.h"
+#include "core/os/terminal.h"
+
+static const Command *find_command(Arena *arena, const Program *program, const char *name,
+                                   Err *err) {
+    TextList names = {0};
+    for (const Command *const *row = program->commands; *row; row++) {
+        if (text_equal((*row)->name, name))
+            return *row;
+        list_add(arena, &names, (*row)->name);
+    }
+    const char *near = text_suggest(str_from(name), names.items, names.len);
+    err_set(err, ERR_INPUT, "%s has no command '%s'", program->name, name);
+    if (near)
+        err_hint(err, "did you mean '%s'?", near);
+    else
+        err_hint(err, "its commands are %s", list_join(arena, &names, ", "));
+    return NULL;
+}
+
+static bool show_help(const Program *program, const Command *command, FILE *stream, Call *call) {
+    AUTO(buf_free) Buf text = {0};
+    args_help(&text, program, command);
+    os_print(stream, buf_text(&text));
+    call->json = false;
+    return true;
+}
+
+static bool dispatch(const Program *program, TextList words, Call *call, Err *err) {
+    if (words.len == 0) {
+        show_help(program, NULL, stderr, call);
+        return err_set(err, ERR_INPUT, "no command was given");
+    }
+    const char *first = words.items[0];
+    if (text_equal(first, "--version") || text_equal(first, "-V")) {
+        console_result(call->console, "%s " GAPCRATE_VERSION, program->name);
+        return true;
+    }
+    bool wants_help =
+        text_equal(first, "--help") || text_equal(first, "-h") || text_equal(first, "help");
+    if (wants_help && words.len == 1)
+        return show_help(program, NULL, stdout, call);
+    call->json = list_has(&words, "--json"); /* so that a usage error is JSON too */
+    const Command *command = find_command(call->arena, program, words.items[wants_help], err);
+    TextList rest = {words.items + 1, words.len - 1, 0};
+    call->command = command;
+    if (!command || (!wants_help && !args_parse(&rest, call, err)))
+        return false;
+    if (wants_help || call_has(call, "help"))
+        return show_help(program, command, stdout, call);
+    call->json = call_has(call, "json");
+    call->console->quiet = call_has(call, "quiet");
+    call->console->no_results = call->console->quiet || call->json;
+    uint64_t threads = UINT16_MAX;
+    if (!call_number(call, "threads", 1, UINT16_MAX, &threads, err))
+        return false;
+    os_limit_workers(threads);
+    return command->run(call, err);
+}
+
+static json_t *error_to_json(const Err *err) {
+    json_t *object = json_object();
+    json_put(object, "code", json_size(err->kind));
+    json_put_text(object, "message", err->text);
+    json_put_text(object, "hint", err->hint[0] ? err->hint : NULL);
+    return object;
+}
+
+/* JSON allows the C1 controls as they are, and some terminals obey them. */
+static void print_json(const json_t *result) {
+    AUTO(buf_free) Buf json = {0};
+    AUTO(buf_free) Buf safe = {0};
+    json_write(&json, result, JSON_INDENTED);
+    Str rest = buf_str(&json);
+    for (uint32_t code = 0; utf8_next(&rest, &code);)
+        if (code >= 0x7f && code < 0xa0)
+            buf_format(&safe, "\\u%04x", (unsigned)code);
+        else
+            utf8_add(&safe, code);
+    os_print(stdout, buf_text(&safe));
+}
+
+int program_main(const Program *program, int argc, char **argv) {
+    AUTO(arena_free) Arena arena = {0};
+    Call call = {
+        .arena = &arena, .program = program->name, .result = json_keep(&arena, json_object())};
+    Err err = {0};
+    os_init();
+    call.console = console_new(&arena);
+    call.words = os_arguments(&arena, argc, argv);
+    bool is_guided = program->guide && os_has_own_window() &&
+                     (call.words.len == 0 ||
+                      (call.words.len == 1 && os_stat(call.words.items[0]).kind == OS_FILE));
+    bool done = hash_init(&err) && (!is_guided || program->guide(&call, &call.words, &err)) &&
+                dispatch(program, call.words, &call, &err);
+    if (!done && err.kind == ERR_INTEGRITY && call.volumes)
+        volumes_explain(call.volumes, &err);
+    if (!done && os_interrupted())
+        err_set(&err, ERR_OTHER, "interrupted; nothing was left half-made");
+    if (!done) {
+        console_error(call.console, &err);
+        json_put(call.result, "error", error_to_json(&err));
+    }
+    if (call.json)
+        print_json(call.result);
+    if (done && (fflush(stdout) != 0 || ferror(stdout))) {
+        done = err_set(&err, ERR_OTHER, "cannot write the result to standard output");
+        console_error(call.console, &err);
+    }
+    if (is_guided) {
+        console_status(call.console, "Press a key to close this window.");
+        os_wait_for_key();
+    }
+    return done ? 0 : (int)err.kind;
+}

@@ -1,0 +1,120 @@
+#include "core/cli/open_bundle.h"
+
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "core/bundle/member_reader.h"
+
+#include <inttypes.h>
+
+const Option trust_options[] = {
+    {"pubkey", "KEY", "The builder's public key: a file or its text (default: the trust store)",
+     .repeats = true},
+    {"require-signers", "N", "Accept a bundle only if N different trusted keys have signed it"},
+    {0},
+};
+
+bool call_trust(Call *call, TrustPolicy policy, Trust *out, Err *err) {
+    TextList named = call_values(call, "pubkey");
+    return trust_load(call->arena, &named, policy, call->console, out, err) &&
+           call_number(call, "require-signers", 1, SIGNATURES_MAX, &out->required_signers, err);
+}
+
+bool call_open_bundle_at(Call *call, const char *path, TrustPolicy policy, Bundle *out, Err *err) {
+    Trust trust;
+    call->volumes = NULL;
+    if (!call_trust(call, policy, &trust, err) || !bundle_open(call->arena, path, &trust, out, err))
+        return false;
+    call->volumes = out->volume_bytes ? out->stem : NULL;
+    call_report_signed(call, &out->manifest, &out->signer);
+    return true;
+}
+
+bool call_open_bundle(Call *call, TrustPolicy policy, Bundle *out, Err *err) {
+    return call_open_bundle_at(call, call->operands.items[0], policy, out, err);
+}
+
+void call_track(Call *call, Bundle *bundle, const char *verb) {
+    bundle->progress = ARENA_NEW(call->arena, Progress, 1);
+    progress_start(bundle->progress, call->console, verb, manifest_stored_size(&bundle->manifest));
+}
+
+bool call_check_bundle(Call *call, Bundle *bundle, Err *err) {
+    call_track(call, bundle, "Checking");
+    if (!bundle_check_rest(bundle, err))
+        return false;
+    progress_finish(bundle->progress);
+    return true;
+}
+
+void call_report_signed(Call *call, const Manifest *manifest, const Signer *signer) {
+    json_t *object = json_object();
+    json_put_text(object, "key_id", key_id(&signer->key).text);
+    json_put_text(object, "fingerprint", key_fingerprint(&signer->key).text);
+    json_put(object, "trusted", json_boolean(signer->trusted));
+    json_put_text(call->result, "name", manifest->name);
+    json_put(call->result, "signer", object);
+    json_put(call->result, "trusted_signers", json_size(signer->trusted_count));
+}
+
+void call_show_summary(Call *call, const Bundle *bundle) {
+    const Manifest *manifest = &bundle->manifest;
+    const Needs *needs = &manifest->needs;
+    const char *stack = stack_summary(call->arena, &manifest->stack);
+    Console *console = call->console;
+    console_result(console, "Name:      %s (serial %" PRIu64 ")", manifest->name, manifest->serial);
+    if (manifest->base.name)
+        console_result(console, "Updates:   %s (serial %" PRIu64 "), and installs only over that",
+                       manifest->base.name, manifest->base.serial);
+    if (stack[0])
+        console_result(console, "Stack:     %s", stack);
+    console_result(console, "Needs:     %s%s%s", manifest->target.platform,
+                   needs->glibc ? ", glibc " : "", needs->glibc ? needs->glibc : "");
+    if (needs->cpu_features.len > 0)
+        console_result(console, "           a CPU with %s",
+                       list_join(call->arena, &needs->cpu_features, ", "));
+    if (needs->python)
+        console_result(console, "           its own Python %s, named with --python", needs->python);
+    console_result(console, "Size:      %s; installed, %s in %" PRIu64 " files",
+                   size_label(bundle->file.size).text, size_label(needs->disk_bytes).text,
+                   needs->files);
+    if (manifest->is_compact)
+        console_result(console,
+                       "           compact: it holds the files, and not the upstream packages");
+    console_result(console, "Made by:   %s", manifest->created_by);
+    console_result(console, "Signed by: key %s, %s\n           fingerprint %s",
+                   key_id(&bundle->signer.key).text,
+                   bundle->signer.trusted ? "trusted" : "NOT TRUSTED (check it with --pubkey)",
+                   key_fingerprint(&bundle->signer.key).text);
+    for (size_t i = 0; i < bundle->head.signature_count; i++) {
+        const PublicKey *key = &bundle->head.signatures[i].signer;
+        if (!key_equal(key, &bundle->signer.key))
+            console_result(console, "Also by:   key %s\n           fingerprint %s",
+                           key_id(key).text, key_fingerprint(key).text);
+    }
+    for (size_t i = 0; i < manifest->notes.len; i++)
+        console_result(
+            console, "Note:      %s",
+            str_replace(call->arena, str_from(manifest->notes.items[i]), "\n", "\n           "));
+}
+
+bool check_has_packages(const Bundle *bundle, const char *purpose, Err *err) {
+    if (!bundle->manifest.is_compact)
+        return true;
+    err_set(err, ERR_INPUT,
+            "%s is compact, and %s needs the upstream packages, which it does not hold",
+            bundle->path, purpose);
+    return err_hint(err,
+                    "build it again without --compact; `extract --only lock.json` gives its lock");
+}
+
+bool read_bundled_lock(Arena *arena, Bundle *bundle, Lock *out, Err *err) {
+    AUTO(cursor_free) Cursor cursor = {.bundle = bundle};
+    Source member;
+    Str text;
+    if (!cursor_member(&cursor, LOCK_NAME, &member, err))
+        return false;
+    if (member.size > LIMIT_DOCUMENT_BYTES)
+        return err_set(err, ERR_INTEGRITY, "its lock is larger than the limit of 64 MiB");
+    return source_load(arena, member, 0, member.size, &text, err) &&
+           (lock_parse(arena, text, out, err) || err_wrap(err, "the lock in %s", bundle->path));
+}

@@ -1,0 +1,63 @@
+#include "core/cli/output_option.h"
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/bundle/own_files.h"
+#include "core/os/dir.h"
+
+bool call_check_not_input(Call *call, const char *output, const TextList *inputs, Err *err) {
+    for (size_t i = 0; i < inputs->len; i++) {
+        if (text_equal(os_absolute_path(call->arena, output),
+                       os_absolute_path(call->arena, inputs->items[i]))) {
+            err_set(err, ERR_INPUT, "the output would replace the input, '%s'", output);
+            return err_hint(err, "name another file with -o");
+        }
+    }
+    return true;
+}
+
+bool output_is_blank(const char *path) {
+    OsStat stat = os_stat(path);
+    return stat.kind == OS_FILE ? stat.size == 0 : stat.kind != OS_DIRECTORY;
+}
+
+bool output_fail_other_kind(const char *path, const char *kind, Err *err) {
+    err_set(err, ERR_INPUT, "'%s' exists and is not a %s, so it was left alone", path, kind);
+    return err_hint(err, "name another file with -o, or delete this one first");
+}
+
+bool output_check_text(const char *path, const TextKind *kind, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    if (output_is_blank(path) ||
+        (kind && kind->starts(text_decode(&scratch, file_start(&scratch, path)))))
+        return true;
+    if (kind)
+        return output_fail_other_kind(path, kind->name, err);
+    err_set(err, ERR_INPUT, "'%s' exists already, and was left alone", path);
+    return err_hint(err, "name another file with -o");
+}
+
+void call_report_written(Call *call, const char *path) {
+    if (os_stat(path).kind != OS_SPECIAL)
+        console_result(call->console, "Wrote %s", path);
+}
+
+bool call_write_text(Call *call, const char *path, Str text, const TextKind *kind, Err *err) {
+    AUTO(os_temp_discard) OsTemp temp = {0};
+    if (text_equal(path, "-")) {
+        json_put_text(call->result, "text", str_copy(call->arena, text));
+        if (!call->json)
+            fwrite(text.ptr, 1, text.len, stdout);
+        return true;
+    }
+    /* A link, such as /dev/stdout, stays one. */
+    const char *real = os_absolute_path(call->arena, path);
+    bool replaces = os_lstat(real).kind != OS_MISSING;
+    if (!output_check_text(path, kind, err) || !os_make_dirs(path_parent(call->arena, real), err) ||
+        !os_temp_open(&temp, real, OS_MODE_PLAIN, err) || !os_file_write(&temp.file, text, err) ||
+        !(replaces ? os_temp_commit : os_temp_commit_new)(&temp, err))
+        return false;
+    json_put_text(call->result, "file", path);
+    call_report_written(call, path);
+    return true;
+}

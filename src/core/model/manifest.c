@@ -1,0 +1,253 @@
+#include "core/model/manifest.h"
+
+#include "core/base/limits.h"
+#include "core/base/path.h"
+
+#include <inttypes.h>
+
+static Frame last_frame(const Manifest *manifest) {
+    return manifest->frames.len ? manifest->frames.items[manifest->frames.len - 1] : (Frame){0};
+}
+
+uint64_t manifest_stored_size(const Manifest *manifest) {
+    return last_frame(manifest).offset + last_frame(manifest).size;
+}
+
+static uint64_t manifest_content_size(const Manifest *manifest) {
+    return last_frame(manifest).content_offset + last_frame(manifest).content_size;
+}
+
+void manifest_add_frame(Arena *arena, Manifest *manifest, Frame frame) {
+    frame.offset = manifest_stored_size(manifest);
+    frame.content_offset = manifest_content_size(manifest);
+    VEC_PUSH(arena, &manifest->frames, frame);
+}
+
+const char *unpacker_name(const char *platform) {
+    return text_equal(platform, PLATFORM_WINDOWS) ? UNPACKER_NAME ".exe" : UNPACKER_NAME;
+}
+
+const char *manifest_python(const Manifest *manifest) {
+    if (!target_is_windows(&manifest->target))
+        return "bin/python";
+    return manifest->needs.python ? "Scripts/python.exe" : "python.exe";
+}
+
+json_t *needs_to_json(const Needs *needs) {
+    json_t *object = json_object();
+    json_put_text(object, "glibc", needs->glibc);
+    json_put(object, "cpu_features", json_text_list(&needs->cpu_features));
+    json_put_text(object, "python", needs->python);
+    json_put(object, "disk_bytes", json_size(needs->disk_bytes));
+    json_put(object, "files", json_size(needs->files));
+    json_put(object, "max_prefix_bytes",
+             needs->max_prefix_bytes ? json_size(needs->max_prefix_bytes) : json_null());
+    json_put(object, "plain_prefix", json_boolean(needs->plain_prefix));
+    if (needs->longest_code_path)
+        json_put(object, "longest_code_path", json_size(needs->longest_code_path));
+    return object;
+}
+
+json_t *base_to_json(const Base *base) {
+    if (!base->name)
+        return json_null();
+    return json_pack("{so so so so}", "name", json_text(base->name), "serial",
+                     json_size(base->serial), "packages_blake2b",
+                     json_digest(base->packages_blake2b), "members",
+                     json_text_list(&base->members));
+}
+
+static json_t *frames_to_json(const Manifest *manifest) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < manifest->frames.len; i++) {
+        const Frame *frame = &manifest->frames.items[i];
+        json_t *row = json_array();
+        json_push(row, json_size(frame->size));
+        json_push(row, json_size(frame->content_size));
+        json_push(row, json_digest(frame->blake2b));
+        json_push(array, row);
+    }
+    return array;
+}
+
+static json_t *members_to_json(const Manifest *manifest) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < manifest->members.len; i++) {
+        const Member *member = &manifest->members.items[i];
+        json_t *object = json_object();
+        json_put_text(object, "path", member->path);
+        json_put(object, "offset", json_size(member->offset));
+        json_put(object, "size", json_size(member->size));
+        if (member->executable)
+            json_put(object, "executable", json_true());
+        json_push(array, object);
+    }
+    return array;
+}
+
+static json_t *carried_to_json(const Manifest *manifest) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < manifest->carried.len; i++) {
+        const Carried *carried = &manifest->carried.items[i];
+        json_push(array, json_pack("{so so sb sb}", "member", json_text(carried->member), "driver",
+                                   json_text(carried->driver), "in_toolkit", carried->in_toolkit,
+                                   "installed", carried->installed));
+    }
+    return array;
+}
+
+json_t *manifest_to_json(const Manifest *manifest) {
+    json_t *root = json_object(), *variables = json_object();
+    json_put(root, "format", json_size(BUNDLE_FORMAT));
+    json_put_text(root, "name", manifest->name);
+    json_put(root, "serial", json_size(manifest->serial));
+    json_put_text(root, "created_by", manifest->created_by);
+    json_put(root, "target", target_to_json(&manifest->target));
+    json_put(root, "stack", stack_to_json(&manifest->stack));
+    json_put(root, "needs", needs_to_json(&manifest->needs));
+    for (size_t i = 0; i < manifest->variables.len; i++)
+        json_put_text(variables, manifest->variables.items[i].name,
+                      manifest->variables.items[i].folder);
+    json_put(root, "variables", variables);
+    json_put(root, "path", json_text_list(&manifest->path));
+    json_put(root, "carried", carried_to_json(manifest));
+    json_put(root, "notes", json_text_list(&manifest->notes));
+    json_put(root, "notices", json_text_list(&manifest->notices));
+    json_put(root, "compact", json_boolean(manifest->is_compact));
+    json_put(root, "base", base_to_json(&manifest->base));
+    json_put(root, "packages_blake2b", json_digest(manifest->packages_blake2b));
+    json_put(root, "plan_blake2b", json_digest(manifest->plan_blake2b));
+    json_put(root, "sha256sums_blake2b", json_digest(manifest->sha256sums_blake2b));
+    json_put(root, "members", members_to_json(manifest));
+    json_put(root, "frames", frames_to_json(manifest));
+    return root;
+}
+
+static Needs needs_from_json(Fields *fields, const json_t *object) {
+    return (Needs){
+        .longest_code_path = field_optional_size(fields, object, "longest_code_path"),
+        .glibc = field_optional_dotted(fields, object, "glibc"),
+        .cpu_features = field_text_list(fields, object, "cpu_features"),
+        .python = field_optional_dotted(fields, object, "python"),
+        .disk_bytes = field_size(fields, object, "disk_bytes"),
+        .files = field_size(fields, object, "files"),
+        .max_prefix_bytes = field_optional_size(fields, object, "max_prefix_bytes"),
+        .plain_prefix = json_is_true(json_object_get(object, "plain_prefix")),
+    };
+}
+
+static Base base_from_json(Fields *fields, const json_t *object) {
+    if (!json_is_object(object))
+        return (Base){0};
+    return (Base){field_text(fields, object, "name"), field_size(fields, object, "serial"),
+                  field_digest(fields, object, "packages_blake2b"),
+                  field_text_list(fields, object, "members")};
+}
+
+static bool is_variable_char(char c) { return is_alnum(c) || c == '_'; }
+
+static bool is_folder_within(const char *folder) {
+    Err outside;
+    return !folder[0] || path_check(folder, &outside);
+}
+
+static void read_variables(Fields *fields, json_t *object, Manifest *manifest) {
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        const char *name = str_copy(fields->arena, str_from(json_object_iter_key(at)));
+        Variable variable = {name, field_text(fields, object, name)};
+        field_require(fields,
+                      name[0] && str_all(str_from(name), is_variable_char) &&
+                          is_folder_within(variable.folder),
+                      "variables");
+        VEC_PUSH(fields->arena, &manifest->variables, variable);
+    }
+}
+
+static void read_carried(Fields *fields, const json_t *array, Manifest *manifest) {
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *object = json_array_get(array, i);
+        Carried carried = {field_text(fields, object, "member"),
+                           field_optional_dotted(fields, object, "driver"),
+                           json_is_true(json_object_get(object, "in_toolkit")),
+                           json_is_true(json_object_get(object, "installed"))};
+        VEC_PUSH(fields->arena, &manifest->carried, carried);
+    }
+}
+
+static void read_frames(Fields *fields, const json_t *array, Manifest *manifest) {
+    for (size_t i = 0; i < json_array_size(array) && !fields->fault; i++) {
+        const json_t *row = json_array_get(array, i);
+        Frame frame = {.size = (uint64_t)json_integer_value(json_array_get(row, 0)),
+                       .content_size = (uint64_t)json_integer_value(json_array_get(row, 1))};
+        Str hash = str_from(json_string_value(json_array_get(row, 2)));
+        bool valid = frame.size > 0 && frame.size <= FRAME_STORED_MAX && frame.content_size > 0 &&
+                     frame.content_size <= FRAME_CONTENT_MAX && digest_parse(hash, &frame.blake2b);
+        field_require(fields, valid, "frames");
+        if (valid)
+            manifest_add_frame(fields->arena, manifest, frame);
+    }
+}
+
+static void read_members(Fields *fields, const json_t *array, Manifest *manifest) {
+    uint64_t previous_end = 0, content_size = manifest_content_size(manifest);
+    for (size_t i = 0; i < json_array_size(array) && !fields->fault; i++) {
+        const json_t *object = json_array_get(array, i);
+        Member member = {field_text(fields, object, "path"), field_size(fields, object, "offset"),
+                         field_size(fields, object, "size"),
+                         json_is_true(json_object_get(object, "executable"))};
+        Err ignored;
+        field_require(fields, path_check(member.path, &ignored), "path");
+        field_require(fields, member.offset >= previous_end, "offset");
+        previous_end = member.offset + member.size; /* each is below 2^63 */
+        field_require(fields, previous_end <= content_size, "size");
+        VEC_PUSH(fields->arena, &manifest->members, member);
+    }
+}
+
+static bool read_manifest(Arena *arena, json_t *root, Manifest *manifest, Err *err) {
+    Fields fields = {.arena = arena};
+    field_require(&fields, field_size(&fields, root, "format") == BUNDLE_FORMAT, "format");
+    manifest->name = field_text(&fields, root, "name");
+    manifest->serial = field_size(&fields, root, "serial");
+    manifest->created_by = field_text(&fields, root, "created_by");
+    manifest->target = target_from_json(&fields, field_object(&fields, root, "target"));
+    manifest->stack = stack_from_json(&fields, field_object(&fields, root, "stack"));
+    manifest->needs = needs_from_json(&fields, field_object(&fields, root, "needs"));
+    read_variables(&fields, field_object(&fields, root, "variables"), manifest);
+    manifest->path = field_text_list(&fields, root, "path");
+    for (size_t i = 0; i < manifest->path.len; i++)
+        field_require(&fields, is_folder_within(manifest->path.items[i]), "path");
+    read_carried(&fields, json_object_get(root, "carried"), manifest);
+    manifest->notes = field_text_list(&fields, root, "notes");
+    manifest->notices = field_text_list(&fields, root, "notices");
+    manifest->is_compact = json_is_true(json_object_get(root, "compact"));
+    manifest->base = base_from_json(&fields, json_object_get(root, "base"));
+    if (json_object_get(root, "packages_blake2b"))
+        manifest->packages_blake2b = field_digest(&fields, root, "packages_blake2b");
+    manifest->plan_blake2b = field_digest(&fields, root, "plan_blake2b");
+    manifest->sha256sums_blake2b = field_digest(&fields, root, "sha256sums_blake2b");
+    read_frames(&fields, field_array(&fields, root, "frames"), manifest);
+    read_members(&fields, field_array(&fields, root, "members"), manifest);
+    if (manifest_stored_size(manifest) > LIMIT_BUNDLE_BYTES)
+        return err_set(err, ERR_INTEGRITY, "the bundle is larger than the limit of 4 TiB");
+    if (manifest->needs.files > LIMIT_FILES)
+        return err_set(err, ERR_INTEGRITY, "it has more files than the limit of 5 million");
+    return fields_check(&fields, err);
+}
+
+bool manifest_parse(Arena *arena, Str text, Manifest *out, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    json_t *root = NULL;
+    *out = (Manifest){0};
+    bool parsed = json_parse(&scratch, text, &root, err);
+    int64_t format = json_integer_value(json_object_get(root, "format"));
+    if (format > BUNDLE_FORMAT) {
+        err_set(err, ERR_INPUT, "it has bundle format %" PRId64 ", and this program reads up to %d",
+                format, BUNDLE_FORMAT);
+        return err_hint(err, "use the " UNPACKER_NAME " that came with it, or a newer one");
+    }
+    if (parsed && read_manifest(arena, root, out, err))
+        return true;
+    err->kind = ERR_INTEGRITY;
+    return err_wrap(err, MANIFEST_NAME);
+}

@@ -1,0 +1,88 @@
+/* The signed root of a bundle. docs/bundle-format.md defines each field. */
+#pragma once
+
+#include "core/model/lock.h"
+
+#define BUNDLE_FORMAT 1
+#define MANIFEST_NAME "manifest.json"
+#define PLAN_NAME "plan.jsonl"
+#define LOCK_NAME "lock.json"
+#define UNPACKER_NAME "gapcrate-unpack"
+
+#define FRAME_CONTENT_MAX (64 * MIB)
+#define FRAME_STORED_MAX (FRAME_CONTENT_MAX + MIB)
+
+typedef struct {
+    uint64_t size, content_size;
+    Digest blake2b;
+    uint64_t offset, content_offset; /* sums over the earlier frames */
+} Frame;
+
+typedef struct {
+    const char *path;
+    uint64_t offset, size; /* of its data, in the content of the frames after frame 0 */
+    bool executable;
+} Member;
+
+typedef struct {
+    const char *glibc; /* may be NULL */
+    const char
+        *python; /* set if the target supplies it: this version, or a later one of its series */
+    uint64_t disk_bytes, files;
+    uint64_t max_prefix_bytes;  /* zero for no limit */
+    bool plain_prefix;          /* the prefix goes into text files unquoted */
+    uint64_t longest_code_path; /* on Windows, in UTF-16 units within the prefix; otherwise zero */
+    TextList cpu_features;      /* as /proc/cpuinfo names them */
+} Needs;
+
+/* An environment variable whose value is a folder of the prefix; "" is the prefix itself. */
+typedef struct {
+    const char *name, *folder;
+} Variable;
+
+/* A member that is not installed, or that holds a driver. */
+typedef struct {
+    const char *member;
+    const char *driver; /* the version that it can install, or NULL */
+    bool in_toolkit;    /* the driver is one part of CUDA's installer */
+    bool installed;     /* the rest of it is in the prefix */
+} Carried;
+
+/* What an update is made for. Its name is NULL in a whole bundle. */
+typedef struct {
+    const char *name;
+    uint64_t serial;
+    Digest packages_blake2b;
+    TextList members; /* left out, since the prefix has their files */
+} Base;
+
+typedef struct {
+    const char *name, *created_by;
+    uint64_t serial;
+    Target target;
+    Stack stack;
+    Needs needs;
+    VEC(Variable) variables;
+    TextList path; /* folders of the prefix that go on PATH; on Linux, after bin */
+    VEC(Carried) carried;
+    TextList notes, notices;
+    bool is_compact;
+    Base base;
+    Digest packages_blake2b, plan_blake2b, sha256sums_blake2b;
+    VEC(Frame) frames;
+    VEC(Member) members;
+} Manifest;
+
+const char *unpacker_name(const char *platform);
+/* The path in the prefix by which users run Python. */
+const char *manifest_python(const Manifest *manifest);
+
+json_t *needs_to_json(const Needs *needs);
+json_t *base_to_json(const Base *base);
+json_t *manifest_to_json(const Manifest *manifest);
+/* `*out` lives in `arena`. Fails with ERR_INTEGRITY; a newer format fails with ERR_INPUT. */
+MUST_USE bool manifest_parse(Arena *arena, Str text, Manifest *out, Err *err);
+
+/* Appends a frame, filling in its offsets. */
+void manifest_add_frame(Arena *arena, Manifest *manifest, Frame frame);
+uint64_t manifest_stored_size(const Manifest *manifest);

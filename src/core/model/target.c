@@ -1,0 +1,111 @@
+#include "core/model/target.h"
+
+#include "core/base/dotted.h"
+#include "core/base/text.h"
+
+bool target_is_windows(const Target *target) {
+    return text_equal(target->platform, PLATFORM_WINDOWS);
+}
+
+static bool set_platform(Target *target, const char *value, Err *err) {
+    static const struct {
+        const char *typed, *platform;
+    } spellings[] = {
+        {"linux-64", PLATFORM_LINUX},     {"linux", PLATFORM_LINUX},
+        {"linux-x86_64", PLATFORM_LINUX}, {"linux_x86_64", PLATFORM_LINUX},
+        {"linux64", PLATFORM_LINUX},      {"win-64", PLATFORM_WINDOWS},
+        {"win64", PLATFORM_WINDOWS},      {"windows", PLATFORM_WINDOWS},
+        {"win_amd64", PLATFORM_WINDOWS},
+    };
+    for (size_t i = 0; i < COUNT(spellings); i++) {
+        if (str_is_any_case(str_from(value), spellings[i].typed)) {
+            target->platform = spellings[i].platform;
+            return true;
+        }
+    }
+    err_set(err, ERR_INPUT, "'%s' is not a platform that gapcrate knows", value);
+    return err_hint(err, "use " PLATFORM_LINUX " or " PLATFORM_WINDOWS);
+}
+
+bool target_set(Arena *arena, Target *target, const char *key, const char *value, Err *err) {
+    static const char *const keys[] = {"platform", "glibc", "gpu", "driver"};
+    value = str_copy(arena, str_trim(str_from(value)));
+    if (text_equal(key, "platform"))
+        return set_platform(target, value, err);
+    if (text_equal(key, "gpu")) {
+        target->gpu = value;
+        target->cards = (Cards){0};
+    } else if (text_equal(key, "glibc")) {
+        if (!dotted_valid(value) || dotted_parts(value) < 2 || dotted_part(value, 0) != 2) {
+            err_set(err, ERR_INPUT, "'%s' is not a glibc version such as 2.17", value);
+            return err_hint(err, "`ldd --version` on the target machine shows it");
+        }
+        target->glibc = dotted_series(arena, value);
+    } else if (text_equal(key, "driver")) {
+        if (!dotted_valid(value) || dotted_part(value, 0) < 100) {
+            err_set(err, ERR_INPUT, "'%s' is not a driver version such as 418.87", value);
+            return err_hint(err, "nvidia-smi shows it as \"Driver Version\"");
+        }
+        target->driver = value;
+    } else {
+        const char *near = text_suggest(str_from(key), keys, COUNT(keys));
+        err_set(err, ERR_INPUT, "a target has no key '%s'", key);
+        return near ? err_hint(err, "did you mean '%s'?", near)
+                    : err_hint(err, "its keys are platform, glibc, gpu and driver");
+    }
+    return true;
+}
+
+void target_override(Target *target, const Target *over) {
+    target->platform = over->platform ? over->platform : target->platform;
+    target->glibc = over->glibc ? over->glibc : target->glibc;
+    target->cards = over->gpu || over->cards.len ? over->cards : target->cards;
+    target->cpu_features = over->cpu_features.len ? over->cpu_features : target->cpu_features;
+    target->gpu = over->gpu ? over->gpu : target->gpu;
+    target->driver = over->driver ? over->driver : target->driver;
+}
+
+void target_upgrade_driver(Target *target, const char *carried) {
+    target->driver = target->driver ? dotted_later(target->driver, carried) : NULL;
+}
+
+bool target_parse_probe(Arena *arena, Str text, Target *out, Err *err) {
+    json_t *root = NULL;
+    Fields fields = {.arena = arena};
+    if (!json_parse(arena, text, &root, err))
+        return false;
+    /* Pasted output need not show the platform. */
+    bool any_platform = json_is_null(json_object_get(root, "platform"));
+    if (any_platform)
+        json_put_text(root, "platform", PLATFORM_LINUX);
+    *out = target_from_json(&fields, root);
+    if (!out->gpu && out->cards.len > 0)
+        out->gpu = out->cards.items[0].name;
+    if (any_platform)
+        out->platform = NULL;
+    return fields_check(&fields, err) && (any_platform || set_platform(out, out->platform, err));
+}
+
+json_t *target_to_json(const Target *target) {
+    json_t *object = json_object();
+    json_put_text(object, "platform", target->platform);
+    json_put_text(object, "glibc", target->glibc);
+    json_put_text(object, "gpu", target->gpu);
+    json_put_text(object, "driver", target->driver);
+    if (target->cards.len > 0)
+        json_put(object, "gpus", cards_to_json(&target->cards));
+    if (target->cpu_features.len > 0)
+        json_put(object, "cpu_features", json_text_list(&target->cpu_features));
+    return object;
+}
+
+Target target_from_json(Fields *fields, const json_t *object) {
+    return (Target){
+        .platform = field_text(fields, object, "platform"),
+        .glibc = field_optional_dotted(fields, object, "glibc"),
+        .gpu = field_optional_text(fields, object, "gpu"),
+        .driver = field_optional_dotted(fields, object, "driver"),
+        .cards = cards_from_json(fields, json_object_get(object, "gpus")),
+        .cpu_features = field_text_list(fields, object, "cpu_features"),
+    };
+}

@@ -1,0 +1,78 @@
+#include "core/os/progress.h"
+
+#include "core/base/text.h"
+#include "core/os/process.h"
+
+#define TERMINAL_INTERVAL_MS 100
+#define LOG_INTERVAL_MS 5000
+
+void progress_start(Progress *progress, Console *console, const char *verb, uint64_t total) {
+    uint64_t now = os_milliseconds();
+    *progress = (Progress){
+        .console = console, .verb = verb, .total = total, .shown_at = now, .started_at = now};
+}
+
+static uint64_t bytes_per_second(const Progress *progress, uint64_t now) {
+    return progress->done * 1000 / MAX(now - progress->started_at, 1);
+}
+
+void progress_add(Progress *progress, uint64_t bytes) {
+    if (!progress)
+        return;
+    progress->done += bytes;
+    uint64_t shown_at = progress->shown_at, now = os_milliseconds();
+    uint64_t interval = progress->console->terminal ? TERMINAL_INTERVAL_MS : LOG_INTERVAL_MS;
+    if (now - shown_at < interval ||
+        !atomic_compare_exchange_strong(&progress->shown_at, &shown_at, now) ||
+        (progress->may_show && !progress->may_show(progress->context)))
+        return;
+    uint64_t reached = progress->done + progress->skipped, total = progress->total;
+    uint64_t rate = bytes_per_second(progress, now);
+    AUTO(buf_free) Buf line = {0};
+    buf_format(&line, "%s %s", progress->verb, size_label(reached).text);
+    if (total >= reached)
+        buf_format(&line, " of %s", size_label(total).text);
+    buf_format(&line, ", %s/s", size_label(rate).text);
+    if (total >= reached && rate > 0)
+        buf_format(&line, ", %s left", duration_label((total - reached) / rate + 1).text);
+    console_transient(progress->console, buf_text(&line));
+}
+
+void progress_skip(Progress *progress, uint64_t bytes) {
+    if (progress)
+        progress->skipped += bytes;
+}
+
+void progress_expect(Progress *progress, uint64_t bytes) {
+    if (progress)
+        progress->total += bytes;
+}
+
+void progress_finish(Progress *progress) {
+    uint64_t now = os_milliseconds();
+    if (progress->done > 0)
+        console_status(progress->console, "%s %s took %s (%s/s)", progress->verb,
+                       size_label(progress->done).text,
+                       duration_label((now - progress->started_at + 999) / 1000).text,
+                       size_label(bytes_per_second(progress, now)).text);
+}
+
+static bool read_metered(void *self, uint64_t offset, void *out, size_t count, Err *err) {
+    Meter *meter = self;
+    uint64_t fresh = MIN(count, meter->source.size - meter->counted);
+    meter->counted += fresh;
+    progress_add(meter->progress, fresh);
+    return source_read(meter->source, offset, out, count, err);
+}
+
+Source meter_source(Meter *meter) { return (Source){read_metered, meter, 0, meter->source.size}; }
+
+bool pen_write(Pen *pen, Str bytes, Err *err) {
+    pen->at += bytes.len;
+    progress_add(pen->progress, bytes.len);
+    return pen->canvas.write_at(pen->canvas.self, pen->at - bytes.len, bytes, err);
+}
+
+static bool write_with_pen(void *pen, Str bytes, Err *err) { return pen_write(pen, bytes, err); }
+
+Sink pen_sink(Pen *pen) { return (Sink){write_with_pen, pen}; }

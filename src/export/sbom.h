@@ -1,6 +1,0 @@
-/* A lock as a CycloneDX 1.5 bill of materials. */
-#pragma once
-
-#include "model/lock.h"
-
-json_t *sbom_to_json(const Lock *lock);

@@ -1,8 +1,0 @@
-/* Has a prefix's own Python write its .pyc files, so that the first import is fast too. */
-#pragma once
-
-#include "base/err.h"
-#include "model/manifest.h"
-
-/* One process for each worker. A file that this Python cannot compile is passed over, as by pip. */
-MUST_USE bool prefix_compile(const char *prefix, const Manifest *manifest, Err *err);

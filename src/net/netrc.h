@@ -1,7 +1,0 @@
-/* libcurl takes logins from .netrc, but does not tell whether it found one for the host. */
-#pragma once
-
-#include "base/str.h"
-
-/* A `default` entry is for no host in particular, and does not count. */
-bool netrc_has_login(const char *url);

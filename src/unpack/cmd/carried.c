@@ -1,0 +1,103 @@
+#include "unpack/cmd/carried.h"
+
+#include "core/base/dotted.h"
+#include "core/base/path.h"
+#include "core/catalog/cards.h"
+#include "core/cli/shell_word.h"
+#include "core/os/dir.h"
+#include "core/os/process.h"
+
+/* It works from any folder and account, since the administrator has neither ours nor our keys. */
+static const char *extract_command(Call *call, const Bundle *bundle, const char *folder,
+                                   const char *member) {
+    Arena *arena = call->arena;
+    const char *program = os_own_path(arena);
+    return str_format(arena, "%s extract %s %s --only %s --pubkey %s",
+                      shell_word(arena, program ? program : call->program),
+                      shell_word(arena, os_absolute_path(arena, bundle->path)), folder,
+                      shell_word(arena, member), key_text(&bundle->signer.key).text);
+}
+
+static bool runs_the_cards(Call *call, const Cards *cards, const char *driver) {
+    CardTable table;
+    Err unreadable; /* the GPU's check has loaded it already */
+    for (size_t i = 0; i < cards->len && cards_load(call->arena, NULL, &table, &unreadable); i++) {
+        Fitness fitness = card_driver_fitness(call->arena, &table, cards->items[i],
+                                              os_platform(call->arena), driver);
+        if (fitness.fit != FIT_GOOD) {
+            console_warn(call->console, "a driver in this bundle is of no use here: %s",
+                         fitness.reason);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* An installer of its own is better than the one that came with a toolkit. */
+static const Carried *best_driver(Call *call, const Manifest *manifest,
+                                  const DriverState *present) {
+    const Carried *best = NULL;
+    for (size_t i = 0; i < manifest->carried.len; i++) {
+        const Carried *next = &manifest->carried.items[i];
+        if (!next->driver || dotted_compare(next->driver, present->version) <= 0 ||
+            dotted_compare(next->driver, manifest->stack.gpu.driver_floor) < 0 ||
+            !runs_the_cards(call, &present->cards, next->driver))
+            continue;
+        if (!best || next->in_toolkit < best->in_toolkit ||
+            (next->in_toolkit == best->in_toolkit &&
+             dotted_compare(next->driver, best->driver) > 0))
+            best = next;
+    }
+    return best;
+}
+
+bool call_show_driver_steps(Call *call, const Bundle *bundle, const DriverState *present) {
+    Arena *arena = call->arena;
+    const Carried *driver = best_driver(call, &bundle->manifest, present);
+    if (!driver)
+        return false;
+    const char *folder = str_format(arena, "nvidia-driver-%s", driver->driver);
+    const char *installer = shell_word(arena, path_join(arena, folder, driver->member));
+    bool windows = target_is_windows(&bundle->manifest.target);
+    TextList commands = {0};
+    list_add(arena, &commands, extract_command(call, bundle, folder, driver->member));
+    if (windows)
+        list_add_all(arena, &commands,
+                     &LIST_OF(str_format(arena, "%s%s", installer,
+                                         driver->in_toolkit ? " -s Display.Driver" : ""),
+                              "shutdown /r"));
+    else
+        list_add_all(arena, &commands,
+                     &LIST_OF("sudo systemctl isolate multi-user.target",
+                              str_format(arena, "sudo sh %s%s", installer,
+                                         driver->in_toolkit ? " --silent --driver" : ""),
+                              "sudo reboot"));
+    json_put(call->result, "driver_commands", json_text_list(&commands));
+    console_warn(
+        call->console,
+        "this bundle holds the driver %s, which gapcrate never installs. An administrator "
+        "can, with these commands:\n  %s\n%s%s",
+        driver->driver, list_join(arena, &commands, "\n  "),
+        windows
+            ? "They are for a Command Prompt that is run as administrator."
+            : "The second closes any desktop. The installer needs gcc, make and this kernel's "
+              "headers. "
+              "Remove first any driver that the system's packages installed, and disable nouveau.",
+        present->cards.len
+            ? ""
+            : " The card is not known, so first check that this driver supports it.");
+    return true;
+}
+
+void call_show_carried(Call *call, const Bundle *bundle) {
+    const Manifest *manifest = &bundle->manifest;
+    TextList members = {0};
+    for (size_t i = 0; i < manifest->carried.len; i++)
+        if (!manifest->carried.items[i].installed)
+            list_add(call->arena, &members, manifest->carried.items[i].member);
+    json_put(call->result, "carried", json_text_list(&members));
+    if (members.len > 0)
+        console_result(call->console, "Carried:   %s\n           take one out with: %s",
+                       list_join(call->arena, &members, ", "),
+                       extract_command(call, bundle, "carried", members.items[0]));
+}

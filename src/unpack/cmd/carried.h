@@ -1,0 +1,11 @@
+/* What `install` says about the files that a bundle only carries. It runs none of them. */
+#pragma once
+
+#include "core/bundle/reader.h"
+#include "core/cli/command.h"
+#include "unpack/install/gpu_check.h"
+
+/* For a machine whose driver is missing or too old: the commands that install the bundle's, if it
+ * holds a better one, which the result says. */
+bool call_show_driver_steps(Call *call, const Bundle *bundle, const DriverState *present);
+void call_show_carried(Call *call, const Bundle *bundle);

@@ -1,0 +1,132 @@
+#include "core/base/path.h"
+#include "core/base/windows_text.h"
+#include "core/bundle/trust_store.h"
+#include "core/os/file.h"
+#include "unpack/cmd/commands.h"
+
+static const Option options[] = {
+    {"name", "NAME", "What to call an added key (default: its file's name, or its id)"},
+    {.name = "machine", .help = "Change the store of all users, as an administrator"},
+    {0},
+};
+
+static void show(Call *call, const char *verb, const StoredKey *stored) {
+    const char *store = stored->of_machine ? "machine" : "user";
+    json_push(json_object_get(call->result, "keys"),
+              json_pack("{so ss ss ss ss so}", "name", json_text(stored->name), "store", store,
+                        "key_id", key_id(&stored->key).text, "fingerprint",
+                        key_fingerprint(&stored->key).text, "pubkey", key_text(&stored->key).text,
+                        "file", json_text(stored->path)));
+    console_result(call->console, "%s%s (%s): key %s, fingerprint %s", verb, stored->name, store,
+                   key_id(&stored->key).text, key_fingerprint(&stored->key).text);
+}
+
+static bool is_name_free(const StoredKeys *keys, const StoredKey *added) {
+    for (size_t i = 0; i < keys->len; i++)
+        if (keys->items[i].of_machine == added->of_machine &&
+            text_equal(keys->items[i].name, added->name))
+            return false;
+    return true;
+}
+
+static bool add(Call *call, const StoredKeys *keys, const char *typed, Err *err) {
+    StoredKey added = {.of_machine = call_has(call, "machine")};
+    Str stem = str_from(path_name(typed));
+    if (!key_of_argument(typed, &added.key, err))
+        return false;
+    for (size_t i = 0; i < keys->len; i++) {
+        if (keys->items[i].of_machine == added.of_machine &&
+            key_equal(&keys->items[i].key, &added.key)) {
+            show(call, "Trusted already: ", &keys->items[i]);
+            return true;
+        }
+    }
+    added.name = str_eat_end(&stem, ".pub") ? str_copy(call->arena, stem) : NULL;
+    if (!added.name || !is_name_free(keys, &added)) /* most are called signing.pub */
+        added.name = str_copy(call->arena, str_from(key_id(&added.key).text));
+    added.name = call_has(call, "name") ? call_value(call, "name") : added.name;
+    if (strchr(added.name, '/') || !path_check(added.name, err) ||
+        !windows_check_path(added.name, err)) {
+        err_set(err, ERR_INPUT, "'%s' cannot be the name of a key's file", added.name);
+        return err_hint(err, "choose a plain one with --name");
+    }
+    if (!trust_store_add(call->arena, &added, err))
+        return false;
+    show(call, "Now trusted: ", &added);
+    return true;
+}
+
+static bool is_meant(const StoredKey *stored, const char *typed) {
+    PublicKey key;
+    Err not_a_key;
+    return text_equal(stored->name, typed) ||
+           str_is_any_case(str_from(key_id(&stored->key).text), typed) ||
+           str_is_any_case(str_from(key_fingerprint(&stored->key).text), typed) ||
+           (key_of_argument(typed, &key, &not_a_key) && key_equal(&key, &stored->key));
+}
+
+/* A key may be there under several names, and all must go for it to be distrusted. */
+static bool remove_key(Call *call, const StoredKeys *keys, const char *typed, Err *err) {
+    bool of_machine = call_has(call, "machine");
+    const StoredKey *meant = NULL;
+    for (size_t i = 0; i < keys->len; i++)
+        if (is_meant(&keys->items[i], typed) && (!meant || keys->items[i].of_machine == of_machine))
+            meant = &keys->items[i];
+    if (!meant || meant->of_machine != of_machine) {
+        err_set(err, ERR_INPUT, "the %s's store has no key '%s'", of_machine ? "machine" : "user",
+                typed);
+        return err_hint(err, "%s",
+                        !meant       ? "`trust list` shows them"
+                        : of_machine ? "leave out --machine"
+                                     : "an administrator can remove it with --machine");
+    }
+    for (const StoredKey *stored = keys->items; stored < keys->items + keys->len; stored++) {
+        if (!key_equal(&stored->key, &meant->key))
+            continue;
+        if (stored->of_machine != of_machine) {
+            console_warn(call->console, "it is still trusted, through %s", stored->path);
+            continue;
+        }
+        os_remove_file(stored->path);
+        if (os_lstat(stored->path).kind != OS_MISSING) {
+            err_set(err, ERR_OTHER, "cannot remove '%s'", stored->path);
+            return err_hint(err, "check the permissions; --machine needs an administrator");
+        }
+        show(call, "Removed: ", stored);
+    }
+    return true;
+}
+
+static bool run(Call *call, Err *err) {
+    const char *action = call->operands.items[0];
+    bool changes = text_equal(action, "add") || text_equal(action, "remove");
+    StoredKeys keys;
+    if (changes ? call->operands.len != 2
+                : !text_equal(action, "list") || call->operands.len != 1) {
+        err_set(err, ERR_INPUT, "trust takes add KEY, list, or remove KEY");
+        return call_hint_example(call, err);
+    }
+    if (!trust_store_read(call->arena, &keys, err))
+        return false;
+    json_put(call->result, "keys", json_array());
+    if (changes)
+        return (text_equal(action, "add") ? add : remove_key)(call, &keys, call->operands.items[1],
+                                                              err);
+    for (size_t i = 0; i < keys.len; i++)
+        show(call, "", &keys.items[i]);
+    if (keys.len == 0)
+        console_status(call->console, "No key is trusted yet; `%s trust add KEY` adds one",
+                       call->program);
+    return true;
+}
+
+const Command cmd_trust = {
+    .name = "trust",
+    .usage = "add KEY | list | remove KEY",
+    .about = "Keep the public keys whose bundles need no --pubkey",
+    .example = "add builder.pub --name lab",
+    .min_operands = 1,
+    .max_operands = 2,
+    .options = {options},
+    .run = run,
+};

@@ -1,0 +1,92 @@
+#include "unpack/doctor/smoke_test.h"
+
+#include "core/base/text.h"
+#include "core/os/child.h"
+#include "core/os/process.h"
+
+#include <inttypes.h>
+
+extern const Str embedded_smoke_test_py;
+
+#define MARK "\n@gapcrate-doctor "
+#define FIRST_STEP "python"
+
+static const char *order_text(Arena *arena, const TrialOrder *order) {
+    json_t *object = json_object();
+    json_put_text(object, "prefix", order->prefix);
+    json_put_text(object, "module", order->module);
+    json_put(object, "use_gpu", json_boolean(order->use_gpu));
+    json_put(object, "libraries", json_text_list(&order->libraries));
+    json_put(object, "gpu_libraries", json_text_list(&order->gpu_libraries));
+    return str_copy(arena, json_render(arena, object, JSON_ONE_LINE));
+}
+
+static void add_log(Arena *arena, Trial *trial, const char *step, Str text) {
+    Str earlier = trial_log(trial, step);
+    char *joined = str_format(arena, "%s%s", str_copy(arena, earlier), str_copy(arena, text));
+    map_put(arena, &trial->logs, str_from(step), joined);
+}
+
+/* Returns the step that was running when the output ended, or NULL. */
+static const char *read_output(Arena *arena, Str output, Trial *trial) {
+    const char *running = FIRST_STEP;
+    for (Str log, line; running && output.len > 0;) {
+        json_t *report = NULL;
+        Err garbled; /* by another thread's output; the next report repeats it */
+        str_cut(output, MARK, &log, &output);
+        add_log(arena, trial, running, log);
+        if (!str_next(&output, '\n', &line) || !json_parse(arena, line, &report, &garbled))
+            continue;
+        trial->steps = json_object_get(report, "steps");
+        running = json_get_text(report, "running");
+    }
+    return running;
+}
+
+static const char *last_line(Arena *arena, Str text) {
+    return str_copy(arena, str_head(str_last_line(text), 300));
+}
+
+static const char *describe_crash(Arena *arena, Str log) {
+    Str before, after;
+    if (str_cut(log, "Fatal Python error: ", &before, &after) ||
+        str_cut(log, "Windows fatal exception: ", &before, &after))
+        return str_format(arena, "it crashed (%s)", last_line(arena, str_take_until(&after, "\n")));
+    const char *line = last_line(arena, log);
+    return line[0] ? str_format(arena, "it ended early, after: %s", line)
+                   : "it ended early, with no message";
+}
+
+bool trial_run(Arena *arena, const TrialOrder *order, Trial *out, Err *err) {
+    OsOutcome outcome;
+    OsCommand command = {LIST_OF(order->python, "-c", str_copy(arena, embedded_smoke_test_py),
+                                 order_text(arena, order)),
+                         .inherits = true, .limit_ms = order->seconds * 1000};
+    *out = (Trial){0};
+    if (!os_run(arena, &command, &outcome, err)) {
+        *out = (Trial){.broken_step = FIRST_STEP, .ending = str_copy(arena, str_from(err->text))};
+        return !os_interrupted();
+    }
+    out->broken_step =
+        read_output(arena, str_from(str_replace(arena, outcome.output, "\r\n", "\n")), out);
+    out->hung = outcome.timed_out;
+    if (out->hung)
+        out->ending = str_format(arena, "it had not finished after %" PRIu64 " s", order->seconds);
+    else if (out->broken_step)
+        out->ending = describe_crash(arena, trial_log(out, out->broken_step));
+    return true;
+}
+
+json_t *trial_facts(const Trial *trial, const char *step) {
+    return trial_failure(trial, step) ? NULL : json_object_get(trial->steps, step);
+}
+
+const char *trial_failure(const Trial *trial, const char *step) {
+    if (text_equal(trial->broken_step, step))
+        return trial->ending;
+    return json_get_text(json_object_get(trial->steps, step), "raised");
+}
+
+Str trial_log(const Trial *trial, const char *step) {
+    return str_from(map_get(&trial->logs, str_from(step)));
+}

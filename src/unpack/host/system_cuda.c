@@ -1,0 +1,52 @@
+#include "unpack/host/system_cuda.h"
+
+#include "core/base/path.h"
+#include "core/catalog/system.h"
+#include "core/model/plan.h"
+#include "core/model/target.h"
+#include "core/os/dir.h"
+#include "core/os/process.h"
+
+Strays strays_find(Arena *arena, const char *variable, const TextList *patterns) {
+    TextList folders = os_folder_list(arena, variable), seen = {0};
+    Strays strays = {0};
+    for (size_t i = 0; i < folders.len; i++) {
+        const char *folder = os_absolute_path(arena, folders.items[i]);
+        TextList names = {0};
+        Err unreadable;
+        if (list_has(&seen, folder) || !os_list_dir(arena, folder, &names, &unreadable))
+            continue;
+        list_add(arena, &seen, folder);
+        for (size_t k = 0; k < names.len; k++) {
+            if (patterns_match(patterns, names.items[k])) {
+                VEC_PUSH(arena, &strays, (Stray){folder, names.items[k]});
+                break;
+            }
+        }
+    }
+    return strays;
+}
+
+static bool is_in_a_prefix(Arena *arena, const char *folder) {
+    for (; strchr(folder, '/') && folder[1]; folder = path_parent(arena, folder))
+        if (os_stat(path_join(arena, folder, RECEIPT_FOLDER)).kind == OS_DIRECTORY)
+            return true;
+    return false;
+}
+
+Strays strays_on_path(Arena *arena) {
+    Strays strays = {0};
+    if (!text_equal(os_platform(arena), PLATFORM_WINDOWS))
+        return strays;
+    Strays all = strays_find(arena, "PATH", &LIST_OF("cudart64_*.dll", "cudnn64_*.dll"));
+    /* Every desktop driver puts PhysX on PATH, with a runtime that no framework asks for. */
+    for (size_t i = 0; i < all.len; i++)
+        if (!str_has(str_from(all.items[i].folder), "/PhysX/") &&
+            !is_in_a_prefix(arena, all.items[i].folder))
+            VEC_PUSH(arena, &strays, all.items[i]);
+    return strays;
+}
+
+const char *stray_label(Arena *arena, Stray stray) {
+    return str_format(arena, "another CUDA: %s, with %s", stray.folder, stray.library);
+}

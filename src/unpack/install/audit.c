@@ -1,0 +1,133 @@
+#include "unpack/install/audit.h"
+
+#include "core/base/path.h"
+#include "core/hash/blake2b.h"
+#include "unpack/install/context.h"
+#include "unpack/install/site_packages.h"
+
+typedef enum { FOUND_INTACT, FOUND_CHANGED, FOUND_MISSING } Finding;
+
+typedef struct {
+    Arena *arena;
+    const char *prefix;
+    Map patched;
+    PlanReader *plan;
+    OsMutex *mutex;
+    Audit *audit;
+    AuditScope scope;
+} Auditor;
+
+static bool hash_file(const char *path, Digest *out, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    Source source;
+    return os_open_source(&scratch, path, &source, err) && blake2b_of_source(source, out, err);
+}
+
+bool file_has_hash(const char *path, Digest blake2b) {
+    Digest actual;
+    Err unreadable;
+    return os_lstat(path).kind == OS_FILE && hash_file(path, &actual, &unreadable) &&
+           digest_equal(actual, blake2b);
+}
+
+static bool content_matches(Auditor *auditor, const char *path, Digest expected) {
+    Digest actual;
+    Err unreadable;
+    if (hash_file(path, &actual, &unreadable))
+        return digest_equal(actual, expected);
+    AUTO(os_unlock) OsMutex *held = os_lock(auditor->mutex);
+    auditor->audit->unreadable = unreadable;
+    return false;
+}
+
+static bool file_matches(Auditor *auditor, const PlanEntry *entry, const char *path, OsStat stat) {
+    if (stat.kind != OS_FILE || (entry->executable && !stat.executable))
+        return false;
+    if (!plan_depends_on_prefix(entry))
+        return stat.size == entry->size && content_matches(auditor, path, entry->blake2b);
+    const Digest *expected = map_get(&auditor->patched, str_from(entry->path));
+    return expected && content_matches(auditor, path, *expected);
+}
+
+static Finding examine(Auditor *auditor, Arena *arena, const PlanEntry *entry) {
+    const char *path = path_join(arena, auditor->prefix, entry->path);
+    OsStat stat = os_lstat(path);
+    if (stat.kind == OS_MISSING)
+        return FOUND_MISSING;
+    bool intact = entry->op == PLAN_DIRECTORY ? stat.kind == OS_DIRECTORY
+                  : entry->op == PLAN_SYMLINK ? text_equal(os_read_link(arena, path), entry->target)
+                                              : file_matches(auditor, entry, path, stat);
+    return intact ? FOUND_INTACT : FOUND_CHANGED;
+}
+
+bool is_bytecode_cache(Str path) { return str_ends(path, ".pyc") && str_has(path, "__pycache__/"); }
+
+static void record(Auditor *auditor, const PlanEntry *entry, Finding finding) {
+    AUTO(os_unlock) OsMutex *held = os_lock(auditor->mutex);
+    Audit *audit = auditor->audit;
+    audit->checked++;
+    if (finding == FOUND_INTACT)
+        return;
+    Str path = str_from(entry->path);
+    if (is_bytecode_cache(path))
+        audit->bytecode++;
+    else
+        list_add(auditor->arena, finding == FOUND_MISSING ? &audit->missing : &audit->changed,
+                 str_copy(auditor->arena, path));
+}
+
+/* `out->path` is NULL at the plan's end. */
+static bool take_entry(Auditor *auditor, Arena *arena, PlanEntry *out, Err *err) {
+    AUTO(os_unlock) OsMutex *held = os_lock(auditor->mutex);
+    const PlanEntry *entry = NULL;
+    do {
+        if (!plan_next(auditor->plan, &entry, err))
+            return false;
+    } while (entry && entry->op == PLAN_STREAM);
+    *out = entry ? plan_copy(arena, entry) : (PlanEntry){0};
+    return true;
+}
+
+static bool work(void *context, size_t worker, Err *err) {
+    const Auditor *auditor = context;
+    (void)worker;
+    for (;;) {
+        AUTO(arena_free) Arena scratch = {0};
+        PlanEntry entry;
+        if (!take_entry(context, &scratch, &entry, err))
+            return false;
+        if (!entry.path)
+            return true;
+        if (auditor->scope == AUDIT_ALL || metadata_folder_of(&scratch, entry.path))
+            record(context, &entry, examine(context, &scratch, &entry));
+        if (!os_keep_going(err))
+            return false;
+    }
+}
+
+bool audit_prefix(Arena *arena, const char *prefix, const Receipt *receipt, AuditScope scope,
+                  Audit *out, Err *err) {
+    AUTO(arena_free) Arena scratch = {0}; /* Windows cannot move a tree in which a file is open */
+    AUTO(plan_reader_free) PlanReader plan = {0};
+    Auditor auditor = {arena, prefix, {0}, &plan, os_mutex_new(arena), out, scope};
+    size_t workers = os_worker_count();
+    *out = (Audit){0};
+    if (!receipt_open_plan(&scratch, prefix, &receipt->manifest, &plan.lines.source, err) ||
+        !receipt_load_hashes(&scratch, prefix, receipt, &auditor.patched, err) ||
+        !os_parallel(workers, workers, work, &auditor, err))
+        return false;
+    bool has_links = !target_is_windows(&receipt->manifest.target);
+    TextList own = venv_files(arena, &receipt->manifest);
+    for (size_t i = 0; i < own.len; i++) {
+        const char *path = path_join(arena, prefix, own.items[i]);
+        const Digest *expected = map_get(&auditor.patched, str_from(own.items[i]));
+        if (os_stat(path).kind != OS_FILE) /* the link dangles once that Python is removed */
+            list_add(arena, &out->missing, own.items[i]);
+        else if (expected ? !content_matches(&auditor, path, *expected)
+                          : has_links && os_lstat(path).kind != OS_LINK)
+            list_add(arena, &out->changed, own.items[i]);
+    }
+    list_sort(&out->changed);
+    list_sort(&out->missing);
+    return true;
+}

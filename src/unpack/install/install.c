@@ -1,0 +1,153 @@
+#include "unpack/install/install.h"
+
+#include "unpack/install/handover.h"
+#include "unpack/install/reuse.h"
+
+static bool install_entry(const Site *site, const PlanEntry *entry, Err *err) {
+    if (!site_wants(site, entry->path))
+        return true;
+    if (entry->op == PLAN_TEMPLATE)
+        return install_template(site, entry, err);
+    if (entry->op == PLAN_DIRECTORY)
+        return os_stage_dir(site->stage, entry->path, err);
+    if (target_is_windows(&site->bundle->manifest.target))
+        return err_set(err, ERR_INTEGRITY,
+                       "the plan has the link '%s', and one for Windows has none", entry->path);
+    return os_stage_link(site->stage, entry->path, entry->target, err);
+}
+
+bool install_generated(Site *site, Err *err) {
+    while (site->next)
+        if (!install_entry(site, site->next, err) || !plan_next(site->plan, &site->next, err))
+            return false;
+    return true;
+}
+
+/* Links are made last, which is too late to learn that there can be none. */
+static bool check_links(Bundle *bundle, const OsStage *stage, bool is_venv, Err *err) {
+    AUTO(cursor_free) Cursor cursor = {.bundle = bundle};
+    AUTO(plan_reader_free) PlanReader plan = {0};
+    Err no_links = {0};
+    if (target_is_windows(&bundle->manifest.target) || os_stage_try_link(stage, &no_links))
+        return true;
+    if (!cursor_member(&cursor, PLAN_NAME, &plan.lines.source, err))
+        return false;
+    for (const PlanEntry *entry = NULL; plan_next(&plan, &entry, err);) {
+        if (is_venv || (entry && entry->op == PLAN_SYMLINK)) {
+            *err = no_links;
+            return false;
+        }
+        if (!entry)
+            return true;
+    }
+    return false;
+}
+
+/* `replacement` is NULL for a new prefix. */
+static bool fill_stage(Bundle *bundle, const OsStage *stage, const HostPython *python,
+                       const Replacement *replacement, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    AUTO(receipt_log_close) ReceiptLog log = {0};
+    AUTO(plan_reader_free) PlanReader plan = {0};
+    Replacement none = {0};
+    const Replacement *over = replacement ? replacement : &none;
+    Site site = {.bundle = bundle,
+                 .stage = stage,
+                 .prefix = stage->destination,
+                 .log = &log,
+                 .plan = &plan,
+                 .old_hashes = &over->old_hashes,
+                 .left_out = &over->left.paths};
+    return check_links(bundle, stage, python != NULL, err) &&
+           receipt_begin(&scratch, bundle, stage, &log, err) &&
+           receipt_open_plan(&scratch, stage->path, &bundle->manifest, &plan.lines.source, err) &&
+           plan_check_length(plan.lines.source, err) && plan_next(&plan, &site.next, err) &&
+           install_streams(&site, err) && install_generated(&site, err) &&
+           reuse_drop_left_out(&site, plan.lines.source, err) &&
+           (!python || install_venv(&site, python, err)) && receipt_finish(&log, stage, err);
+}
+
+static bool copy_members(Bundle *bundle, const OsStage *stage, const TextList *only, Err *err) {
+    AUTO(cursor_free) Cursor cursor = {.bundle = bundle};
+    for (size_t i = 0; i < bundle->manifest.members.len; i++) {
+        const Member *member = &bundle->manifest.members.items[i];
+        OsMode mode = member->executable ? OS_MODE_EXECUTABLE : OS_MODE_PLAIN;
+        Source content;
+        if (only->len > 0 && !list_has(only, member->path))
+            continue;
+        if (!cursor_member(&cursor, member->path, &content, err) ||
+            !os_stage_write(stage, member->path, mode, content, err))
+            return false;
+    }
+    return only->len > 0 || head_save(&bundle->head, stage, NULL, err);
+}
+
+bool install_bundle(Bundle *bundle, const char *prefix, const HostPython *python, Err *err) {
+    AUTO(os_stage_discard) OsStage stage = {0};
+    return os_stage_begin(&stage, prefix, OS_STAGE_NEW, err) &&
+           fill_stage(bundle, &stage, python, NULL, err) && bundle_check_rest(bundle, err) &&
+           os_stage_commit(&stage, err);
+}
+
+/* A site for looking at the prefix, with nothing to write to. */
+static Site site_over(const Replacement *replacement) {
+    return (Site){.bundle = replacement->bundle,
+                  .prefix = replacement->prefix,
+                  .old_hashes = &replacement->old_hashes,
+                  .left_out = &replacement->left.paths};
+}
+
+/* If pip's package must go too, the prefix would have neither that nor the bundle's. */
+static bool check_pip_can_stay(const Replacement *replacement, const Inventory *inventory,
+                               Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    Handover handover = handover_decide(&scratch, inventory, &replacement->next);
+    for (size_t i = 0; i < handover.set_aside.len; i++)
+        if (path_map_get(&replacement->left.paths, handover.set_aside.items[i]->path))
+            return reuse_fail(replacement->prefix, handover.set_aside.items[i]->path, err);
+    return true;
+}
+
+bool replacement_prepare(Arena *arena, Bundle *bundle, const char *prefix, const Receipt *old,
+                         Console *console, Replacement *out, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    AUTO(cursor_free) Cursor cursor = {.bundle = bundle};
+    Inventory inventory;
+    Source plan;
+    *out = (Replacement){.bundle = bundle, .prefix = prefix, .old = old};
+    Site site = site_over(out);
+    if (!prefix_check_replaceable(&scratch, prefix, old, console, &inventory, err) ||
+        !receipt_load_hashes(arena, prefix, old, &out->old_hashes, err) ||
+        !cursor_member(&cursor, PLAN_NAME, &plan, err) || !plan_check_length(plan, err))
+        return false;
+    if (bundle->manifest.base.name &&
+        !reuse_find_pip_changes(arena, &site, plan, &inventory, &out->left, err))
+        return false;
+    return tree_index_of_plan(arena, &bundle->manifest, plan, &out->left.paths, &out->next, err) &&
+           check_pip_can_stay(out, &inventory, err);
+}
+
+bool replacement_preview(Arena *arena, const Replacement *replacement, UserFiles *out, Err *err) {
+    AUTO(cursor_free) Cursor cursor = {.bundle = replacement->bundle};
+    Site site = site_over(replacement);
+    Source plan;
+    return cursor_member(&cursor, PLAN_NAME, &plan, err) && reuse_check(&site, plan, err) &&
+           prefix_preview(arena, replacement->prefix, replacement->old, &replacement->next, out,
+                          err);
+}
+
+bool replacement_install(Arena *arena, const Replacement *replacement, const HostPython *python,
+                         UserFiles *out, Err *err) {
+    AUTO(os_stage_discard) OsStage stage = {0};
+    return os_stage_begin(&stage, replacement->prefix, OS_STAGE_SWAP, err) &&
+           fill_stage(replacement->bundle, &stage, python, replacement, err) &&
+           bundle_check_rest(replacement->bundle, err) &&
+           prefix_replace(arena, &stage, replacement->old, &replacement->next, out, err);
+}
+
+bool extract_bundle(Bundle *bundle, const char *folder, const TextList *only, Err *err) {
+    AUTO(os_stage_discard) OsStage stage = {0};
+    return os_stage_begin(&stage, folder, OS_STAGE_NEW, err) &&
+           copy_members(bundle, &stage, only, err) && bundle_check_rest(bundle, err) &&
+           os_stage_commit(&stage, err);
+}

@@ -1,0 +1,35 @@
+/* Turns a bundle into a folder. The folder appears whole or not at all, and only if every byte
+ * of the bundle was sound. Destinations are absolute. */
+#pragma once
+
+#include "core/bundle/reader.h"
+#include "unpack/host/python.h"
+#include "unpack/install/lifecycle.h"
+#include "unpack/install/pip_changes.h"
+
+/* Carries out the bundle's plan. Call preflight first. `python` is NULL unless the bundle needs
+ * one. */
+MUST_USE bool install_bundle(Bundle *bundle, const char *prefix, const HostPython *python,
+                             Err *err);
+
+/* A bundle that is to take the place of an installed prefix. */
+typedef struct {
+    Bundle *bundle;
+    const char *prefix;
+    const Receipt *old;
+    Map old_hashes;
+    LeftToPip left;
+    TreeIndex next;
+} Replacement;
+
+/* Makes the checks that take little time, and writes nothing. Needs the turn on `prefix`. */
+MUST_USE bool replacement_prepare(Arena *arena, Bundle *bundle, const char *prefix,
+                                  const Receipt *old, Console *console, Replacement *out, Err *err);
+/* Makes the other checks of replacement_install, and writes nothing. */
+MUST_USE bool replacement_preview(Arena *arena, const Replacement *replacement, UserFiles *out,
+                                  Err *err);
+MUST_USE bool replacement_install(Arena *arena, const Replacement *replacement,
+                                  const HostPython *python, UserFiles *out, Err *err);
+
+/* Writes the bundle's members as they are, or those of `only` if that is not empty. */
+MUST_USE bool extract_bundle(Bundle *bundle, const char *folder, const TextList *only, Err *err);

@@ -1,0 +1,131 @@
+#include "unpack/install/receipt.h"
+
+#include "core/base/limits.h"
+#include "core/base/path.h"
+#include "core/hash/blake2b.h"
+
+#define RECEIPT_FORMAT 1
+#define SUMMARY_PATH RECEIPT_FOLDER "/receipt.json"
+#define LOG_PATH RECEIPT_FOLDER "/patched.b2sum"
+#define PLAN_PATH RECEIPT_FOLDER "/" PLAN_NAME
+
+bool receipt_begin(Arena *arena, Bundle *bundle, const OsStage *stage, ReceiptLog *log, Err *err) {
+    AUTO(cursor_free) Cursor cursor = {.bundle = bundle};
+    Source plan;
+    log->mutex = os_mutex_new(arena);
+    return head_save(&bundle->head, stage, RECEIPT_FOLDER, err) &&
+           cursor_member(&cursor, PLAN_NAME, &plan, err) &&
+           os_stage_write(stage, PLAN_PATH, OS_MODE_PLAIN, plan, err) &&
+           os_stage_file(stage, LOG_PATH, OS_MODE_PLAIN, &log->file, err);
+}
+
+bool receipt_note(ReceiptLog *log, const char *path, Digest blake2b, Err *err) {
+    AUTO(buf_free) Buf line = {0};
+    if (!log)
+        return true;
+    buf_format(&line, "%s  %s\n", digest_hex(blake2b).text, path);
+    AUTO(os_unlock) OsMutex *held = os_lock(log->mutex);
+    return os_file_write(&log->file, buf_str(&line), err);
+}
+
+static bool open_and_hash(Arena *arena, const char *path, Source *source, Digest *hash, Err *err) {
+    return os_open_source(arena, path, source, err) && blake2b_of_source(*source, hash, err);
+}
+
+bool receipt_finish(ReceiptLog *log, const OsStage *stage, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    Source written;
+    Digest hash;
+    if (!os_file_finish(&log->file, err) ||
+        !open_and_hash(&scratch, path_join(&scratch, stage->path, LOG_PATH), &written, &hash, err))
+        return false;
+    json_t *summary = json_object();
+    json_put(summary, "format", json_size(RECEIPT_FORMAT));
+    json_put_text(summary, "prefix", stage->destination);
+    json_put(summary, "patched_blake2b", json_digest(hash));
+    Str text = json_render(&scratch, summary, JSON_INDENTED);
+    return os_stage_write(stage, SUMMARY_PATH, OS_MODE_PLAIN, source_over(&text), err);
+}
+
+void receipt_log_close(ReceiptLog *log) { os_file_close(&log->file); }
+
+static bool fail_damaged(const char *prefix, Err *err) {
+    if (err->kind == ERR_OTHER)
+        return false;
+    err->kind = ERR_INTEGRITY;
+    err_wrap(err, "the receipt in '%s' is damaged", prefix);
+    return err_hint(err, "install the bundle again into a new prefix");
+}
+
+static bool open_checked(Arena *arena, const char *root, const char *name, Digest expected,
+                         Source *out, Err *err) {
+    Digest actual;
+    if (!open_and_hash(arena, path_join(arena, root, name), out, &actual, err))
+        return fail_damaged(root, err);
+    if (digest_equal(actual, expected))
+        return true;
+    err_set(err, ERR_INTEGRITY, "%s does not match its hash", name);
+    return fail_damaged(root, err);
+}
+
+bool receipt_open_plan(Arena *arena, const char *root, const Manifest *manifest, Source *out,
+                       Err *err) {
+    return open_checked(arena, root, PLAN_PATH, manifest->plan_blake2b, out, err);
+}
+
+static bool load_summary(Arena *arena, const char *prefix, Receipt *receipt, Err *err) {
+    Str text;
+    json_t *root = NULL;
+    Fields fields = {.arena = arena};
+    if (!os_read_file(arena, path_join(arena, prefix, SUMMARY_PATH), MIB, &text, err) ||
+        !json_parse(arena, text, &root, err))
+        return false;
+    field_require(&fields, field_size(&fields, root, "format") == RECEIPT_FORMAT, "format");
+    receipt->installed_at = field_text(&fields, root, "prefix");
+    receipt->log_blake2b = field_digest(&fields, root, "patched_blake2b");
+    return fields_check(&fields, err);
+}
+
+bool receipt_has_path(const char *path) {
+    Str rest = str_from(path);
+    if (str_eat(&rest, RECEIPT_FOLDER "/" MANIFEST_NAME))
+        return rest.len == 0 || str_ends(rest, ".minisig");
+    /* The first release wrote "taken". */
+    return list_has(&LIST_OF(RECEIPT_FOLDER, SUMMARY_PATH, LOG_PATH, PLAN_PATH, HANDOVER_PATH,
+                             RECEIPT_FOLDER "/taken"),
+                    path);
+}
+
+bool receipt_exists(const char *prefix) {
+    AUTO(arena_free) Arena scratch = {0};
+    return os_stat(path_join(&scratch, prefix, RECEIPT_FOLDER)).kind == OS_DIRECTORY;
+}
+
+bool receipt_load(Arena *arena, const char *prefix, Receipt *out, Err *err) {
+    const char *folder = path_join(arena, prefix, RECEIPT_FOLDER);
+    if (!receipt_exists(prefix)) {
+        err_set(err, ERR_INPUT, "'%s' is not a prefix that gapcrate installed: it has no %s folder",
+                prefix, RECEIPT_FOLDER);
+        return err_hint(err, "give the folder that `install --prefix` was given");
+    }
+    if (!head_load(arena, folder, &out->head, err))
+        return fail_damaged(prefix, err);
+    return manifest_parse(arena, out->head.manifest, &out->manifest, err) &&
+           (load_summary(arena, prefix, out, err) || fail_damaged(prefix, err));
+}
+
+bool receipt_load_hashes(Arena *arena, const char *prefix, const Receipt *receipt, Map *hashes,
+                         Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    AUTO(lines_free) LineReader lines = {0};
+    if (!open_checked(&scratch, prefix, LOG_PATH, receipt->log_blake2b, &lines.source, err))
+        return false;
+    for (Str line, hex, path; lines_next(&lines, &line, err);) {
+        if (!line.ptr)
+            return true;
+        Digest *hash = ARENA_NEW(arena, Digest, 1);
+        if (str_cut(line, "  ", &hex, &path) && digest_parse(hex, hash))
+            map_put(arena, hashes, path, hash);
+    }
+    return false;
+}

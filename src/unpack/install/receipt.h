@@ -1,0 +1,44 @@
+/* The receipt in a prefix: the signed manifest, the plan, and the hashes of the files whose bytes
+ * depend on the prefix. */
+#pragma once
+
+#include "core/bundle/member_reader.h"
+#include "core/model/plan.h"
+#include "core/os/dir.h"
+
+#define HANDOVER_PATH RECEIPT_FOLDER "/handover"
+
+enum { PATHS_SHOWN = 5 };
+
+/* Collects the hashes while installing. Safe from several threads. */
+typedef struct {
+    OsFile file;
+    OsMutex *mutex;
+} ReceiptLog;
+
+/* Writes the manifest, its signatures and the plan into the stage, and opens the log. */
+MUST_USE bool receipt_begin(Arena *arena, Bundle *bundle, const OsStage *stage, ReceiptLog *log,
+                            Err *err);
+MUST_USE bool receipt_note(ReceiptLog *log, const char *path, Digest blake2b, Err *err);
+/* Records where the tree was installed, and seals the log. */
+MUST_USE bool receipt_finish(ReceiptLog *log, const OsStage *stage, Err *err);
+void receipt_log_close(ReceiptLog *log);
+/* The plan in the receipt under `root`, checked against the manifest. */
+MUST_USE bool receipt_open_plan(Arena *arena, const char *root, const Manifest *manifest,
+                                Source *out, Err *err);
+
+typedef struct {
+    Head head;
+    Manifest manifest;
+    const char *installed_at;
+    Digest log_blake2b;
+} Receipt;
+
+/* Whether a path within the prefix is the folder of a receipt, or a file that one can have. */
+bool receipt_has_path(const char *path);
+bool receipt_exists(const char *prefix);
+/* Fails with ERR_INPUT if `prefix` has no receipt, and ERR_INTEGRITY if that is damaged. */
+MUST_USE bool receipt_load(Arena *arena, const char *prefix, Receipt *out, Err *err);
+/* Fills `hashes` with a Digest for each path in the log. */
+MUST_USE bool receipt_load_hashes(Arena *arena, const char *prefix, const Receipt *receipt,
+                                  Map *hashes, Err *err);

@@ -1,0 +1,3 @@
+#include "unpack/cmd/commands.h"
+
+int main(int argc, char **argv) { return program_main(&program_unpack, argc, argv); }

@@ -1,0 +1,45 @@
+/* What a mirror holds, as its mirror.json records it. Every page is made from this. */
+#pragma once
+
+#include "core/base/map.h"
+#include "core/model/lock.h"
+
+#define STOCK_NAME "mirror.json"
+#define STOCK_FORMAT 1
+
+/* A package or an installer, which any number of bundles may share. */
+typedef struct {
+    const char *path; /* in the tree */
+    PinKind kind;
+    const char *name, *version;
+    uint64_t size;
+    Digest sha256;
+    const char *requires_python; /* wheel; may be NULL */
+    Digest metadata_sha256;      /* wheel */
+    json_t *record;              /* conda */
+} StockFile;
+
+typedef struct {
+    const char *file, *name, *platform, *stack;
+    uint64_t serial, size;
+    Digest head_blake2b;
+    const char *base; /* the name of what it updates, or NULL */
+    TextList signers; /* their public keys */
+    TextList paths;   /* of its files */
+    bool is_withheld; /* it holds the user's own files, so only its packages are there */
+} StockBundle;
+
+typedef struct {
+    VEC(StockBundle) bundles;
+    VEC(StockFile) files;
+} Stock;
+
+bool stock_exists(const char *folder);
+/* Fails with ERR_INPUT if the folder is no mirror. */
+MUST_USE bool stock_load(Arena *arena, const char *folder, Stock *out, Err *err);
+/* Sorts it, and drops the files that no bundle has. */
+void stock_tidy(Arena *arena, Stock *stock);
+json_t *stock_to_json(const Stock *stock);
+/* Where a pin goes in the tree; NULL for a user's own file, which stays in its bundle. */
+const char *stock_path(Arena *arena, const Pin *pin);
+const char *stock_bundle_path(Arena *arena, const StockBundle *bundle);

@@ -1,0 +1,186 @@
+#include "unpack/mirror/pages.h"
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/base/url.h"
+#include "core/bundle/keys.h"
+#include "core/model/python_text.h"
+
+#include <inttypes.h>
+
+extern const Str embedded_front_html;
+
+#define API_VERSION "1.1"
+#define INDEX_START                                                                                \
+    "<!DOCTYPE html>\n<html><head><meta charset=\"utf-8\"><meta name=\"pypi:repository-version\" " \
+    "content=\"" API_VERSION "\"><title>%s</title></head><body>\n"
+#define INDEX_END "</body></html>\n"
+
+typedef VEC(const StockFile *) Wheels;
+
+/* For text and for attributes alike. */
+static const char *html(Arena *arena, const char *text) {
+    AUTO(buf_free) Buf out = {0};
+    for (const char *c = text_mend(arena, str_from(text)); *c; c++) {
+        if (is_one_of(*c, "<>&\"'"))
+            buf_add_text(&out, *c == '<'   ? "&lt;"
+                               : *c == '>' ? "&gt;"
+                               : *c == '&' ? "&amp;"
+                               : *c == '"' ? "&quot;"
+                                           : "&#39;");
+        else
+            buf_add_char(&out, (char)(is_control(*c) ? ' ' : *c));
+    }
+    return str_copy(arena, buf_str(&out));
+}
+
+static const char *link_to(Arena *arena, const char *path) {
+    return url_encode(arena, str_from(path), "/");
+}
+
+static void add_page(Arena *arena, Pages *pages, const char *folder, const char *name,
+                     Str content) {
+    VEC_PUSH(arena, pages,
+             (Page){path_join(arena, folder, name), {str_copy(arena, content), content.len}});
+}
+
+/* The page in both forms (PEP 503 and 691). Takes over `object`. */
+static void add_index(Arena *arena, Pages *pages, const char *folder, Buf *anchors,
+                      json_t *object) {
+    json_put(object, "meta", json_pack("{ss}", "api-version", API_VERSION));
+    add_page(arena, pages, folder, "index.json", json_render(arena, object, JSON_ONE_LINE));
+    add_page(arena, pages, folder, "index.html",
+             str_from(str_format(arena, INDEX_START "%s" INDEX_END, html(arena, path_name(folder)),
+                                 buf_text(anchors))));
+}
+
+/* Clients know PEP 658's key by one of two names, and old pips misread the old one in JSON (PEP
+ * 714). */
+static void add_project(Arena *arena, Pages *pages, const char *project, const Wheels *wheels) {
+    AUTO(buf_free) Buf anchors = {0};
+    json_t *files = json_array();
+    TextList versions = {0};
+    for (size_t i = 0; i < wheels->len; i++) {
+        const StockFile *wheel = wheels->items[i];
+        const char *url = str_format(arena, "../../%s", link_to(arena, wheel->path));
+        DigestText hash = digest_hex(wheel->sha256), metadata = digest_hex(wheel->metadata_sha256);
+        json_t *file =
+            json_pack("{so ss s{ss} s{ss} so}", "filename", json_text(path_name(wheel->path)),
+                      "url", url, "hashes", "sha256", hash.text, "core-metadata", "sha256",
+                      metadata.text, "size", json_size(wheel->size));
+        json_put_optional(file, "requires-python", wheel->requires_python);
+        json_push(files, file);
+        list_add_once(arena, &versions, wheel->version);
+        buf_format(&anchors,
+                   "<a href=\"%s#sha256=%s\" data-core-metadata=\"sha256=%s\" "
+                   "data-dist-info-metadata=\"sha256=%s\"",
+                   url, hash.text, metadata.text, metadata.text);
+        if (wheel->requires_python)
+            buf_format(&anchors, " data-requires-python=\"%s\"",
+                       html(arena, wheel->requires_python));
+        buf_format(&anchors, ">%s</a><br>\n", html(arena, path_name(wheel->path)));
+    }
+    add_index(arena, pages, path_join(arena, "simple", project), &anchors,
+              json_pack("{ss so so}", "name", project, "versions", json_text_list(&versions),
+                        "files", files));
+}
+
+static void add_python_index(Arena *arena, const Stock *stock, Pages *pages) {
+    AUTO(buf_free) Buf anchors = {0};
+    json_t *listed = json_array();
+    TextList projects = {0};
+    Map by_project = {0};
+    for (size_t i = 0; i < stock->files.len; i++) {
+        if (stock->files.items[i].kind != PIN_WHEEL)
+            continue;
+        const char *project = project_name(arena, str_from(stock->files.items[i].name));
+        Wheels *wheels = map_get(&by_project, str_from(project));
+        if (!wheels) {
+            map_put(arena, &by_project, str_from(project), wheels = ARENA_NEW(arena, Wheels, 1));
+            list_add(arena, &projects, project);
+        }
+        VEC_PUSH(arena, wheels, &stock->files.items[i]);
+    }
+    list_sort(&projects);
+    for (size_t i = 0; i < projects.len; i++) {
+        const char *project = projects.items[i];
+        add_project(arena, pages, project, map_get(&by_project, str_from(project)));
+        json_push(listed, json_pack("{ss}", "name", project));
+        buf_format(&anchors, "<a href=\"%s/\">%s</a><br>\n", link_to(arena, project),
+                   html(arena, project));
+    }
+    add_index(arena, pages, "simple", &anchors, json_pack("{so}", "projects", listed));
+}
+
+/* Clients take a channel without noarch, or without their own platform, for a wrong address. */
+static void add_channel(Arena *arena, const Stock *stock, Pages *pages) {
+    TextList folders = {0};
+    list_add_all(arena, &folders,
+                 &LIST_OF("conda/noarch", "conda/" PLATFORM_LINUX, "conda/" PLATFORM_WINDOWS));
+    for (size_t i = 0; i < stock->files.len; i++)
+        if (stock->files.items[i].kind == PIN_CONDA)
+            list_add_once(arena, &folders, path_parent(arena, stock->files.items[i].path));
+    for (size_t i = 0; i < folders.len; i++) {
+        json_t *older = json_object(), *newer = json_object();
+        for (const StockFile *file = stock->files.items;
+             file < stock->files.items + stock->files.len; file++)
+            if (file->kind == PIN_CONDA &&
+                text_equal(path_parent(arena, file->path), folders.items[i]))
+                json_put(str_ends(str_from(file->path), ".conda") ? newer : older,
+                         path_name(file->path), json_incref(file->record));
+        json_t *repodata =
+            json_pack("{s{ss} so so si}", "info", "subdir", path_name(folders.items[i]), "packages",
+                      older, "packages.conda", newer, "repodata_version", 1);
+        add_page(arena, pages, folders.items[i], "repodata.json",
+                 json_render(arena, repodata, JSON_ONE_LINE));
+    }
+}
+
+static void add_bundle_row(Arena *arena, Buf *out, const StockBundle *bundle) {
+    const char *file = html(arena, bundle->file);
+    buf_format(out, "<tr><td>%s<td>%s (serial %" PRIu64 ")%s%s<td>%s<td>%s<td>%s<td>",
+               bundle->is_withheld
+                   ? str_format(arena, "%s (only its packages)", file)
+                   : str_format(arena, "<a href=\"%s\">%s</a>",
+                                link_to(arena, stock_bundle_path(arena, bundle)), file),
+               html(arena, bundle->name), bundle->serial, bundle->base ? ", an update of " : "",
+               html(arena, bundle->base), html(arena, bundle->platform), html(arena, bundle->stack),
+               size_label(bundle->size).text);
+    for (size_t i = 0; i < bundle->signers.len; i++) {
+        PublicKey key;
+        if (key_parse(str_from(bundle->signers.items[i]), &key))
+            buf_format(out, "<code>%s</code><br>", key_fingerprint(&key).text);
+    }
+    buf_add_char(out, '\n');
+}
+
+static void add_front_page(Arena *arena, const Stock *stock, Pages *pages) {
+    static const char *const kinds[] = {
+        [PIN_CONDA] = "conda", [PIN_WHEEL] = "pip", [PIN_INSTALLER] = "NVIDIA"};
+    AUTO(buf_free) Buf page = {0};
+    Str before, between, after;
+    str_cut(embedded_front_html, "@BUNDLES@\n", &before, &between);
+    str_cut(between, "@PACKAGES@\n", &between, &after);
+    buf_add(&page, before);
+    for (size_t i = 0; i < stock->bundles.len; i++)
+        add_bundle_row(arena, &page, &stock->bundles.items[i]);
+    buf_add(&page, between);
+    for (const StockFile *file = stock->files.items; file < stock->files.items + stock->files.len;
+         file++)
+        buf_format(&page, "<tr><td>%s<td>%s<td>%s<td><a href=\"%s\">%s</a><td>%s\n",
+                   html(arena, file->name), html(arena, file->version), kinds[file->kind],
+                   link_to(arena, file->path), html(arena, path_name(file->path)),
+                   size_label(file->size).text);
+    buf_add(&page, after);
+    add_page(arena, pages, NULL, "index.html", buf_str(&page));
+}
+
+Pages pages_make(Arena *arena, const Stock *stock) {
+    Pages pages = {0};
+    add_python_index(arena, stock, &pages);
+    add_channel(arena, stock, &pages);
+    add_front_page(arena, stock, &pages);
+    add_page(arena, &pages, NULL, STOCK_NAME,
+             json_render(arena, stock_to_json(stock), JSON_ONE_LINE));
+    return pages;
+}

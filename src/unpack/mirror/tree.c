@@ -1,0 +1,275 @@
+#include "unpack/mirror/tree.h"
+
+#include "core/base/limits.h"
+#include "core/base/path.h"
+#include "core/hash/portable_sha256.h"
+#include "core/model/python_text.h"
+#include "core/os/access.h"
+#include "unpack/mirror/pages.h"
+
+#define METADATA_ENDING ".metadata"
+
+bool mirror_begin(Arena *arena, const char *folder, Console *console, MirrorChange *change,
+                  Err *err) {
+    *change = (MirrorChange){arena, console, .exists = stock_exists(folder)};
+    if (!change->exists)
+        return os_stage_begin(&change->stage, folder, OS_STAGE_NEW, err);
+    return os_turn_take(&change->turn, folder, err) &&
+           stock_load(arena, folder, &change->old, err) &&
+           stock_load(arena, folder, &change->stock, err) &&
+           os_check_replaceable(folder, console, err) &&
+           os_stage_begin(&change->stage, folder, OS_STAGE_SWAP, err);
+}
+
+static const StockFile *find_file(const Stock *stock, const char *path) {
+    for (size_t i = 0; i < stock->files.len; i++)
+        if (text_equal(stock->files.items[i].path, path))
+            return &stock->files.items[i];
+    return NULL;
+}
+
+static bool fail_other_bytes(const char *path, Err *err) {
+    err_set(err, ERR_INTEGRITY,
+            "the mirror has %s already, with other bytes, and clients may have those", path);
+    return err_hint(err, str_starts(str_from(path), "bundles/")
+                             ? "rename this bundle, or first remove the other with `mirror remove`"
+                             : "first remove the bundles that brought it, or use another mirror");
+}
+
+/* Whether the tree has it, or is to. What has gone missing from the old one is written again. */
+static bool is_stored(const MirrorChange *change, const char *path, uint64_t size) {
+    AUTO(arena_free) Arena scratch = {0};
+    OsStat old = os_lstat(path_join(&scratch, change->stage.destination, path));
+    return (old.kind == OS_FILE && old.size == size) ||
+           os_lstat(path_join(&scratch, change->stage.path, path)).kind == OS_FILE;
+}
+
+static bool describe(MirrorChange *change, Cursor *cursor, const Pin *pin, StockFile *file,
+                     Err *err) {
+    Arena *arena = change->arena;
+    const char *member = str_format(arena, "index/%s%s", file->path,
+                                    pin->kind == PIN_WHEEL ? METADATA_ENDING : ".json");
+    const char *beside = str_format(arena, "%s" METADATA_ENDING, file->path);
+    AUTO(arena_free) Arena scratch = {0};
+    Source source;
+    Str text;
+    if (pin->kind == PIN_INSTALLER)
+        return true;
+    if (!cursor_member(cursor, member, &source, err) ||
+        !source_load(&scratch, source, 0, MIN(source.size, LIMIT_DOCUMENT_BYTES), &text, err))
+        return false;
+    if (pin->kind == PIN_CONDA)
+        return json_parse(arena, text, &file->record, err) || err_wrap(err, "%s", member);
+    file->requires_python = metadata_value(arena, text, "Requires-Python");
+    return portable_sha256_of(source, &file->metadata_sha256, err) &&
+           (is_stored(change, beside, source.size) ||
+            os_stage_write(&change->stage, beside, OS_MODE_PLAIN, source, err));
+}
+
+static bool add_file(MirrorChange *change, Cursor *cursor, const Pin *pin, const char *path,
+                     Err *err) {
+    const Base *base = &cursor->bundle->manifest.base;
+    const char *member = pin_member(change->arena, pin);
+    const StockFile *known = find_file(&change->stock, path);
+    StockFile file = {path, pin->kind, pin->name, pin->version, pin->size, pin->sha256};
+    bool is_missing = !known || !is_stored(change, path, pin->size);
+    Source content;
+    if (known && !digest_equal(known->sha256, pin->sha256))
+        return fail_other_bytes(path, err);
+    if (is_missing && list_has(&base->members, member)) {
+        err_set(err, ERR_INPUT, "it is an update of %s, and the mirror lacks %s", base->name, path);
+        return err_hint(err, "add that bundle first");
+    }
+    if (!describe(change, cursor, pin, &file, err) ||
+        (is_missing && (!cursor_member(cursor, member, &content, err) ||
+                        !os_stage_write(&change->stage, path, OS_MODE_PLAIN, content, err))))
+        return false;
+    if (!known)
+        VEC_PUSH(change->arena, &change->stock.files, file);
+    return true;
+}
+
+/* The files come out of the mirror's own copy, so that what is checked is what is served. */
+static bool add_copy(MirrorChange *change, Bundle *bundle, const char *path, Arena *reading,
+                     Err *err) {
+    Progress progress;
+    Head head;
+    uint64_t head_size = 0;
+    Meter meter = {bundle->file, &progress};
+    progress_start(&progress, change->console, "Copying", bundle->file.size);
+    if (!os_stage_write(&change->stage, path, OS_MODE_PLAIN, meter_source(&meter), err))
+        return false;
+    progress_finish(&progress);
+    memset(bundle->checked, 0, bundle->manifest.frames.len * sizeof *bundle->checked);
+    if (!os_open_source(reading, path_join(reading, change->stage.path, path), &bundle->file,
+                        err) ||
+        !head_read(reading, bundle->file, &head, &head_size, err))
+        return false;
+    return digest_equal(head_hash(&head), head_hash(&bundle->head)) ||
+           err_set(err, ERR_INTEGRITY, "it changed while it was being copied");
+}
+
+static StockBundle *find_bundle(const Stock *stock, const char *file) {
+    for (size_t i = 0; i < stock->bundles.len; i++)
+        if (text_equal(stock->bundles.items[i].file, file))
+            return &stock->bundles.items[i];
+    return NULL;
+}
+
+static void describe_bundle(Arena *arena, const Bundle *bundle, StockBundle *entry) {
+    const Manifest *manifest = &bundle->manifest;
+    entry->name = manifest->name;
+    entry->platform = manifest->target.platform;
+    entry->serial = manifest->serial;
+    entry->size = bundle->file.size;
+    entry->head_blake2b = head_hash(&bundle->head);
+    entry->base = manifest->base.name;
+    for (size_t i = 0; i < bundle->head.signature_count; i++)
+        list_add(arena, &entry->signers,
+                 str_copy(arena, str_from(key_text(&bundle->head.signatures[i].signer).text)));
+}
+
+bool mirror_add(MirrorChange *change, Bundle *bundle, const Lock *lock, StockBundle *entry,
+                bool *is_new, Err *err) {
+    AUTO(arena_free) Arena reading = {0};
+    AUTO(cursor_free) Cursor cursor = {.bundle = bundle};
+    Arena *arena = change->arena;
+    const char *path = stock_bundle_path(arena, entry);
+    StockBundle *known = find_bundle(&change->stock, entry->file);
+    describe_bundle(arena, bundle, entry);
+    if (known && !digest_equal(known->head_blake2b, entry->head_blake2b))
+        return fail_other_bytes(path, err);
+    entry->is_withheld &= !known || known->is_withheld;
+    *is_new = !known || known->is_withheld != entry->is_withheld;
+    bool needs_copy = !entry->is_withheld && (*is_new || !is_stored(change, path, entry->size));
+    if (!path_check(path, err) || (needs_copy && !add_copy(change, bundle, path, &reading, err)))
+        return false;
+    for (const Pin *pin = lock->pins.items; pin < lock->pins.items + lock->pins.len; pin++) {
+        const char *file = stock_path(arena, pin);
+        if (!file || (entry->is_withheld && pin_is_users_own(pin)))
+            continue;
+        if (!path_check(file, err) || !add_file(change, &cursor, pin, file, err))
+            return false;
+        list_add_once(arena, &entry->paths, file);
+    }
+    if (known)
+        *known = *entry;
+    else
+        VEC_PUSH(arena, &change->stock.bundles, *entry);
+    return bundle_check_rest(bundle, err);
+}
+
+bool mirror_remove(MirrorChange *change, const char *name, Err *err) {
+    Arena *arena = change->arena;
+    Stock *stock = &change->stock;
+    TextList all = {0}, matches = {0};
+    for (int by_name = 0; by_name < 2 && matches.len == 0; by_name++) {
+        for (const StockBundle *bundle = stock->bundles.items;
+             bundle < stock->bundles.items + stock->bundles.len; bundle++) {
+            list_add_once(arena, &all, bundle->file);
+            if (by_name ? text_equal(bundle->name, name)
+                        : text_equal(bundle->file, name) ||
+                              text_equal(bundle->file, str_format(arena, "%s.tar.zst", name)))
+                list_add(arena, &matches, bundle->file);
+        }
+    }
+    if (matches.len != 1) {
+        err_set(err, ERR_INPUT, "the mirror has %s bundle called '%s'",
+                matches.len ? "more than one" : "no", name);
+        return all.len > 0 &&
+               err_hint(err, "name one of these files: %s",
+                        list_join_some(arena, matches.len ? matches : all, 10, ", "));
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < stock->bundles.len; i++)
+        if (stock->bundles.items[i].file != matches.items[0])
+            stock->bundles.items[kept++] = stock->bundles.items[i];
+    stock->bundles.len = kept;
+    return true;
+}
+
+/* Marks each path that a stock stands for, and the folders above it. */
+static void mark_own(Arena *arena, const Stock *stock, const Pages *pages, Map *marks) {
+    TextList paths = {0};
+    for (size_t i = 0; i < stock->files.len; i++)
+        list_add_all(arena, &paths,
+                     &LIST_OF(stock->files.items[i].path,
+                              str_format(arena, "%s" METADATA_ENDING, stock->files.items[i].path)));
+    for (size_t i = 0; i < stock->bundles.len; i++)
+        if (!stock->bundles.items[i].is_withheld)
+            list_add(arena, &paths, stock_bundle_path(arena, &stock->bundles.items[i]));
+    for (size_t i = 0; i < pages->len; i++)
+        list_add(arena, &paths, pages->items[i].path);
+    for (size_t i = 0; i < paths.len; i++) {
+        Str path = str_from(paths.items[i]), name;
+        do
+            map_put(arena, marks, path, marks);
+        while (str_cut_last(path, '/', &path, &name));
+    }
+}
+
+typedef struct {
+    OsStage *stage;
+    Map old, wanted;
+} Carrier;
+
+/* A folder that lies elsewhere would be left behind, or lose its place to one of the new tree. */
+static bool check_is_movable(const char *path, bool is_ours, Err *err) {
+    bool is_link = os_lstat(path).kind == OS_LINK;
+    if (os_stat(path).kind != OS_DIRECTORY || !(is_link ? is_ours : os_is_mount_point(path)))
+        return true;
+    err_set(err, ERR_INPUT, "'%s' is a %s, which the new tree cannot take over", path,
+            is_link ? "link" : "mount point");
+    return err_hint(err, "put a plain folder in its place; nothing was changed");
+}
+
+/* Takes over what is still wanted, and whatever the administrator has put there. */
+static bool carry_over(const Carrier *carrier, const char *folder, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    OsStage *stage = carrier->stage;
+    TextList names = {0};
+    if (!os_list_dir(&scratch, path_join(&scratch, stage->destination, folder), &names, err))
+        return false;
+    for (size_t i = 0; i < names.len; i++) {
+        const char *path = path_join(&scratch, folder, names.items[i]),
+                   *from = path_join(&scratch, stage->destination, path);
+        bool is_wanted = map_get(&carrier->wanted, str_from(path)) != NULL,
+             is_kept = is_wanted || !map_get(&carrier->old, str_from(path));
+        if (!check_is_movable(from, is_wanted, err))
+            return false;
+        if (is_kept && os_lstat(path_join(&scratch, stage->path, path)).kind == OS_MISSING &&
+            !os_stage_take(stage, from, path, err))
+            return false;
+        if (os_lstat(from).kind == OS_DIRECTORY && !carry_over(carrier, path, err))
+            return false;
+    }
+    return true;
+}
+
+bool mirror_commit(MirrorChange *change, Err *err) {
+    Arena *arena = change->arena;
+    Carrier carrier = {&change->stage};
+    const char *folder = str_copy(arena, str_from(change->stage.destination));
+    stock_tidy(arena, &change->stock);
+    Pages pages = pages_make(arena, &change->stock);
+    for (size_t i = 0; i < pages.len; i++)
+        if (!os_stage_write(&change->stage, pages.items[i].path, OS_MODE_PLAIN,
+                            source_over(&pages.items[i].content), err))
+            return false;
+    if (!change->exists)
+        return os_stage_commit(&change->stage, err);
+    Pages old_pages = pages_make(arena, &change->old);
+    mark_own(arena, &change->old, &old_pages, &carrier.old);
+    mark_own(arena, &change->stock, &pages, &carrier.wanted);
+    if (!carry_over(&carrier, "", err) || !os_stage_swap(&change->stage, err))
+        return false;
+    /* A reader that had just entered the old tree gets to open its file. */
+    if (os_sleep(100, err) && !os_remove_previous_tree(folder, err))
+        console_warn(change->console, "%s", err->text);
+    return true;
+}
+
+void mirror_end(MirrorChange *change) {
+    os_stage_discard(&change->stage);
+    os_turn_end(&change->turn);
+}
