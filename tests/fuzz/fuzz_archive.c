@@ -28,7 +28,7 @@ static void decode(Source file, Codec codec) {
     Err err = {0};
     fuzz_explained(codec_find_window(file, &stream, &err) &&
                        decoder_open(&decoder, file, &stream, &err) &&
-                       decoder_pour(&decoder, DECODED_MAX, (Sink){0}, &err),
+                       decoder_copy(&decoder, DECODED_MAX, (Sink){0}, &err),
                    &err);
 }
 
@@ -36,10 +36,10 @@ static bool keep_all(Str path) { return path.len > 0; }
 
 void fuzz_one(Arena *arena, Str bytes) {
     Source file = source_over(&bytes);
-    Shape shape = shape_of_start(arena, bytes, bytes.len);
+    FileType type = file_type_of_start(arena, bytes, bytes.len);
     Err err = {0};
     as_zip(arena, file);
-    decode(file, shape.kind == SHAPE_TAR ? shape.payload.codec : CODEC_DEFLATE);
+    decode(file, type.kind == FILE_TYPE_TAR ? type.payload.codec : CODEC_DEFLATE);
     fuzz_explained(tar_scan(arena, file, &(Stream){.size = bytes.len}, keep_all, NULL,
                             &(ScannedFiles){0}, &err),
                    &err);

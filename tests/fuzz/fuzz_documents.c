@@ -44,6 +44,6 @@ void fuzz_one(Arena *arena, Str bytes) {
     fuzz_explained(target_parse_probe(arena, text, &(Target){0}, &err), &err);
     if (str_has(text, "\"bundles\"")) {
         fuzz_file("mirror.json", text);
-        fuzz_explained(stock_load(arena, ".", &(Stock){0}, &err), &err);
+        fuzz_explained(mirror_index_load(arena, ".", &(MirrorIndex){0}, &err), &err);
     }
 }

@@ -13,6 +13,6 @@ void fuzz_one(Arena *arena, Str bytes) {
     if (!lasting.blocks)
         REQUIRE(cards_load(&lasting, NULL, &cards, &err) && logs_load(&lasting, NULL, &logs, &err));
     smi_read(arena, &cards, text_decode(arena, bytes));
-    Findings findings = explain_text(arena, &logs, bytes);
+    LogFindings findings = explain_text(arena, &logs, bytes);
     json_decref(findings_to_json(&findings));
 }

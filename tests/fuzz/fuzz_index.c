@@ -41,5 +41,5 @@ void fuzz_one(Arena *arena, Str bytes) {
     as_page(arena, text);
     as_repodata(arena, bytes);
     fuzz_explained(
-        redistrib_parse(arena, text, ADDRESS, &(ToolkitLayout){0}, &(Originals){0}, &err), &err);
+        redistrib_parse(arena, text, ADDRESS, &(ToolkitLayout){0}, &(NvidiaFiles){0}, &err), &err);
 }

@@ -65,7 +65,7 @@ static void read_back(const PackagePlan *plan) {
 
 static void as_nvidias(Arena *arena, Str zip) {
     Cache cache = {".", console_new(arena)};
-    Given given = {&(FileWant){0}, "a.zip", fuzz_file("a.zip", zip), .is_free = true};
+    InputFile given = {&(RequestedFile){0}, "a.zip", fuzz_file("a.zip", zip), .is_free = true};
     Err err = {0};
     cache.console->quiet = true;
     fuzz_explained(identify(arena, &cache, NULL, &given, &err), &err);
@@ -73,26 +73,26 @@ static void as_nvidias(Arena *arena, Str zip) {
 
 void fuzz_one(Arena *arena, Str bytes) {
     Layout layout = layout_for_python(arena, "3.9.1", false, false);
-    Pin pin = {PIN_WHEEL, "a", "1", "a-1-py3-none-any.whl", .source = "pypi"};
+    LockedPackage package = {PACKAGE_WHEEL, "a", "1", "a-1-py3-none-any.whl", .source = "pypi"};
     Str zip = pack(arena, bytes, ARCHIVE_FORMAT_ZIP),
         tar = pack(arena, bytes, ARCHIVE_FORMAT_TAR_GNUTAR);
     PackagePlan of_wheel = {0}, of_conda = {0};
     Contents contents = {0};
     Err err = {0};
-    if (fuzz_explained(wheel_plan(arena, &pin, source_over(&zip), &layout, NULL, &of_wheel, &err),
-                       &err))
+    if (fuzz_explained(
+            wheel_plan(arena, &package, source_over(&zip), &layout, NULL, &of_wheel, &err), &err))
         read_back(&of_wheel);
 
-    pin = (Pin){PIN_CONDA,
-                "a",
-                "1",
-                "a-1-0.tar.bz2",
-                .source = "conda-forge",
-                .subdir = "noarch",
-                .record = json_keep(arena, json_pack("{ss}", "build", "0"))};
+    package = (LockedPackage){PACKAGE_CONDA,
+                              "a",
+                              "1",
+                              "a-1-0.tar.bz2",
+                              .source = "conda-forge",
+                              .subdir = "noarch",
+                              .record = json_keep(arena, json_pack("{ss}", "build", "0"))};
     VEC_PUSH(arena, &contents.tarballs, (Tarball){{"a", "conda/a", 0, tar.len, CODEC_NONE}});
     if (fuzz_explained(contents_scan(arena, source_over(&tar), &contents, &err) &&
-                           conda_package_plan(arena, &pin, &contents, &layout, &of_conda, &err),
+                           conda_package_plan(arena, &package, &contents, &layout, &of_conda, &err),
                        &err))
         read_back(&of_conda);
     if (str_has(bytes, "cuda"))

@@ -15,7 +15,7 @@ static void load_catalog(Arena *arena, const json_t *newer) {
     if (json_object_get(newer, "gpus"))
         fuzz_explained(cards_load(arena, newer, &(CardTable){0}, &err), &err);
     else if (json_object_get(newer, "downloads"))
-        fuzz_explained(originals_load(arena, newer, &(Originals){0}, &err), &err);
+        fuzz_explained(nvidia_files_load(arena, newer, &(NvidiaFiles){0}, &err), &err);
     else if (json_object_get(newer, "logs"))
         fuzz_explained(logs_load(arena, newer, &(LogCatalog){0}, &err), &err);
     else if (json_object_get(newer, "system"))

@@ -40,11 +40,11 @@ static void as_remembered_page(Arena *arena, Str bytes) {
     Network network = {.cache = {"cache", console_new(arena)}};
     Remote index = {"a", "file:///nonexistent"};
     Err err = {0};
-    REQUIRE(os_make_dirs("cache/" CACHE_MEMOS, &err) &&
+    REQUIRE(os_make_dirs("cache/" CACHE_ENTRIES, &err) &&
             network_plain_http(arena, &(TextList){0}, network.cache.console, &network.indexes.http,
                                &err));
-    memo_put(&network.cache, "page 1 file:///nonexistent a", bytes);
-    fuzz_explained(page_fetch_remembering(arena, &network, &index, "a", &(Page){0}, &err), &err);
+    cache_entry_store(&network.cache, "page 1 file:///nonexistent a", bytes);
+    fuzz_explained(page_fetch_cached(arena, &network, &index, "a", &(Page){0}, &err), &err);
 }
 
 void fuzz_one(Arena *arena, Str bytes) {

@@ -68,7 +68,7 @@ void fuzz_one(Arena *arena, Str bytes) {
     as_request(arena, text);
     text_escape(&escaped, bytes);
     REQUIRE(str_all(buf_str(&escaped), is_harmless) && utf8_valid(buf_str(&escaped)));
-    REQUIRE(utf8_valid(str_from(text_mend(arena, text_decode(arena, bytes)))));
+    REQUIRE(utf8_valid(str_from(text_make_utf8(arena, text_decode(arena, bytes)))));
     for (PatchKind kind = PATCH_TEXT; kind <= PATCH_SHEBANG; kind++)
         REQUIRE(str_equal(patched(arena, kind, bytes, 3), patched(arena, kind, bytes, SIZE_MAX)));
     REQUIRE(patched(arena, PATCH_BINARY, bytes, 5).len == bytes.len);

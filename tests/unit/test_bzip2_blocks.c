@@ -29,11 +29,11 @@ static Str text_of(Arena *arena, Str alphabet, size_t size) {
 typedef struct {
     Str stored;
     Buf plain;
-} Trial;
+} SmokeTest;
 
 static bool decode_all(void *context, size_t index, Err *err) {
     AUTO(decoder_close) Decoder decoder = {0};
-    Trial *trial = context;
+    SmokeTest *trial = context;
     Stream stream = {.size = trial->stored.len, .codec = CODEC_BZIP2};
     (void)index;
     if (!decoder_open(&decoder, source_over(&trial->stored), &stream, err))
@@ -47,7 +47,7 @@ static bool decode_all(void *context, size_t index, Err *err) {
 /* Alone, and with three idle workers. `says` is NULL if it must give `plain`. */
 static void expect(Str stored, Str plain, const char *says) {
     for (size_t threads = 1; threads <= 4; threads += 3) {
-        Trial trial = {stored};
+        SmokeTest trial = {stored};
         Err err = {0};
         bool is_done = os_parallel(1, threads, decode_all, &trial, &err);
         bool is_right = says ? !is_done && strstr(err.text, says)

@@ -63,7 +63,7 @@ static bool decode(Codec codec, uint64_t window, Str stored, uint64_t count, Buf
     AUTO(decoder_close) Decoder decoder = {0};
     Stream stream = {.size = stored.len, .codec = codec, .window = window};
     return decoder_open(&decoder, source_over(&stored), &stream, err) &&
-           decoder_pour(&decoder, count, sink_into(out), err);
+           decoder_copy(&decoder, count, sink_into(out), err);
 }
 
 TEST(every_codec_decodes_and_notices_a_cut) {
@@ -98,7 +98,7 @@ static bool decodes_to(Codec codec, Str stored, Str plain, Err *err) {
     Source source = source_over(&stored);
     return codec_find_window(source, &stream, err) &&
            decoder_open(&decoder, source, &stream, err) &&
-           decoder_pour(&decoder, plain.len, sink_into(&out), err) &&
+           decoder_copy(&decoder, plain.len, sink_into(&out), err) &&
            decoder_drain(&decoder, err) && decoder.position == plain.len &&
            str_equal(buf_str(&out), plain);
 }
@@ -153,7 +153,7 @@ TEST(a_stream_can_lie_within_another) {
         AUTO(decoder_close) Decoder decoder = {0};
         out.len = 0;
         assert_true(decoder_open(&decoder, source_over(&stored), &stream, err));
-        assert_true(decoder_pour(&decoder, plain.len, sink_into(&out), err));
+        assert_true(decoder_copy(&decoder, plain.len, sink_into(&out), err));
         assert_true(str_equal(buf_str(&out), plain));
         assert_int_equal(decoder_drain(&decoder, err), !too_long);
     }

@@ -3,7 +3,7 @@
 #include "builder/config/config_tree.h"
 #include "core/base/buf.h"
 
-static void flatten(const DocNode *node, Buf *out) {
+static void flatten(const ConfigNode *node, Buf *out) {
     if (node->text) {
         buf_format(out, "<%s>", node->text);
         return;
@@ -33,8 +33,8 @@ TEST(toml_gives_its_tree) {
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         AUTO(buf_free) Buf text = {0};
-        const DocNode *root = NULL;
-        CHECK(doc_from_toml(arena, str_from(cases[i][0]), &root, err), "%s: %s", cases[i][0],
+        const ConfigNode *root = NULL;
+        CHECK(config_from_toml(arena, str_from(cases[i][0]), &root, err), "%s: %s", cases[i][0],
               err->text);
         flatten(root, &text);
         assert_string_equal(buf_text(&text), cases[i][1]);
@@ -48,8 +48,8 @@ TEST(bad_toml_names_its_line) {
         "a = '''\n'''b", "\na = '\xb2'",
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
-        const DocNode *root = NULL;
-        CHECK(!doc_from_toml(arena, str_from(cases[i]), &root, err) &&
+        const ConfigNode *root = NULL;
+        CHECK(!config_from_toml(arena, str_from(cases[i]), &root, err) &&
                   str_starts(str_from(err->text), "line 2 "),
               "%s: %s", cases[i], err->text);
     }

@@ -10,35 +10,37 @@ typedef struct {
     const Cache *cache;
     const char *path;
     Source file;
-    Arena *lasting; /* for `Opened.content`, if that is made */
-    Stash *stash;
+    Arena *lasting; /* for `ArchiveIndex.content`, if that is made */
+    BinaryBuffer *binary_buffer;
     KeepContent *keep; /* may be NULL */
     PathRule rule;     /* what is worth repacking; other archives give all that they have */
-} Opening;
+} ArchiveRequest;
 
 typedef struct {
     Scanned file;
     size_t stream;
-} Item;
+} ArchiveItem;
 
-typedef VEC(Item) Items;
+typedef VEC(ArchiveItem) ArchiveItems;
 
 typedef struct {
     Source content; /* what the streams lie in */
     bool repacked;  /* that is a tar file which we made, not the archive */
     VEC(Stream) streams;
-    Items items;
+    ArchiveItems items;
     TextList warnings;
-} Opened;
+} ArchiveIndex;
 
 /* A quick look: the paths of a zip or 7z file, or the first few of a tar. */
-TextList opened_peek(Arena *arena, Source file, const Shape *shape);
+TextList archive_peek_paths(Arena *arena, Source file, const FileType *type);
 
 /* Fails with ERR_INPUT if it is no archive, and with ERR_INTEGRITY if it is damaged. */
-MUST_USE bool opened_read(Arena *arena, const Opening *opening, Opened *out, Err *err);
+MUST_USE bool archive_index_read(Arena *arena, const ArchiveRequest *request, ArchiveIndex *out,
+                                 Err *err);
 /* The same for an item of `outer` that is a makeself file. */
-MUST_USE bool opened_enter(Arena *arena, const Opening *opening, const Opened *outer,
-                           const Item *item, Opened *out, Err *err);
+MUST_USE bool archive_index_enter(Arena *arena, const ArchiveRequest *request,
+                                  const ArchiveIndex *outer, const ArchiveItem *item,
+                                  ArchiveIndex *out, Err *err);
 /* The first `count` bytes of an item. */
-MUST_USE bool opened_pour(const Opened *opened, const Item *item, uint64_t count, Sink sink,
-                          Err *err);
+MUST_USE bool archive_item_copy(const ArchiveIndex *listing, const ArchiveItem *item,
+                                uint64_t count, Sink sink, Err *err);

@@ -1,28 +1,30 @@
 #include "builder/archive/binary_buffer.h"
 
-bool stash_write(Stash *stash, uint64_t size, uint64_t offset, Str bytes, Err *err) {
+bool binary_buffer_write(BinaryBuffer *binary_buffer, uint64_t size, uint64_t offset, Str bytes,
+                         Err *err) {
     bytes = str_head(bytes, size - MIN(offset, size));
     if (bytes.len == 0)
         return true;
-    if (size <= STASH_MEMORY) {
-        if (!stash->memory)
-            stash->memory = ARENA_NEW(stash->arena, char, STASH_MEMORY);
-        memcpy(stash->memory + offset, bytes.ptr, bytes.len);
+    if (size <= BINARY_BUFFER_MEMORY) {
+        if (!binary_buffer->memory)
+            binary_buffer->memory = ARENA_NEW(binary_buffer->arena, char, BINARY_BUFFER_MEMORY);
+        memcpy(binary_buffer->memory + offset, bytes.ptr, bytes.len);
         return true;
     }
-    if (!stash->file) {
-        stash->file = os_file_new(stash->arena);
-        if (!os_file_open_scratch(stash->file, stash->folder, err))
+    if (!binary_buffer->file) {
+        binary_buffer->file = os_file_new(binary_buffer->arena);
+        if (!os_file_open_scratch(binary_buffer->file, binary_buffer->folder, err))
             return false;
     }
-    return os_file_write_at(stash->file, offset, bytes, err);
+    return os_file_write_at(binary_buffer->file, offset, bytes, err);
 }
 
-bool stash_source(Stash *stash, uint64_t size, Source *out, Err *err) {
+bool binary_buffer_source(BinaryBuffer *binary_buffer, uint64_t size, Source *out, Err *err) {
     Source whole;
-    if (size > STASH_MEMORY)
-        return os_file_source(stash->file, &whole, err) && source_slice(whole, 0, size, out, err);
-    stash->held = (Str){stash->memory, size};
-    *out = source_over(&stash->held);
+    if (size > BINARY_BUFFER_MEMORY)
+        return os_file_source(binary_buffer->file, &whole, err) &&
+               source_slice(whole, 0, size, out, err);
+    binary_buffer->held = (Str){binary_buffer->memory, size};
+    *out = source_over(&binary_buffer->held);
     return true;
 }

@@ -6,7 +6,7 @@
 #include "core/os/file.h"
 
 /* A larger file goes to disk. */
-#define STASH_MEMORY (2 * MIB)
+#define BINARY_BUFFER_MEMORY (2 * MIB)
 
 /* Set `arena` and `folder`, and leave the rest zero. */
 typedef struct {
@@ -15,9 +15,11 @@ typedef struct {
     OsFile *file;
     char *memory;
     Str held;
-} Stash;
+} BinaryBuffer;
 
 /* Stores the bytes at `offset` of a file that has `size` in all. Any beyond that are dropped. */
-MUST_USE bool stash_write(Stash *stash, uint64_t size, uint64_t offset, Str bytes, Err *err);
+MUST_USE bool binary_buffer_write(BinaryBuffer *binary_buffer, uint64_t size, uint64_t offset,
+                                  Str bytes, Err *err);
 /* The file, once all of it is written. Valid until the next write. */
-MUST_USE bool stash_source(Stash *stash, uint64_t size, Source *out, Err *err);
+MUST_USE bool binary_buffer_source(BinaryBuffer *binary_buffer, uint64_t size, Source *out,
+                                   Err *err);

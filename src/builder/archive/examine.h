@@ -11,12 +11,13 @@ typedef struct {
     Scanned *file;
     uint64_t seen;
     bool keep;
-    Stash *stash; /* NULL once the file is known not to be compiled */
+    BinaryBuffer *binary_buffer; /* NULL once the file is known not to be compiled */
     Buf content;
 } Examiner;
 
 /* Fails with ERR_INPUT if content that is to be kept is over the limit for a document. */
-MUST_USE bool examiner_start(Examiner *examiner, Scanned *file, bool keep, Stash *stash, Err *err);
+MUST_USE bool examiner_start(Examiner *examiner, Scanned *file, bool keep,
+                             BinaryBuffer *binary_buffer, Err *err);
 MUST_USE bool examiner_add(Examiner *examiner, Str bytes, Err *err);
 MUST_USE bool examiner_finish(Examiner *examiner, Arena *arena, Err *err);
 void examiner_free(Examiner *examiner);

@@ -53,7 +53,7 @@ static bool write_header(const Packer *packer, const char *path, OsStat stat, co
                                                              : AE_IFDIR);
     archive_entry_set_perm(entry, stat.kind == OS_FILE && !stat.executable ? 0644 : 0755);
     archive_entry_set_size(entry, stat.kind == OS_FILE ? (la_int64_t)stat.size : 0);
-    archive_entry_set_mtime(entry, CARGO_TIME, 0);
+    archive_entry_set_mtime(entry, FIXED_FILE_TIME, 0);
     archive_entry_set_symlink(entry, target);
     int result = archive_write_header(packer->archive, entry);
     archive_entry_free(entry);
@@ -96,7 +96,7 @@ static bool pack_entry(Packer *packer, const char *path) {
     return os_open_source(&scratch, real, &content, packer->err) &&
            (content.size == stat.size ||
             err_set(packer->err, ERR_INPUT, "'%s' changed while it was being read", path)) &&
-           source_pour(content, (Sink){write_content, packer}, packer->err);
+           source_copy(content, (Sink){write_content, packer}, packer->err);
 }
 
 /* The limit on a path's length bounds the depth. */

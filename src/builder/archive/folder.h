@@ -4,7 +4,7 @@
 #include "core/os/file.h"
 
 /* What installed files get where their source has no time that would be the same everywhere. */
-#define CARGO_TIME 946684800
+#define FIXED_FILE_TIME 946684800
 
 /* Which paths to take. Zero takes all. */
 typedef struct {

@@ -6,14 +6,14 @@
 
 #define CHUNK_BYTES (256 * KIB)
 
-void unpacking_free(Unpacking *unpacking) {
-    archive_read_free(unpacking->archive);
-    buf_free(&unpacking->chunk);
-    os_utf8_end(&unpacking->utf8);
+void library_reader_free(LibraryReader *reader) {
+    archive_read_free(reader->archive);
+    buf_free(&reader->chunk);
+    os_utf8_end(&reader->utf8);
 }
 
 static la_ssize_t supply(struct archive *archive, void *self, const void **bytes) {
-    Unpacking *from = self;
+    LibraryReader *from = self;
     size_t count = MIN(CHUNK_BYTES, from->source.size - from->position);
     (void)archive;
     from->chunk.len = 0;
@@ -25,7 +25,7 @@ static la_ssize_t supply(struct archive *archive, void *self, const void **bytes
 }
 
 static la_int64_t seek(struct archive *archive, void *self, la_int64_t offset, int whence) {
-    Unpacking *from = self;
+    LibraryReader *from = self;
     uint64_t base = whence == SEEK_SET   ? 0
                     : whence == SEEK_CUR ? from->position
                                          : from->source.size;
@@ -36,13 +36,13 @@ static la_int64_t seek(struct archive *archive, void *self, la_int64_t offset, i
     return (la_int64_t)from->position;
 }
 
-bool unpacking_fail(const Unpacking *from) {
+bool library_reader_fail(const LibraryReader *from) {
     const char *reason = archive_error_string(from->archive);
     return !from->source_failed &&
            err_set(from->err, ERR_UNFIT, "%s", reason ? reason : "it gave no reason");
 }
 
-bool unpacking_open(Unpacking *from, UnpackFormats formats) {
+bool library_reader_open(LibraryReader *from, UnpackFormats formats) {
     from->utf8 = os_utf8_begin();
     from->archive = memory_check(archive_read_new());
     archive_read_support_format_7zip(from->archive);
@@ -58,18 +58,18 @@ bool unpacking_open(Unpacking *from, UnpackFormats formats) {
     }
     archive_read_set_seek_callback(from->archive, seek);
     return archive_read_open(from->archive, from, NULL, supply, NULL) == ARCHIVE_OK ||
-           unpacking_fail(from);
+           library_reader_fail(from);
 }
 
-bool unpacking_next(Unpacking *from, struct archive_entry **entry) {
+bool library_reader_next(LibraryReader *from, struct archive_entry **entry) {
     int result = archive_read_next_header(from->archive, entry);
     if (result == ARCHIVE_EOF)
         *entry = NULL;
     return result == ARCHIVE_EOF || (result == ARCHIVE_OK && archive_entry_pathname(*entry)) ||
-           unpacking_fail(from);
+           library_reader_fail(from);
 }
 
-const char *unpacking_path(Arena *arena, struct archive_entry *entry) {
+const char *library_reader_path(Arena *arena, struct archive_entry *entry) {
     return path_tidy(
         arena, str_from(str_replace(arena, str_from(archive_entry_pathname(entry)), "\\", "/")));
 }

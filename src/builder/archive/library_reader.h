@@ -1,4 +1,4 @@
-/* Private to cargo: libarchive, reading from a source. */
+/* libarchive, reading from a source. */
 #pragma once
 
 #include "core/base/source.h"
@@ -16,15 +16,15 @@ typedef struct {
     OsUtf8 utf8;
     bool source_failed;
     Err *err;
-} Unpacking;
+} LibraryReader;
 
 /* UNPACK_ANY adds tar files and single files, compressed or not. */
 typedef enum { UNPACK_7Z_OR_ZIP, UNPACK_ANY } UnpackFormats;
 
-bool unpacking_open(Unpacking *from, UnpackFormats formats);
+bool library_reader_open(LibraryReader *from, UnpackFormats formats);
 /* `*entry` is NULL at the end. */
-bool unpacking_next(Unpacking *from, struct archive_entry **entry);
-const char *unpacking_path(Arena *arena, struct archive_entry *entry);
+bool library_reader_next(LibraryReader *from, struct archive_entry **entry);
+const char *library_reader_path(Arena *arena, struct archive_entry *entry);
 /* ERR_UNFIT is how a failure of libarchive's own is told from the others. Always false. */
-bool unpacking_fail(const Unpacking *from);
-void unpacking_free(Unpacking *unpacking);
+bool library_reader_fail(const LibraryReader *from);
+void library_reader_free(LibraryReader *reader);

@@ -6,20 +6,20 @@
 #include "core/os/child.h"
 #include "core/os/dir.h"
 
-TextList foreign_list(Arena *arena, Source archive) {
+TextList repack_list(Arena *arena, Source archive) {
     Err unreadable;
-    AUTO(unpacking_free) Unpacking from = {.source = archive, .err = &unreadable};
+    AUTO(library_reader_free) LibraryReader from = {.source = archive, .err = &unreadable};
     TextList paths = {0};
     struct archive_entry *entry = NULL;
-    for (bool open = unpacking_open(&from, UNPACK_7Z_OR_ZIP);
-         open && paths.len < LIMIT_FILES && unpacking_next(&from, &entry) && entry;)
-        list_add(arena, &paths, unpacking_path(arena, entry));
+    for (bool open = library_reader_open(&from, UNPACK_7Z_OR_ZIP);
+         open && paths.len < LIMIT_FILES && library_reader_next(&from, &entry) && entry;)
+        list_add(arena, &paths, library_reader_path(arena, entry));
     return paths;
 }
 
 /* A wrong checksum is only a warning to libarchive, and it is how a filter that it passed over or
  * got wrong shows. */
-static bool write_file(Unpacking *from, const OsStage *stage, const char *path,
+static bool write_file(LibraryReader *from, const OsStage *stage, const char *path,
                        struct archive_entry *entry) {
     AUTO(os_file_close) OsFile file = {0};
     OsMode mode = archive_entry_perm(entry) & 0100 ? OS_MODE_EXECUTABLE : OS_MODE_PLAIN;
@@ -33,7 +33,7 @@ static bool write_file(Unpacking *from, const OsStage *stage, const char *path,
         if (result == ARCHIVE_EOF && written == archive_entry_size(entry))
             return os_file_finish(&file, from->err);
         if (result != ARCHIVE_OK)
-            return unpacking_fail(from);
+            return library_reader_fail(from);
         if (!os_file_write(&file, (Str){bytes, len}, from->err))
             return false;
         written += (la_int64_t)len;
@@ -41,19 +41,20 @@ static bool write_file(Unpacking *from, const OsStage *stage, const char *path,
 }
 
 static bool unpack_by_library(Source archive, PathRule rule, const OsStage *stage, Err *err) {
-    AUTO(unpacking_free) Unpacking from = {.source = archive, .err = err};
+    AUTO(library_reader_free) LibraryReader from = {.source = archive, .err = err};
     AUTO(arena_free) Arena scratch = {0};
     TextList links = {0}; /* each path, and then its target */
     struct archive_entry *entry = NULL;
-    if (!unpacking_open(&from, UNPACK_7Z_OR_ZIP))
+    if (!library_reader_open(&from, UNPACK_7Z_OR_ZIP))
         return false;
-    while (unpacking_next(&from, &entry)) {
+    while (library_reader_next(&from, &entry)) {
         for (size_t i = 0; !entry && i < links.len; i += 2)
             if (!os_stage_link(stage, links.items[i], links.items[i + 1], err))
                 return false;
         if (!entry)
             return true;
-        const char *path = unpacking_path(&scratch, entry), *target = archive_entry_symlink(entry);
+        const char *path = library_reader_path(&scratch, entry),
+                   *target = archive_entry_symlink(entry);
         OsKind kind = archive_entry_filetype(entry) == AE_IFDIR ? OS_DIRECTORY
                       : target                                  ? OS_LINK
                                                                 : OS_FILE;
@@ -110,7 +111,7 @@ static bool follow_path_rule(void *rule, const char *path, OsStat stat, FolderCh
     return true;
 }
 
-bool foreign_repack(const Cache *cache, Foreign foreign, PathRule rule, Sink out, Err *err) {
+bool repack_as_tar(const Cache *cache, RepackSource foreign, PathRule rule, Sink out, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(os_stage_discard) OsStage stage = {0};
     const char *work = NULL;

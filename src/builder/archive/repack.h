@@ -7,11 +7,11 @@
 typedef struct {
     const char *path; /* of the whole file */
     Source archive;   /* without any program before it */
-} Foreign;
+} RepackSource;
 
 /* The paths in it, as far as libarchive can list them. Decodes no content. */
-TextList foreign_list(Arena *arena, Source archive);
+TextList repack_list(Arena *arena, Source archive);
 /* Writes the paths that `rule` keeps as a tar file, which is the same whether libarchive or a 7z
  * program did the decoding. */
-MUST_USE bool foreign_repack(const Cache *cache, Foreign foreign, PathRule rule, Sink out,
-                             Err *err);
+MUST_USE bool repack_as_tar(const Cache *cache, RepackSource foreign, PathRule rule, Sink out,
+                            Err *err);

@@ -14,10 +14,11 @@ PlanEntry scanned_entry(const Scanned *file, const char *path) {
                        .binary = file->binary};
 }
 
-bool examiner_start(Examiner *examiner, Scanned *file, bool keep, Stash *stash, Err *err) {
+bool examiner_start(Examiner *examiner, Scanned *file, bool keep, BinaryBuffer *binary_buffer,
+                    Err *err) {
     examiner->file = file;
     examiner->keep = keep;
-    examiner->stash = stash;
+    examiner->binary_buffer = binary_buffer;
     blake2b_start(&examiner->blake2b);
     if (file->size > LIMIT_BUNDLE_BYTES || (keep && file->size > LIMIT_DOCUMENT_BYTES))
         return err_set(err, ERR_INPUT, "'%s' is larger than the limit of %s", file->path,
@@ -36,16 +37,16 @@ bool examiner_add(Examiner *examiner, Str bytes, Err *err) {
     if (examiner->keep)
         buf_add(&examiner->content, bytes);
     if (!binary_may_start((Str){examiner->file->start, MIN(examiner->seen, SCANNED_START_BYTES)}))
-        examiner->stash = NULL;
-    return !examiner->stash ||
-           stash_write(examiner->stash, examiner->file->size, offset, bytes, err);
+        examiner->binary_buffer = NULL;
+    return !examiner->binary_buffer ||
+           binary_buffer_write(examiner->binary_buffer, examiner->file->size, offset, bytes, err);
 }
 
 static bool read_binary(Examiner *examiner, Arena *arena, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Source content;
     Binary binary;
-    if (!stash_source(examiner->stash, examiner->file->size, &content, err) ||
+    if (!binary_buffer_source(examiner->binary_buffer, examiner->file->size, &content, err) ||
         !binary_read(&scratch, content, &binary, err))
         return false;
     if (binary.kind != BINARY_FOREIGN)
@@ -60,7 +61,7 @@ bool examiner_finish(Examiner *examiner, Arena *arena, Err *err) {
     if (examiner->keep)
         file->content = (Str){str_copy(arena, buf_str(&examiner->content)), examiner->content.len};
     bool is_whole = file->size > 0 && examiner->seen == file->size;
-    return !examiner->stash || !is_whole || read_binary(examiner, arena, err);
+    return !examiner->binary_buffer || !is_whole || read_binary(examiner, arena, err);
 }
 
 void examiner_free(Examiner *examiner) {
@@ -72,10 +73,11 @@ static bool examine(void *examiner, Str bytes, Err *err) {
     return examiner_add(examiner, bytes, err);
 }
 
-bool scan_whole(Arena *arena, Source content, Stash *stash, Scanned *file, Err *err) {
+bool scan_whole(Arena *arena, Source content, BinaryBuffer *binary_buffer, Scanned *file,
+                Err *err) {
     AUTO(examiner_free) Examiner examiner = {0};
     file->size = content.size;
-    return examiner_start(&examiner, file, false, stash, err) &&
-           source_pour(content, (Sink){examine, &examiner}, err) &&
+    return examiner_start(&examiner, file, false, binary_buffer, err) &&
+           source_copy(content, (Sink){examine, &examiner}, err) &&
            examiner_finish(&examiner, arena, err);
 }

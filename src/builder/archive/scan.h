@@ -19,7 +19,7 @@ typedef struct {
     Digest blake2b, sha256;
     char start[SCANNED_START_BYTES + 1]; /* its first bytes, terminated */
     Str content;                         /* only if it was asked for */
-    const Binary *binary;                /* only if it is compiled, and the scan had a stash */
+    const Binary *binary; /* only if it is compiled, and the scan had a binary buffer */
 } Scanned;
 
 typedef VEC(Scanned) ScannedFiles;
@@ -27,7 +27,9 @@ typedef VEC(Scanned) ScannedFiles;
 /* Whether the content of the file at `path` is to be kept. */
 typedef bool KeepContent(Str path);
 
-/* Fills in the size, hashes and kind of a file that lies in no archive. `stash` may be NULL. */
-MUST_USE bool scan_whole(Arena *arena, Source content, Stash *stash, Scanned *file, Err *err);
+/* Fills in the size, hashes and kind of a file that lies in no archive. `binary_buffer` may be
+ * NULL. */
+MUST_USE bool scan_whole(Arena *arena, Source content, BinaryBuffer *binary_buffer, Scanned *file,
+                         Err *err);
 /* The plan entry that installs `file` at `path`. */
 PlanEntry scanned_entry(const Scanned *file, const char *path);

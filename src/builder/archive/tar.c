@@ -22,7 +22,7 @@ typedef struct {
     Decoder decoder;
     struct archive *archive;
     KeepContent *keep;
-    Stash *stash;
+    BinaryBuffer *binary_buffer;
     ScannedFiles *files;
     Map index_by_path;
     bool decoder_failed;
@@ -52,7 +52,8 @@ static bool fail_archive(const TarScan *scan) {
 
 static bool read_content(TarScan *scan, Scanned *file) {
     AUTO(examiner_free) Examiner examiner = {0};
-    if (!examiner_start(&examiner, file, scan->keep(str_from(file->path)), scan->stash, scan->err))
+    if (!examiner_start(&examiner, file, scan->keep(str_from(file->path)), scan->binary_buffer,
+                        scan->err))
         return false;
     for (;;) {
         const void *bytes = NULL;
@@ -127,8 +128,8 @@ static uint64_t count_entries(const TarScan *scan) {
     if (!decoder_open(&decoder, scan->member, scan->stream, &unreadable))
         return 0;
     while (count <= LIMIT_FILES &&
-           decoder_pour(&decoder, following_bytes, (Sink){0}, &unreadable) &&
-           decoder_pour(&decoder, TAR_BLOCK, buf_sink(&block), &unreadable) &&
+           decoder_copy(&decoder, following_bytes, (Sink){0}, &unreadable) &&
+           decoder_copy(&decoder, TAR_BLOCK, buf_sink(&block), &unreadable) &&
            tar_skim_header(buf_str(&block), &following_bytes, &is_entry)) {
         count += is_entry;
         block.len = 0;
@@ -163,10 +164,11 @@ static bool read_entries(TarScan *scan) {
     }
 }
 
-bool tar_scan(Arena *arena, Source member, const Stream *stream, KeepContent *keep, Stash *stash,
-              ScannedFiles *out, Err *err) {
+bool tar_scan(Arena *arena, Source member, const Stream *stream, KeepContent *keep,
+              BinaryBuffer *binary_buffer, ScannedFiles *out, Err *err) {
     AUTO(tar_scan_free)
-    TarScan scan = {.arena = arena, .keep = keep, .stash = stash, .files = out, .err = err};
+    TarScan scan = {
+        .arena = arena, .keep = keep, .binary_buffer = binary_buffer, .files = out, .err = err};
     return tar_open(&scan, member, stream) && read_entries(&scan) &&
            decoder_drain(&scan.decoder, err);
 }

@@ -174,8 +174,8 @@ bool zip_locate(Source zip, const ZipEntry *entry, Stream *stream, Err *err) {
     return true;
 }
 
-bool zip_scan(Arena *arena, Source zip, const ZipEntry *entry, bool keep_content, Stash *stash,
-              Stream *stream, Scanned *out, Err *err) {
+bool zip_scan(Arena *arena, Source zip, const ZipEntry *entry, bool keep_content,
+              BinaryBuffer *binary_buffer, Stream *stream, Scanned *out, Err *err) {
     AUTO(examiner_free) Examiner examiner = {0};
     AUTO(decoder_close) Decoder decoder = {0};
     uLong crc = 0;
@@ -184,7 +184,7 @@ bool zip_scan(Arena *arena, Source zip, const ZipEntry *entry, bool keep_content
                      .time = entry->time,
                      .size = entry->size};
     if (!zip_locate(zip, entry, stream, err) ||
-        !examiner_start(&examiner, out, keep_content, stash, err) ||
+        !examiner_start(&examiner, out, keep_content, binary_buffer, err) ||
         !decoder_open(&decoder, zip, stream, err))
         return false;
     for (Str chunk; stream->size > 0 && examiner.seen <= entry->size;) {

@@ -22,6 +22,6 @@ MUST_USE bool zip_list(Arena *arena, Source zip, ZipEntries *out, Err *err);
 bool zip_has_codec(const ZipEntry *entry);
 /* Sets the range and codec of `stream`. */
 MUST_USE bool zip_locate(Source zip, const ZipEntry *entry, Stream *stream, Err *err);
-/* Decodes an entry, checking its size and CRC. `stash` may be NULL. */
+/* Decodes an entry, checking its size and CRC. `binary_buffer` may be NULL. */
 MUST_USE bool zip_scan(Arena *arena, Source zip, const ZipEntry *entry, bool keep_content,
-                       Stash *stash, Stream *stream, Scanned *out, Err *err);
+                       BinaryBuffer *binary_buffer, Stream *stream, Scanned *out, Err *err);

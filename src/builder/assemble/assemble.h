@@ -19,15 +19,15 @@ typedef struct {
     bool offline;
     const SecretKey *key;
     TargetPrograms programs;
-    const Builder *builder;      /* may be NULL */
+    const WheelBuilder *builder; /* may be NULL */
     const json_t *newer_catalog; /* may be NULL */
     bool strict;                 /* the link check's warnings are errors */
-    const Since *since;          /* set for an update */
+    const OldBundle *since;      /* set for an update */
     int compact_level;           /* zero unless the bundle is to be compact */
-    bool remembers_plans;        /* only of use with a key that lasts */
-} BuildOrder;
+    bool caches_plans;           /* only of use with a key that lasts */
+} BuildOptions;
 
 /* Downloads what the cache lacks, plans, and writes the bundle to `out`. `*manifest` lives in
  * `arena`. */
-MUST_USE bool compile_build(Arena *arena, const BuildOrder *order, Canvas out, Manifest *manifest,
-                            Err *err);
+MUST_USE bool assemble_bundle(Arena *arena, const BuildOptions *options, RandomWriter out,
+                              Manifest *manifest, Err *err);

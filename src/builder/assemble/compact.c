@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    const CompactOrder *order;
+    const CompactOptions *options;
     VEC(Stream) streams;
     PackedFiles files;
     VEC(Run) runs;
@@ -25,7 +25,7 @@ typedef struct {
 } Compactor;
 
 static void add_file(Compactor *compactor, const PlanEntry *entry, Arena *scratch) {
-    Claims *installed = compactor->order->installed;
+    PathOwners *installed = compactor->options->installed;
     size_t stream = compactor->streams.len - 1, index = compactor->files.len;
     const Stream *streams = compactor->streams.items;
     if (index == 0 || !text_equal(streams[compactor->files.items[index - 1].stream].member,
@@ -34,12 +34,12 @@ static void add_file(Compactor *compactor, const PlanEntry *entry, Arena *scratc
     compactor->runs.items[compactor->runs.len - 1].end = index + 1;
     VEC_PUSH(compactor->arena, &compactor->files,
              (Packed){plan_copy(compactor->arena, entry), stream,
-                      installed &&
-                          claims_at(installed, plan_identity(scratch, entry))->kind != CLAIM_NONE});
+                      installed && path_owner_at(installed, plan_identity(scratch, entry))->kind !=
+                                       OWNED_NONE});
 }
 
 static bool read_plan(Compactor *compactor, Err *err) {
-    Source plan = compactor->order->plan;
+    Source plan = compactor->options->plan;
     AUTO(plan_reader_free) PlanReader reader = {.lines.source = plan};
     uint64_t offset = 0;
     for (const PlanEntry *entry = NULL; plan_next(&reader, &entry, err);
@@ -71,12 +71,13 @@ static bool is_stored(const Packed *file) { return file->twin == file && !file->
 
 static bool unpack_file(Compactor *compactor, const Packed *file, Decoder *decoder, Err *err) {
     AUTO(buf_free) Buf header = {0};
-    Pen pen = {os_file_canvas(compactor->spool), file->spooled_at, &compactor->progress};
+    WriteCursor write_cursor = {os_file_writer(compactor->spool), file->spooled_at,
+                                &compactor->progress};
     packing_add_header(&header, file);
-    return pen_write(&pen, buf_str(&header), err) &&
+    return write_cursor_write(&write_cursor, buf_str(&header), err) &&
            (file->entry.size == 0 ||
-            (decoder_pour(decoder, file->entry.offset - decoder->position, (Sink){0}, err) &&
-             decoder_pour(decoder, file->entry.size, pen_sink(&pen), err)));
+            (decoder_copy(decoder, file->entry.offset - decoder->position, (Sink){0}, err) &&
+             decoder_copy(decoder, file->entry.size, write_cursor_sink(&write_cursor), err)));
 }
 
 static bool unpack_run(void *context, size_t index, Err *err) {
@@ -87,12 +88,12 @@ static bool unpack_run(void *context, size_t index, Err *err) {
     uint64_t memory = 0;
     for (size_t i = run.first; i < run.end; i++)
         memory = MAX(memory, codec_memory(&streams[files[i].stream]));
-    AUTO(os_budget_return) OsLease lease = os_budget_take(compactor->budget, memory);
+    AUTO(os_budget_return) OsReservation reservation = os_budget_take(compactor->budget, memory);
     AUTO(arena_free) Arena scratch = {0};
     AUTO(decoder_close) Decoder decoder = {0};
     const char *path = streams[files[run.first].stream].member;
     Source member;
-    if (!open_member(&scratch, compactor->order->sources, path, &member, err))
+    if (!open_member(&scratch, compactor->options->sources, path, &member, err))
         return false;
     for (size_t i = run.first, open = SIZE_MAX; i < run.end; i++) {
         if (!is_stored(&files[i]))
@@ -123,13 +124,13 @@ static bool describe_packs(Arena *arena, const Compactor *compactor, const Packs
                            Compacted *out, Err *err) {
     OsFile *plan = os_file_new(arena);
     Source spooled;
-    if (!os_file_open_scratch(plan, compactor->order->scratch_folder, err) ||
+    if (!os_file_open_scratch(plan, compactor->options->scratch_folder, err) ||
         !os_file_source(compactor->spool, &spooled, err))
         return false;
     for (size_t i = 0; i < packs->len; i++) {
         const Pack *pack = &packs->items[i];
         NewMember member = {str_format(arena, "env/%05zu.tar", i + 1), .compress = true,
-                            .level = compactor->order->level};
+                            .level = compactor->options->level};
         if (!write_lines(plan, pack, member.path, err))
             return false;
         if (pack->files[0]->is_in_base)
@@ -139,23 +140,23 @@ static bool describe_packs(Arena *arena, const Compactor *compactor, const Packs
         else
             return false;
     }
-    return source_pour(compactor->rest, os_file_sink(plan), err) &&
+    return source_copy(compactor->rest, os_file_sink(plan), err) &&
            os_file_source(plan, &out->plan, err);
 }
 
-bool compact_plan(Arena *arena, const CompactOrder *order, Compacted *out, Err *err) {
+bool compact_plan(Arena *arena, const CompactOptions *options, Compacted *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    Compactor compactor = {&scratch, order, .spool = os_file_new(arena),
+    Compactor compactor = {&scratch, options, .spool = os_file_new(arena),
                            .budget = os_budget_new(&scratch, MEMORY_BUDGET)};
     uint64_t size = 0;
     *out = (Compacted){0};
     if (!read_plan(&compactor, err) ||
-        !os_file_open_scratch(compactor.spool, order->scratch_folder, err))
+        !os_file_open_scratch(compactor.spool, options->scratch_folder, err))
         return false;
     Packs packs = packing_choose(&scratch, &compactor.files);
     for (size_t i = 0; i < packs.len; i++)
         size += packs.items[i].files[0]->is_in_base ? 0 : packs.items[i].size;
-    progress_start(&compactor.progress, order->console, "Unpacking", size);
+    progress_start(&compactor.progress, options->console, "Unpacking", size);
     /* The padding is then there already, as zeros. */
     if (!os_file_truncate(compactor.spool, size, err) ||
         !os_parallel(compactor.runs.len, os_worker_count(), unpack_run, &compactor, err))

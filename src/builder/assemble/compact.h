@@ -9,11 +9,11 @@ enum { COMPACT_LEVEL_USUAL = 6, COMPACT_LEVEL_MAX = 19 };
 typedef struct {
     Source plan;
     const NewMembers *sources; /* the members that its streams lie in */
-    Claims *installed;         /* for an update, the identities of the base's files; else NULL */
+    PathOwners *installed;     /* for an update, the identities of the base's files; else NULL */
     int level;
     const char *scratch_folder;
     Console *console;
-} CompactOrder;
+} CompactOptions;
 
 typedef struct {
     Source plan;
@@ -22,4 +22,4 @@ typedef struct {
 } Compacted;
 
 /* `*out` lives in `arena`, and takes the environment's size in `scratch_folder` until then. */
-MUST_USE bool compact_plan(Arena *arena, const CompactOrder *order, Compacted *out, Err *err);
+MUST_USE bool compact_plan(Arena *arena, const CompactOptions *options, Compacted *out, Err *err);

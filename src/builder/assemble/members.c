@@ -14,9 +14,9 @@ typedef struct {
     Arena *arena;
     NewMembers *members;
     Buf sums;
-} Listing;
+} MemberList;
 
-static void listing_free(Listing *listing) { buf_free(&listing->sums); }
+static void listing_free(MemberList *listing) { buf_free(&listing->sums); }
 
 static Source source_of(Arena *arena, Str text) {
     Str *kept = ARENA_NEW(arena, Str, 1);
@@ -24,12 +24,12 @@ static Source source_of(Arena *arena, Str text) {
     return source_over(kept);
 }
 
-static void add_hashed(Listing *listing, NewMember member, Digest sha256) {
+static void add_hashed(MemberList *listing, NewMember member, Digest sha256) {
     VEC_PUSH(listing->arena, listing->members, member);
     buf_format(&listing->sums, "%s  %s\n", digest_hex(sha256).text, member.path);
 }
 
-static bool add(Listing *listing, const char *path, Source content, Err *err) {
+static bool add(MemberList *listing, const char *path, Source content, Err *err) {
     Digest sha256;
     if (!sha256_of_source(content, &sha256, err))
         return false;
@@ -41,51 +41,52 @@ static bool add(Listing *listing, const char *path, Source content, Err *err) {
     return true;
 }
 
-static bool add_json(Listing *listing, const char *path, json_t *json, Err *err) {
+static bool add_json(MemberList *listing, const char *path, json_t *json, Err *err) {
     return add(listing, path,
                source_of(listing->arena, json_render(listing->arena, json, JSON_INDENTED)), err);
 }
 
-static bool add_index(Listing *listing, const Ingredients *ingredients, Err *err) {
-    const Pins *pins = &ingredients->lock->pins;
-    for (size_t i = 0; i < pins->len; i++) {
-        const Pin *pin = &pins->items[i];
+static bool add_index(MemberList *listing, const BundleInputs *inputs, Err *err) {
+    const LockedPackages *packages = &inputs->lock->packages;
+    for (size_t i = 0; i < packages->len; i++) {
+        const LockedPackage *package = &packages->items[i];
         const char *path =
-            str_format(listing->arena, "index/%s.%s", pin_member(listing->arena, pin),
-                       pin->kind == PIN_WHEEL ? "metadata" : "json");
-        if (pins_first_with_file(pins, i) == i && !pin->cargo &&
-            !add(listing, path, ingredients->fragments[i].metadata, err))
+            str_format(listing->arena, "index/%s.%s", package_member(listing->arena, package),
+                       package->kind == PACKAGE_WHEEL ? "metadata" : "json");
+        if (packages_first_with_file(packages, i) == i && !package->extra_file &&
+            !add(listing, path, inputs->stored_plans[i].metadata, err))
             return false;
     }
     return true;
 }
 
-NewMembers members_of_streams(Arena *arena, const Ingredients *ingredients) {
-    const Pins *pins = &ingredients->lock->pins;
+NewMembers members_of_streams(Arena *arena, const BundleInputs *inputs) {
+    const LockedPackages *packages = &inputs->lock->packages;
     NewMembers members = {0};
     TextList repacked = {0};
-    for (LauncherKind kind = 0;
-         target_is_windows(&ingredients->lock->target) && kind < LAUNCHER_KINDS; kind++)
+    for (LauncherKind kind = 0; target_is_windows(&inputs->lock->target) && kind < LAUNCHER_KINDS;
+         kind++)
         VEC_PUSH(arena, &members,
                  (NewMember){launcher_members[kind], .compress = true,
-                             .content = ingredients->programs->launchers[kind]});
-    for (size_t i = 0; i < pins->len; i++) {
-        const Pin *pin = &pins->items[i];
-        if (pins_first_with_file(pins, i) == i)
+                             .content = inputs->programs->launchers[kind]});
+    for (size_t i = 0; i < packages->len; i++) {
+        const LockedPackage *package = &packages->items[i];
+        if (packages_first_with_file(packages, i) == i)
             VEC_PUSH(arena, &members,
-                     (NewMember){.path = pin_member(arena, pin),
-                                 .compress = pin->cargo && str_ends(str_from(pin->file), ".tar"),
-                                 .file = ingredients->paths->items[i],
-                                 .content.size = pin->size});
+                     (NewMember){.path = package_member(arena, package),
+                                 .compress = package->extra_file &&
+                                             str_ends(str_from(package->file), ".tar"),
+                                 .file = inputs->paths->items[i],
+                                 .content.size = package->size});
     }
-    for (const Fragment *fragment = ingredients->fragments;
-         fragment < ingredients->fragments + pins->len; fragment++) {
-        if (!fragment->repacked_member || list_has(&repacked, fragment->repacked_member))
+    for (const StoredPlan *stored = inputs->stored_plans;
+         stored < inputs->stored_plans + packages->len; stored++) {
+        if (!stored->repacked_member || list_has(&repacked, stored->repacked_member))
             continue;
-        list_add(arena, &repacked, fragment->repacked_member);
-        VEC_PUSH(arena, &members,
-                 (NewMember){fragment->repacked_member, .compress = true,
-                             .content = fragment->repacked});
+        list_add(arena, &repacked, stored->repacked_member);
+        VEC_PUSH(
+            arena, &members,
+            (NewMember){stored->repacked_member, .compress = true, .content = stored->repacked});
     }
     return members;
 }
@@ -111,17 +112,17 @@ static bool hash_member(void *context, size_t index, Err *err) {
            sha256_of_source(member->content, &payload->hashes[index], err);
 }
 
-static bool add_payload(Listing *listing, const Ingredients *ingredients, const Manifest *manifest,
+static bool add_payload(MemberList *listing, const BundleInputs *inputs, const Manifest *manifest,
                         Err *err) {
     Arena *arena = listing->arena;
-    NewMembers all = members_of_streams(arena, ingredients);
+    NewMembers all = members_of_streams(arena, inputs);
     Payload payload = {0};
     for (size_t i = 0; i < all.len; i++)
-        if (ingredients->packs ? is_carried(manifest, all.items[i].path)
-                               : !list_has(&manifest->base.members, all.items[i].path))
+        if (inputs->packs ? is_carried(manifest, all.items[i].path)
+                          : !list_has(&manifest->base.members, all.items[i].path))
             VEC_PUSH(arena, &payload.members, all.items[i]);
-    for (size_t i = 0; ingredients->packs && i < ingredients->packs->len; i++)
-        VEC_PUSH(arena, &payload.members, ingredients->packs->items[i]);
+    for (size_t i = 0; inputs->packs && i < inputs->packs->len; i++)
+        VEC_PUSH(arena, &payload.members, inputs->packs->items[i]);
     payload.hashes = ARENA_NEW(arena, Digest, payload.members.len);
     if (!os_parallel(payload.members.len, os_worker_count(), hash_member, &payload, err))
         return false;
@@ -157,26 +158,25 @@ static bool check_names(const NewMembers *members, Err *err) {
     return true;
 }
 
-bool members_list(Arena *arena, const Ingredients *ingredients, Manifest *manifest, NewMembers *out,
+bool members_list(Arena *arena, const BundleInputs *inputs, Manifest *manifest, NewMembers *out,
                   Err *err) {
-    AUTO(listing_free) Listing listing = {.arena = arena, .members = out};
-    const Lock *lock = ingredients->lock;
+    AUTO(listing_free) MemberList listing = {.arena = arena, .members = out};
+    const Lock *lock = inputs->lock;
     *out = (NewMembers){0};
-    if (!add(&listing, PLAN_NAME, ingredients->plan, err) ||
-        (!ingredients->packs && !add_index(&listing, ingredients, err)) ||
+    if (!add(&listing, PLAN_NAME, inputs->plan, err) ||
+        (!inputs->packs && !add_index(&listing, inputs, err)) ||
         !add_json(&listing, LOCK_NAME, lock_to_json(lock), err) ||
         !add_json(&listing, "sbom.cdx.json", sbom_to_json(lock), err))
         return false;
     size_t sums_at = out->len; /* it covers the members after it too */
     VEC_PUSH(arena, out, (NewMember){.path = "SHA256SUMS", .compress = true});
-    if (!add(&listing, "README.txt", readme_for(arena, lock, ingredients->packs != NULL), err) ||
-        !add(&listing, unpacker_name(lock->target.platform), ingredients->programs->unpacker,
-             err) ||
-        !add_payload(&listing, ingredients, manifest, err) ||
+    if (!add(&listing, "README.txt", readme_for(arena, lock, inputs->packs != NULL), err) ||
+        !add(&listing, unpacker_name(lock->target.platform), inputs->programs->unpacker, err) ||
+        !add_payload(&listing, inputs, manifest, err) ||
         (target_is_windows(&lock->target) && !check_names(out, err)))
         return false;
     Str sums = str_from(str_copy(arena, buf_str(&listing.sums)));
     out->items[sums_at].content = source_of(arena, sums);
     manifest->sha256sums_blake2b = blake2b_of(sums);
-    return blake2b_of_source(ingredients->plan, &manifest->plan_blake2b, err);
+    return blake2b_of_source(inputs->plan, &manifest->plan_blake2b, err);
 }

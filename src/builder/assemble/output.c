@@ -57,7 +57,7 @@ static bool write_at(void *self, uint64_t offset, Str bytes, Err *err) {
     return true;
 }
 
-Canvas output_canvas(Output *output) { return (Canvas){write_at, output}; }
+RandomWriter output_writer(Output *output) { return (RandomWriter){write_at, output}; }
 
 static bool read_at(void *self, uint64_t offset, void *out, size_t count, Err *err) {
     Output *output = self;

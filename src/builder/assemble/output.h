@@ -19,7 +19,7 @@ typedef struct {
 
 MUST_USE bool output_begin(Output *output, const char *stem, uint64_t volume_bytes,
                            const char *model, Err *err);
-Canvas output_canvas(Output *output);
+RandomWriter output_writer(Output *output);
 /* Reads back what was written. */
 Source output_source(Output *output);
 /* Puts them in place together with their list of hashes and `parity`, which may be NULL, and

@@ -10,12 +10,13 @@
 typedef struct {
     Lock lock;
     Source plan; /* zero if only the lock is known */
-} Since;
+} OldBundle;
 
 /* The same for two locks that have the same files for the same places. */
 Digest lock_packages_hash(const Lock *lock);
 /* Claims the identity of each of its files. */
-MUST_USE bool update_read_old(Source plan, Claims *installed, Err *err);
-/* Fills in the manifest's `base`. `plan` is the new one, and `fragments` are the pins'. */
-MUST_USE bool update_choose(Arena *arena, const Lock *old, Claims *installed, const Lock *lock,
-                            const Fragment *fragments, Source plan, Manifest *manifest, Err *err);
+MUST_USE bool update_read_old(Source plan, PathOwners *installed, Err *err);
+/* Fills in the manifest's `base`. `plan` is the new one, and `stored_plans` are the pins'. */
+MUST_USE bool update_choose(Arena *arena, const Lock *old, PathOwners *installed, const Lock *lock,
+                            const StoredPlan *stored_plans, Source plan, Manifest *manifest,
+                            Err *err);

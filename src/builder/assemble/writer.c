@@ -29,12 +29,12 @@ typedef struct {
     uint64_t content_size, compressed_size;
     OsFile *spool;
     atomic_uint_least64_t spooled;
-    Canvas out;
+    RandomWriter out;
     uint64_t head_size;
     Progress progress;
-} Writer;
+} BundleWriter;
 
-static void add_piece(Writer *writer, Piece piece) {
+static void add_piece(BundleWriter *writer, Piece piece) {
     piece.frame.content_size = piece.header.len + piece.size + piece.zeros;
     piece.frame.size = raw_frame_size(piece.frame.content_size);
     writer->content_size += piece.frame.content_size;
@@ -42,7 +42,7 @@ static void add_piece(Writer *writer, Piece piece) {
     VEC_PUSH(writer->arena, &writer->pieces, piece);
 }
 
-static bool add_member(Writer *writer, const NewMember *member, Err *err) {
+static bool add_member(BundleWriter *writer, const NewMember *member, Err *err) {
     AUTO(buf_free) Buf header = {0};
     uint64_t size = member->content.size;
     tar_add_header(&header, member->path, size, member->executable);
@@ -62,13 +62,13 @@ static bool add_member(Writer *writer, const NewMember *member, Err *err) {
     return true;
 }
 
-static bool pour_piece(const Piece *piece, Sink sink, Err *err) {
+static bool copy_piece(const Piece *piece, Sink sink, Err *err) {
     static const char zeros[2 * TAR_BLOCK];
     AUTO(arena_free) Arena scratch = {0};
     Source source = piece->member->content;
     return (!piece->member->file || os_open_source(&scratch, piece->member->file, &source, err)) &&
            source_slice(source, piece->offset, piece->size, &source, err) &&
-           sink.write(sink.self, piece->header, err) && source_pour(source, sink, err) &&
+           sink.write(sink.self, piece->header, err) && source_copy(source, sink, err) &&
            sink.write(sink.self, (Str){zeros, piece->zeros}, err);
 }
 
@@ -101,7 +101,7 @@ static bool squeeze_more(void *compressor, Str bytes, Err *err) {
 }
 
 static bool compress_piece(void *context, size_t index, Err *err) {
-    Writer *writer = context;
+    BundleWriter *writer = context;
     Piece *piece = &writer->pieces.items[index];
     int level = piece->member->level;
     if (!piece->member->compress)
@@ -116,7 +116,7 @@ static bool compress_piece(void *context, size_t index, Err *err) {
         ZSTD_CCtx_setParameter(compressor.context, ZSTD_c_enableLongDistanceMatching, 1);
         ZSTD_CCtx_setParameter(compressor.context, ZSTD_c_windowLog, LONG_WINDOW_LOG);
     }
-    if (!pour_piece(piece, (Sink){squeeze_more, &compressor}, err) ||
+    if (!copy_piece(piece, (Sink){squeeze_more, &compressor}, err) ||
         !squeeze(&compressor, STR(""), ZSTD_e_end, err))
         return false;
     Str stored = buf_str(&compressor.stored);
@@ -128,7 +128,7 @@ static bool compress_piece(void *context, size_t index, Err *err) {
 
 typedef struct {
     Blake2b hash;
-    Pen pen;
+    WriteCursor write_cursor;
     uint64_t at, content_size;
     Buf stored;
 } RawFrame;
@@ -142,24 +142,25 @@ static bool write_raw(void *self, Str bytes, Err *err) {
     Str stored = buf_str(&raw->stored);
     raw->stored.len = 0;
     blake2b_add(&raw->hash, stored);
-    return pen_write(&raw->pen, stored, err);
+    return write_cursor_write(&raw->write_cursor, stored, err);
 }
 
 static bool write_frame(void *context, size_t index, Err *err) {
-    Writer *writer = context;
+    BundleWriter *writer = context;
     const Piece *piece = &writer->pieces.items[index];
     Frame *frame = &writer->manifest->frames.items[index];
     AUTO(raw_frame_free)
-    RawFrame raw = {.pen = {writer->out, writer->head_size + frame->offset, &writer->progress},
-                    .content_size = frame->content_size};
+    RawFrame raw = {
+        .write_cursor = {writer->out, writer->head_size + frame->offset, &writer->progress},
+        .content_size = frame->content_size};
     Source spooled;
     if (piece->member->compress)
         return os_file_source(writer->spool, &spooled, err) &&
                source_slice(spooled, piece->spooled_at, frame->size, &spooled, err) &&
-               source_pour(spooled, pen_sink(&raw.pen), err);
+               source_copy(spooled, write_cursor_sink(&raw.write_cursor), err);
     blake2b_start(&raw.hash);
     raw_frame_start(&raw.stored, frame->content_size);
-    if (!pour_piece(piece, (Sink){write_raw, &raw}, err))
+    if (!copy_piece(piece, (Sink){write_raw, &raw}, err))
         return false;
     frame->blake2b = blake2b_finish(&raw.hash);
     return true;
@@ -178,11 +179,11 @@ static bool render_head(const Manifest *manifest, const SecretKey *key, Buf *out
 }
 
 bool bundle_write(Arena *arena, Manifest *manifest, const NewMembers *members, const SecretKey *key,
-                  const char *scratch_folder, Canvas out, Console *console, Err *err) {
+                  const char *scratch_folder, RandomWriter out, Console *console, Err *err) {
     static const NewMember archive_end = {.compress = true};
     AUTO(os_file_close) OsFile spool = {0};
     AUTO(buf_free) Buf head = {0};
-    Writer writer = {.arena = arena, .manifest = manifest, .spool = &spool, .out = out};
+    BundleWriter writer = {.arena = arena, .manifest = manifest, .spool = &spool, .out = out};
     for (size_t i = 0; i < members->len; i++)
         if (!add_member(&writer, &members->items[i], err))
             return false;

@@ -20,5 +20,5 @@ typedef VEC(NewMember) NewMembers;
 /* Fills in the manifest's frames and members, signs it, and writes everything to `out`.
  * `scratch_folder` holds the compressed frames meanwhile. */
 MUST_USE bool bundle_write(Arena *arena, Manifest *manifest, const NewMembers *members,
-                           const SecretKey *key, const char *scratch_folder, Canvas out,
+                           const SecretKey *key, const char *scratch_folder, RandomWriter out,
                            Console *console, Err *err);

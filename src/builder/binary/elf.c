@@ -23,12 +23,12 @@ enum {
 
 typedef struct {
     uint64_t type, offset, address, size;
-} Segment;
+} ElfSegment;
 
 typedef struct {
     Arena *arena;
     Source file;
-    VEC(Segment) segments;
+    VEC(ElfSegment) segments;
     uint64_t strings, symbols; /* as offsets in the file */
 } Elf;
 
@@ -39,7 +39,7 @@ static bool read_record(const Elf *elf, uint64_t offset, size_t size, Reader *ou
 /* The file's end if no segment holds it. */
 static uint64_t offset_of(const Elf *elf, uint64_t address) {
     for (size_t i = 0; i < elf->segments.len; i++) {
-        const Segment *segment = &elf->segments.items[i];
+        const ElfSegment *segment = &elf->segments.items[i];
         if (segment->type == SEGMENT_LOAD && address - segment->address < segment->size)
             return segment->offset + (address - segment->address);
     }
@@ -74,7 +74,7 @@ static bool read_versions(const Elf *elf, uint64_t offset, TextList *out, Err *e
     return true;
 }
 
-static bool read_dynamic(Elf *elf, const Segment *segment, Binary *out, Err *err) {
+static bool read_dynamic(Elf *elf, const ElfSegment *segment, Binary *out, Err *err) {
     Reader entries;
     uint64_t versions = 0;
     if (!read_record(elf, segment->offset, MIN(segment->size, TABLE_ROWS_MAX * ENTRY_BYTES),
@@ -99,7 +99,7 @@ static bool read_dynamic(Elf *elf, const Segment *segment, Binary *out, Err *err
 }
 
 /* patchelf can leave this segment pointing at other bytes, which the loader passes over too. */
-static bool read_properties(const Elf *elf, const Segment *segment, Binary *out, Err *err) {
+static bool read_properties(const Elf *elf, const ElfSegment *segment, Binary *out, Err *err) {
     Reader note;
     if (!read_record(elf, segment->offset, MIN(segment->size, NOTES_BYTES_MAX), &note, err))
         return false;
@@ -126,7 +126,7 @@ static bool read_segments(Elf *elf, uint64_t offset, uint64_t count, Err *err) {
         return false;
     for (uint64_t i = 0; i < count; i++) {
         Reader row = reader_over(reader_take(&table, SEGMENT_BYTES));
-        Segment segment = {.type = reader_le(&row, 8) & UINT32_MAX};
+        ElfSegment segment = {.type = reader_le(&row, 8) & UINT32_MAX};
         segment.offset = reader_le(&row, 8);
         segment.address = reader_le(&row, 8);
         reader_take(&row, 8);
@@ -139,7 +139,7 @@ static bool read_segments(Elf *elf, uint64_t offset, uint64_t count, Err *err) {
     return true;
 }
 
-static const Segment *find_segment(const Elf *elf, uint64_t type) {
+static const ElfSegment *find_segment(const Elf *elf, uint64_t type) {
     for (size_t i = 0; i < elf->segments.len; i++)
         if (elf->segments.items[i].type == type && elf->segments.items[i].size > 0)
             return &elf->segments.items[i];
@@ -172,8 +172,8 @@ static bool read_all(Elf *elf, Binary *out, Err *err) {
         return true;
     if (!read_segments(elf, table_offset, count, err))
         return false;
-    const Segment *dynamic = find_segment(elf, SEGMENT_DYNAMIC);
-    const Segment *properties = find_segment(elf, SEGMENT_PROPERTIES);
+    const ElfSegment *dynamic = find_segment(elf, SEGMENT_DYNAMIC);
+    const ElfSegment *properties = find_segment(elf, SEGMENT_PROPERTIES);
     if ((dynamic && !read_dynamic(elf, dynamic, out, err)) ||
         (properties && !read_properties(elf, properties, out, err)))
         return false;

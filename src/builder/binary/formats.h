@@ -1,4 +1,4 @@
-/* Private to archive: the readers behind binary_read. Bad bytes fail with ERR_INTEGRITY. */
+/* Private to binary: the readers behind binary_read. Bad bytes fail with ERR_INTEGRITY. */
 #pragma once
 
 #include "builder/binary/binary.h"

@@ -17,11 +17,11 @@
 typedef struct {
     Download *download;
     bool cached;
-} Task;
+} DownloadTask;
 
 typedef struct {
     const Cache *cache;
-    VEC(Task) tasks;
+    VEC(DownloadTask) tasks;
     Progress progress;
 } Batch;
 
@@ -53,7 +53,7 @@ bool cache_open(Arena *arena, const char *folder, Console *console, Cache *out, 
     *out = (Cache){folder, console};
     if (os_make_dirs(path_join(arena, folder, CACHE_FILES), err) &&
         os_make_dirs(path_join(arena, folder, CACHE_PARTIAL), err) &&
-        os_make_dirs(path_join(arena, folder, CACHE_MEMOS), err))
+        os_make_dirs(path_join(arena, folder, CACHE_ENTRIES), err))
         return true;
     return err_hint(err, "name another place for the download cache with --cache-dir");
 }
@@ -66,7 +66,7 @@ const char *cache_path(const Cache *cache, Arena *arena, Digest sha256) {
     return path_in(arena, cache, CACHE_FILES, sha256);
 }
 
-static bool note_arrival(Task *task) {
+static bool note_arrival(DownloadTask *task) {
     task->cached = true;
     if (task->download->has_arrived)
         *task->download->has_arrived = true;
@@ -81,7 +81,7 @@ static bool check_size(const Download *download, uint64_t size, Err *err) {
     return err_hint(err, "make the lock again");
 }
 
-static bool look_up(const Cache *cache, Task *task, Err *err) {
+static bool look_up(const Cache *cache, DownloadTask *task, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Download *download = task->download;
     const char *path = path_in(&scratch, cache, CACHE_FILES, download->sha256);
@@ -208,7 +208,7 @@ static bool take_up_partial(Transfer *transfer, Err *err) {
     if (!transfer->download->has_sha256)
         return os_file_truncate(&transfer->file, 0, err);
     if (!os_file_source(&transfer->file, &earlier, err) ||
-        !source_pour(earlier, sha256_sink(&transfer->hash), err))
+        !source_copy(earlier, sha256_sink(&transfer->hash), err))
         return false;
     transfer->size = earlier.size;
     transfer->resumed = earlier.size > 0;
@@ -235,7 +235,7 @@ static bool is_private_file(const char *url) {
 
 static bool download_task(void *context, size_t index, Err *err) {
     Batch *batch = context;
-    Task *task = &batch->tasks.items[index];
+    DownloadTask *task = &batch->tasks.items[index];
     Download *download = task->download;
     AUTO(transfer_free) Transfer transfer = {.download = download, .progress = &batch->progress};
     Digest key =
@@ -267,7 +267,8 @@ static bool look_up_task(void *context, size_t index, Err *err) {
 }
 
 static int largest_first(const void *a, const void *b) {
-    const Download *left = ((const Task *)a)->download, *right = ((const Task *)b)->download;
+    const Download *left = ((const DownloadTask *)a)->download,
+                   *right = ((const DownloadTask *)b)->download;
     return left->size != right->size ? COMPARE(right->size, left->size) : COMPARE(left, right);
 }
 
@@ -277,7 +278,7 @@ static bool run_batch(const Cache *cache, Arena *arena, Downloads *downloads, Os
     progress_start(&batch.progress, cache->console, "Downloading", 0);
     for (size_t i = 0; i < downloads->len; i++) {
         if (!downloads->items[i].path) {
-            VEC_PUSH(arena, &batch.tasks, (Task){.download = &downloads->items[i]});
+            VEC_PUSH(arena, &batch.tasks, (DownloadTask){.download = &downloads->items[i]});
             progress_expect(&batch.progress, downloads->items[i].size);
         }
     }
@@ -351,6 +352,6 @@ bool cache_copy_in(const Cache *cache, Arena *arena, const char *path, Download 
         return false;
     const char *temporary = path_join(&scratch, folder, "copy");
     return os_file_open_locked(&copy, temporary, true, err) &&
-           source_pour(content, os_file_sink(&copy), err) && os_file_finish(&copy, err) &&
+           source_copy(content, os_file_sink(&copy), err) && os_file_finish(&copy, err) &&
            cache_adopt(cache, arena, temporary, out, err);
 }

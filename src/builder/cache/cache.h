@@ -8,7 +8,7 @@
 
 #define CACHE_FILES "sha256"
 #define CACHE_PARTIAL "partial"
-#define CACHE_MEMOS "memos"
+#define CACHE_ENTRIES "memos"
 #define CACHE_LISTINGS "listings"
 #define CACHE_WORK "work"
 #define CACHE_LOGS "logs"

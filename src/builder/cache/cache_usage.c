@@ -32,7 +32,7 @@ static bool is_stale(const Pruning *pruning, const char *folder, const char *pat
 
 bool cache_survey(const Cache *cache, const Pruning *pruning, Usage *left, Usage *removed,
                   Err *err) {
-    static const char *const folders[] = {CACHE_FILES,    CACHE_PARTIAL, CACHE_MEMOS,
+    static const char *const folders[] = {CACHE_FILES,    CACHE_PARTIAL, CACHE_ENTRIES,
                                           CACHE_LISTINGS, CACHE_WORK,    CACHE_LOGS};
     *left = *removed = (Usage){0};
     for (size_t i = 0; i < COUNT(folders); i++) {

@@ -6,11 +6,11 @@
 
 /* A file starts with the hash of its value, so one that is half written reads as missing. */
 static const char *path_of(Arena *arena, const Cache *cache, const char *key) {
-    return str_format(arena, "%s/" CACHE_MEMOS "/%s", cache->folder,
+    return str_format(arena, "%s/" CACHE_ENTRIES "/%s", cache->folder,
                       digest_hex(sha256_of(str_from(key))).text);
 }
 
-bool memo_get(Arena *arena, const Cache *cache, const char *key, Str *out) {
+bool cache_entry_load(Arena *arena, const Cache *cache, const char *key, Str *out) {
     const char *path = path_of(arena, cache, key);
     Str content, hash, value;
     Err missing;
@@ -37,8 +37,10 @@ static void put(const Cache *cache, const char *key, Str value, bool is_private)
         os_remove_file(path);
 }
 
-void memo_put(const Cache *cache, const char *key, Str value) { put(cache, key, value, false); }
+void cache_entry_store(const Cache *cache, const char *key, Str value) {
+    put(cache, key, value, false);
+}
 
-void memo_put_private(const Cache *cache, const char *key, Str value) {
+void cache_entry_store_private(const Cache *cache, const char *key, Str value) {
     put(cache, key, value, true);
 }

@@ -4,7 +4,7 @@
 
 #include "builder/cache/cache.h"
 
-bool memo_get(Arena *arena, const Cache *cache, const char *key, Str *out);
-void memo_put(const Cache *cache, const char *key, Str value);
+bool cache_entry_load(Arena *arena, const Cache *cache, const char *key, Str *out);
+void cache_entry_store(const Cache *cache, const char *key, Str value);
 /* The same, for what other users of the cache may not read. */
-void memo_put_private(const Cache *cache, const char *key, Str value);
+void cache_entry_store_private(const Cache *cache, const char *key, Str value);

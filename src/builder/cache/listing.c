@@ -15,9 +15,9 @@ typedef struct {
     OsTemp temp;
     uint64_t size;
     Progress *progress;
-} Receiver;
+} ListingReceiver;
 
-static void receiver_free(Receiver *receiver) { os_temp_discard(&receiver->temp); }
+static void receiver_free(ListingReceiver *receiver) { os_temp_discard(&receiver->temp); }
 
 static bool open_copy(Arena *arena, const char *path, HttpRequest *validators, Source *out,
                       Err *err) {
@@ -44,7 +44,7 @@ static bool check_size(uint64_t size, Err *err) {
 }
 
 static bool begin_copy(void *self, const HttpResponse *response, Err *err) {
-    Receiver *receiver = self;
+    ListingReceiver *receiver = self;
     const char *validators = str_format(receiver->arena, "%s\n%s\n", storable(response->etag),
                                         storable(response->last_modified));
     os_temp_discard(&receiver->temp);
@@ -56,7 +56,7 @@ static bool begin_copy(void *self, const HttpResponse *response, Err *err) {
 }
 
 static bool write_copy(void *self, Str bytes, Err *err) {
-    Receiver *receiver = self;
+    ListingReceiver *receiver = self;
     receiver->size += bytes.len;
     progress_add(receiver->progress, bytes.len);
     return check_size(receiver->size, err) && os_file_write(&receiver->temp.file, bytes, err);
@@ -70,7 +70,8 @@ static const char *copy_path(const Cache *cache, Arena *arena, const char *url) 
 bool listing_fetch(const Cache *cache, Http *http, Arena *arena, const char *url,
                    Progress *progress, HttpResponse *response, Source *out, Err *err) {
     const char *path = copy_path(cache, arena, url);
-    AUTO(receiver_free) Receiver receiver = {.arena = arena, .path = path, .progress = progress};
+    AUTO(receiver_free)
+    ListingReceiver receiver = {.arena = arena, .path = path, .progress = progress};
     HttpRequest request = {
         .url = url, .compressed = true, .begin = begin_copy, .body = {write_copy, &receiver}};
     Err no_copy;

@@ -18,7 +18,7 @@ bool hash_named(Arena *arena, const char *algorithm, Source source, const char *
     unsigned char bytes[EVP_MAX_MD_SIZE];
     unsigned size = 0;
     if (!check(EVP_DigestInit_ex(context, EVP_get_digestbyname(algorithm), NULL), err) ||
-        !source_pour(source, (Sink){absorb, context}, err) ||
+        !source_copy(source, (Sink){absorb, context}, err) ||
         !check(EVP_DigestFinal_ex(context, bytes, &size), err))
         return false;
     for (unsigned i = 0; i < size; i++)

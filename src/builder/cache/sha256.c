@@ -48,7 +48,7 @@ Digest sha256_of(Str bytes) {
 
 bool sha256_of_source(Source source, Digest *out, Err *err) {
     AUTO(sha256_free) Sha256 hash = {0};
-    if (!source_pour(source, sha256_sink(&hash), err))
+    if (!source_copy(source, sha256_sink(&hash), err))
         return false;
     *out = sha256_finish(&hash);
     return true;

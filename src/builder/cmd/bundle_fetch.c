@@ -14,22 +14,22 @@ typedef struct {
     const char *url;
     uint64_t head_size; /* zero until it is known */
     bool is_dropped, ignores_ranges;
-} Address;
+} BundleAddress;
 
 typedef struct {
     Arena *arena;
-    const FetchOrder *order;
+    const FetchOptions *options;
     Fetched *fetched;
     Head head;
     uint64_t head_size;
     OsFile *file;
     bool *is_sound; /* for each frame */
     Progress progress;
-} Fetcher;
+} BundleFetcher;
 
 /* One range of one address. A server may send the whole file instead. */
 typedef struct {
-    Address *address;
+    BundleAddress *address;
     uint64_t at, end;
     uint64_t *received;
     uint64_t unwanted; /* bytes that come before `at` */
@@ -56,8 +56,8 @@ static bool receive_range(void *self, Str bytes, Err *err) {
     return skipped + wanted.len == bytes.len || err_set(err, ERR_OTHER, "that is enough");
 }
 
-static bool get_range(const Fetcher *fetcher, Address *address, uint64_t start, uint64_t end,
-                      Sink sink, Err *err) {
+static bool get_range(const BundleFetcher *fetcher, BundleAddress *address, uint64_t start,
+                      uint64_t end, Sink sink, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Range range = {address, start, end, &fetcher->fetched->received, .sink = sink};
     HttpResponse response;
@@ -65,7 +65,7 @@ static bool get_range(const Fetcher *fetcher, Address *address, uint64_t start, 
         address->url,           .range = str_format(&scratch, "0-%" PRIu64, end - 1),
         .resume_at = &range.at, .resume_end = end,
         .begin = begin_range,   .body = {receive_range, &range}};
-    bool has_ended = http_get(fetcher->order->http, &scratch, &request, &response, err);
+    bool has_ended = http_get(fetcher->options->http, &scratch, &request, &response, err);
     if (range.at == end)
         return true;
     if (has_ended || response.status == 416)
@@ -76,7 +76,7 @@ static bool get_range(const Fetcher *fetcher, Address *address, uint64_t start, 
            err_hint(err, "check the address and the proxy, or add the address of another copy");
 }
 
-static bool get_head(Fetcher *fetcher, Address *address, Head *out, Err *err) {
+static bool get_head(BundleFetcher *fetcher, BundleAddress *address, Head *out, Err *err) {
     AUTO(buf_free) Buf frame = {0};
     uint64_t content_size = 0;
     if (!get_range(fetcher, address, 0, RAW_FRAME_HEADER_BYTES, buf_sink(&frame), err))
@@ -95,24 +95,24 @@ static bool is_passing(const Err *err) {
     return err->kind == ERR_NETWORK || err->kind == ERR_INTEGRITY;
 }
 
-static bool find_head(Fetcher *fetcher, Address *addresses, Err *err) {
-    const FetchOrder *order = fetcher->order;
-    for (size_t i = 0; i < order->urls.len; i++) {
+static bool find_head(BundleFetcher *fetcher, BundleAddress *addresses, Err *err) {
+    const FetchOptions *options = fetcher->options;
+    for (size_t i = 0; i < options->urls.len; i++) {
         if (get_head(fetcher, &addresses[i], &fetcher->head, err) &&
-            trust_check(order->trust, &fetcher->head, &fetcher->fetched->signer, err)) {
+            trust_check(options->trust, &fetcher->head, &fetcher->fetched->signer, err)) {
             fetcher->head_size = addresses[i].head_size;
             return manifest_parse(fetcher->arena, fetcher->head.manifest,
                                   &fetcher->fetched->manifest, err);
         }
-        addresses[i] = (Address){addresses[i].url, .is_dropped = err->kind == ERR_NETWORK};
-        if (!is_passing(err) || i + 1 == order->urls.len)
+        addresses[i] = (BundleAddress){addresses[i].url, .is_dropped = err->kind == ERR_NETWORK};
+        if (!is_passing(err) || i + 1 == options->urls.len)
             return false;
-        console_warn(order->console, "%s", err->text);
+        console_warn(options->console, "%s", err->text);
     }
     return false;
 }
 
-static bool starts_with_head(const Fetcher *fetcher, const char *path) {
+static bool starts_with_head(const BundleFetcher *fetcher, const char *path) {
     AUTO(arena_free) Arena scratch = {0};
     Source file;
     Head head;
@@ -123,9 +123,9 @@ static bool starts_with_head(const Fetcher *fetcher, const char *path) {
            digest_equal(head_hash(&head), head_hash(&fetcher->head));
 }
 
-static bool open_file(Fetcher *fetcher, const char *partial, Err *err) {
+static bool open_file(BundleFetcher *fetcher, const char *partial, Err *err) {
     AUTO(buf_free) Buf head = {0};
-    const char *path = fetcher->order->path;
+    const char *path = fetcher->options->path;
     bool exists = os_lstat(path).kind != OS_MISSING &&
                   !(os_lstat(path).kind == OS_FILE && os_lstat(path).size == 0);
     if (exists && !starts_with_head(fetcher, path)) {
@@ -139,7 +139,7 @@ static bool open_file(Fetcher *fetcher, const char *partial, Err *err) {
            os_file_write_at(fetcher->file, 0, buf_str(&head), err);
 }
 
-static bool find_sound_frames(Fetcher *fetcher, Err *err) {
+static bool find_sound_frames(BundleFetcher *fetcher, Err *err) {
     const Manifest *manifest = &fetcher->fetched->manifest;
     Source file, part;
     Digest hash;
@@ -156,16 +156,16 @@ static bool find_sound_frames(Fetcher *fetcher, Err *err) {
 }
 
 typedef struct {
-    Fetcher *fetcher;
+    BundleFetcher *fetcher;
     size_t index;
     Buf pending;
-} Receiver;
+} FrameReceiver;
 
-static void receiver_free(Receiver *receiver) { buf_free(&receiver->pending); }
+static void receiver_free(FrameReceiver *receiver) { buf_free(&receiver->pending); }
 
 static bool receive_frames(void *self, Str bytes, Err *err) {
-    Receiver *receiver = self;
-    Fetcher *fetcher = receiver->fetcher;
+    FrameReceiver *receiver = self;
+    BundleFetcher *fetcher = receiver->fetcher;
     progress_add(&fetcher->progress, bytes.len);
     while (bytes.len > 0) {
         const Frame *frame = &fetcher->fetched->manifest.frames.items[receiver->index];
@@ -188,7 +188,7 @@ static bool receive_frames(void *self, Str bytes, Err *err) {
 }
 
 /* One whose start is damaged is taken to have our signatures; its frames are checked anyway. */
-static bool learn_head_size(Fetcher *fetcher, Address *address, Err *err) {
+static bool learn_head_size(BundleFetcher *fetcher, BundleAddress *address, Err *err) {
     Head head;
     if (!get_head(fetcher, address, &head, err)) {
         address->head_size = fetcher->head_size;
@@ -200,7 +200,7 @@ static bool learn_head_size(Fetcher *fetcher, Address *address, Err *err) {
 }
 
 /* Without ranges each request starts at the first byte, so one takes in all that is missing. */
-static size_t end_of_run(const Fetcher *fetcher, const Address *address, size_t first) {
+static size_t end_of_run(const BundleFetcher *fetcher, const BundleAddress *address, size_t first) {
     size_t end = first;
     for (size_t i = first; i < fetcher->fetched->manifest.frames.len; i++) {
         if (!fetcher->is_sound[i])
@@ -211,10 +211,10 @@ static size_t end_of_run(const Fetcher *fetcher, const Address *address, size_t 
     return end;
 }
 
-static bool get_missing(Fetcher *fetcher, Address *address, Err *err) {
+static bool get_missing(BundleFetcher *fetcher, BundleAddress *address, Err *err) {
     const Manifest *manifest = &fetcher->fetched->manifest;
     for (size_t first = 0, end = 0; first < manifest->frames.len; first = end + 1) {
-        AUTO(receiver_free) Receiver receiver = {fetcher, first};
+        AUTO(receiver_free) FrameReceiver receiver = {fetcher, first};
         end = first;
         if (fetcher->is_sound[first])
             continue;
@@ -230,18 +230,18 @@ static bool get_missing(Fetcher *fetcher, Address *address, Err *err) {
     return true;
 }
 
-static bool get_frames(Fetcher *fetcher, Address *addresses, Err *err) {
-    size_t count = fetcher->order->urls.len, frames = fetcher->fetched->manifest.frames.len,
+static bool get_frames(BundleFetcher *fetcher, BundleAddress *addresses, Err *err) {
+    size_t count = fetcher->options->urls.len, frames = fetcher->fetched->manifest.frames.len,
            missing = 0;
     bool is_any_left = false;
     for (size_t turn = 0; turn < ROUNDS * count; turn++) {
-        Address *address = &addresses[turn % count];
+        BundleAddress *address = &addresses[turn % count];
         if (address->is_dropped || get_missing(fetcher, address, err))
             continue;
         address->is_dropped = true;
         if (!is_passing(err) || count == 1)
             return false;
-        console_warn(fetcher->order->console, "%s", err->text);
+        console_warn(fetcher->options->console, "%s", err->text);
     }
     for (size_t i = 0; i < frames; i++)
         missing += !fetcher->is_sound[i];
@@ -252,19 +252,19 @@ static bool get_frames(Fetcher *fetcher, Address *addresses, Err *err) {
                    "no address gave a sound copy of %zu of its %zu frames", missing, frames);
 }
 
-bool bundle_fetch(Arena *arena, const FetchOrder *order, Fetched *out, Err *err) {
+bool bundle_fetch(Arena *arena, const FetchOptions *options, Fetched *out, Err *err) {
     AUTO(os_file_close) OsFile file = {0};
-    Fetcher fetcher = {arena, order, out, .file = &file};
-    Address *addresses = ARENA_NEW(arena, Address, order->urls.len);
-    const char *partial = str_format(arena, "%s.partial", order->path);
+    BundleFetcher fetcher = {arena, options, out, .file = &file};
+    BundleAddress *addresses = ARENA_NEW(arena, BundleAddress, options->urls.len);
+    const char *partial = str_format(arena, "%s.partial", options->path);
     *out = (Fetched){0};
-    for (size_t i = 0; i < order->urls.len; i++)
-        addresses[i].url = order->urls.items[i];
+    for (size_t i = 0; i < options->urls.len; i++)
+        addresses[i].url = options->urls.items[i];
     if (!find_head(&fetcher, addresses, err) || !open_file(&fetcher, partial, err))
         return false;
     out->size = fetcher.head_size + manifest_stored_size(&out->manifest);
     fetcher.is_sound = ARENA_NEW(arena, bool, out->manifest.frames.len);
-    progress_start(&fetcher.progress, order->console, "Downloading",
+    progress_start(&fetcher.progress, options->console, "Downloading",
                    manifest_stored_size(&out->manifest));
     if (!find_sound_frames(&fetcher, err))
         return false;
@@ -275,5 +275,5 @@ bool bundle_fetch(Arena *arena, const FetchOrder *order, Fetched *out, Err *err)
             file.path);
     progress_finish(&fetcher.progress);
     return os_file_truncate(&file, out->size, err) && os_file_sync(&file, err) &&
-           (!text_equal(file.path, partial) || os_replace(partial, order->path, err));
+           (!text_equal(file.path, partial) || os_replace(partial, options->path, err));
 }

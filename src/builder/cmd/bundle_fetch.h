@@ -10,7 +10,7 @@ typedef struct {
     const char *path;
     const Trust *trust;
     Console *console;
-} FetchOrder;
+} FetchOptions;
 
 typedef struct {
     Manifest manifest;
@@ -19,4 +19,4 @@ typedef struct {
 } Fetched;
 
 /* The sound frames of an earlier try, or of a damaged copy at `path`, are not fetched again. */
-MUST_USE bool bundle_fetch(Arena *arena, const FetchOrder *order, Fetched *out, Err *err);
+MUST_USE bool bundle_fetch(Arena *arena, const FetchOptions *options, Fetched *out, Err *err);

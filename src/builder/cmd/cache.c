@@ -10,7 +10,7 @@
 #define DEFAULT_DAYS 30
 #define DAYS_MAX 100000
 
-static const Option options[] = {
+static const Option own_options[] = {
     {"older-than", "DAYS",
      "prune: remove what was not used for that long, or 0 for all (default: 30)"},
     {"keep", "LOCK_OR_BUNDLE", "prune: keep the files of that environment", .repeats = true},
@@ -19,55 +19,55 @@ static const Option options[] = {
     {0},
 };
 
-static bool read_pruning(Call *call, Pruning *out, Err *err) {
-    const char *typed = call_value(call, "older-than");
-    TextList keep = call_values(call, "keep");
+static bool read_pruning(CommandContext *cli, Pruning *out, Err *err) {
+    const char *typed = cli_value(cli, "older-than");
+    TextList keep = cli_values(cli, "keep");
     uint64_t days = DEFAULT_DAYS;
     if (typed && !str_to_u64(str_from(typed), &days))
         return err_set(err, ERR_INPUT, "--older-than takes a whole number of days, not '%s'",
                        typed);
-    *out = (Pruning){MIN(days, DAYS_MAX) * SECONDS_PER_DAY, .dry_run = call_has(call, "dry-run")};
+    *out = (Pruning){MIN(days, DAYS_MAX) * SECONDS_PER_DAY, .dry_run = cli_has(cli, "dry-run")};
     for (size_t i = 0; i < keep.len; i++) {
         Lock lock;
-        if (!call_load_lock(call, keep.items[i], &lock, err))
+        if (!cli_load_lock(cli, keep.items[i], &lock, err))
             return false;
-        for (size_t k = 0; k < lock.pins.len; k++) {
-            const Pin *pin = &lock.pins.items[k];
-            map_put(call->arena, &out->kept, str_from(digest_hex(pin->sha256).text), call);
-            if (pin->built)
-                map_put(call->arena, &out->kept, str_from(digest_hex(pin->built->sha256).text),
-                        call);
+        for (size_t k = 0; k < lock.packages.len; k++) {
+            const LockedPackage *package = &lock.packages.items[k];
+            map_put(cli->arena, &out->kept, str_from(digest_hex(package->sha256).text), cli);
+            if (package->built)
+                map_put(cli->arena, &out->kept, str_from(digest_hex(package->built->sha256).text),
+                        cli);
         }
     }
     return true;
 }
 
-static bool run(Call *call, Err *err) {
-    const char *action = call->operands.len ? call->operands.items[0] : "size";
+static bool run(CommandContext *cli, Err *err) {
+    const char *action = cli->operands.len ? cli->operands.items[0] : "size";
     bool prunes = text_equal(action, "prune");
     Pruning pruning;
     Cache cache;
     Usage left, removed;
     if (!prunes &&
-        (!text_equal(action, "size") || call_has(call, "older-than") || call_has(call, "keep"))) {
+        (!text_equal(action, "size") || cli_has(cli, "older-than") || cli_has(cli, "keep"))) {
         err_set(err, ERR_INPUT, "cache takes 'size', or 'prune' and its options");
-        return call_hint_example(call, err);
+        return cli_hint_example(cli, err);
     }
-    if (!read_pruning(call, &pruning, err) ||
-        !cache_open(call->arena, call_value(call, "cache-dir"), call->console, &cache, err) ||
+    if (!read_pruning(cli, &pruning, err) ||
+        !cache_open(cli->arena, cli_value(cli, "cache-dir"), cli->console, &cache, err) ||
         !cache_survey(&cache, prunes ? &pruning : NULL, &left, &removed, err))
         return false;
-    json_put_text(call->result, "folder", cache.folder);
-    json_put(call->result, "size", json_size(left.bytes));
-    json_put(call->result, "files", json_size(left.files));
+    json_put_text(cli->result, "folder", cache.folder);
+    json_put(cli->result, "size", json_size(left.bytes));
+    json_put(cli->result, "files", json_size(left.files));
     if (prunes) {
-        json_put(call->result, "removed_size", json_size(removed.bytes));
-        json_put(call->result, "removed_files", json_size(removed.files));
-        console_result(call->console, "%s %s in %" PRIu64 " files",
+        json_put(cli->result, "removed_size", json_size(removed.bytes));
+        json_put(cli->result, "removed_files", json_size(removed.files));
+        console_result(cli->console, "%s %s in %" PRIu64 " files",
                        pruning.dry_run ? "Would remove" : "Removed", size_label(removed.bytes).text,
                        removed.files);
     }
-    console_result(call->console, "%s %s %s in %" PRIu64 " files", cache.folder,
+    console_result(cli->console, "%s %s %s in %" PRIu64 " files", cache.folder,
                    prunes && pruning.dry_run ? "would hold" : "holds", size_label(left.bytes).text,
                    left.files);
     return true;
@@ -79,6 +79,6 @@ const Command cmd_cache = {
     .about = "Show the download cache's size, or remove what has long gone unused",
     .example = "prune --older-than 7 --keep tf2.lock.json",
     .max_operands = 1,
-    .options = {options},
+    .options = {own_options},
     .run = run,
 };

@@ -4,57 +4,58 @@
 #include "core/cli/open_bundle.h"
 
 typedef struct {
-    Call *call;
+    CommandContext *cli;
     json_t *added, *removed, *changed;
     uint64_t new_bytes;
 } Difference;
 
-static const Pin *counterpart(const Lock *lock, const Pin *pin) {
-    const Pin *found = NULL;
-    for (size_t i = 0; i < lock->pins.len; i++) {
-        const Pin *other = &lock->pins.items[i];
-        if (text_equal(other->name, pin->name) && text_equal(other->into, pin->into) &&
-            (!found || other->kind == pin->kind))
+static const LockedPackage *counterpart(const Lock *lock, const LockedPackage *package) {
+    const LockedPackage *found = NULL;
+    for (size_t i = 0; i < lock->packages.len; i++) {
+        const LockedPackage *other = &lock->packages.items[i];
+        if (text_equal(other->name, package->name) && text_equal(other->into, package->into) &&
+            (!found || other->kind == package->kind))
             found = other;
     }
     return found;
 }
 
-static json_t *describe(const Pin *pin) {
+static json_t *describe(const LockedPackage *package) {
     json_t *object = json_object();
-    json_put_text(object, "name", pin->name);
-    json_put_text(object, "version", pin->version);
-    json_put_text(object, "file", pin->file);
-    json_put(object, "size", json_size(pin->size));
-    json_put(object, "sha256", json_digest(pin->sha256));
-    json_put_optional(object, "into", pin->into);
+    json_put_text(object, "name", package->name);
+    json_put_text(object, "version", package->version);
+    json_put_text(object, "file", package->file);
+    json_put(object, "size", json_size(package->size));
+    json_put(object, "sha256", json_digest(package->sha256));
+    json_put_optional(object, "into", package->into);
     return object;
 }
 
-static void show(Call *call, char mark, const Pin *pin, const char *detail) {
-    const char *name =
-        pin->into ? str_format(call->arena, "%s/%s", pin->into, pin->name) : pin->name;
-    console_result(call->console, "%c %-28s %s", mark, name, detail);
+static void show(CommandContext *cli, char mark, const LockedPackage *package, const char *detail) {
+    const char *name = package->into ? str_format(cli->arena, "%s/%s", package->into, package->name)
+                                     : package->name;
+    console_result(cli->console, "%c %-28s %s", mark, name, detail);
 }
 
-static void compare_pin(Difference *difference, const Pin *old, const Pin *pin) {
-    Call *call = difference->call;
-    if (old && digest_equal(old->sha256, pin->sha256))
+static void compare_package(Difference *difference, const LockedPackage *old,
+                            const LockedPackage *package) {
+    CommandContext *cli = difference->cli;
+    if (old && digest_equal(old->sha256, package->sha256))
         return;
-    difference->new_bytes += pin->size;
+    difference->new_bytes += package->size;
     if (!old) {
-        json_push(difference->added, describe(pin));
-        show(call, '+', pin, pin->version);
+        json_push(difference->added, describe(package));
+        show(cli, '+', package, package->version);
         return;
     }
-    json_push(difference->changed, json_pack("{ss so so}", "name", pin->name, "from", describe(old),
-                                             "to", describe(pin)));
-    show(call, '~', pin,
-         !text_equal(old->version, pin->version)
-             ? str_format(call->arena, "%s -> %s", old->version, pin->version)
-         : !text_equal(old->file, pin->file)
-             ? str_format(call->arena, "%s -> %s", old->file, pin->file)
-             : str_format(call->arena, "%s has other bytes", pin->file));
+    json_push(difference->changed, json_pack("{ss so so}", "name", package->name, "from",
+                                             describe(old), "to", describe(package)));
+    show(cli, '~', package,
+         !text_equal(old->version, package->version)
+             ? str_format(cli->arena, "%s -> %s", old->version, package->version)
+         : !text_equal(old->file, package->file)
+             ? str_format(cli->arena, "%s -> %s", old->file, package->file)
+             : str_format(cli->arena, "%s has other bytes", package->file));
 }
 
 static const char *target_summary(Arena *arena, const Target *target) {
@@ -69,46 +70,47 @@ static const char *target_summary(Arena *arena, const Target *target) {
     return list_join(arena, &parts, ", ");
 }
 
-static bool compare_summaries(Call *call, const char *what, const char *old, const char *new) {
+static bool compare_summaries(CommandContext *cli, const char *what, const char *old,
+                              const char *new) {
     if (text_equal(old, new))
         return true;
-    json_put(call->result, what,
-             json_pack("{so so}", "from", json_text(old), "to", json_text(new)));
-    console_result(call->console, "%s: %s -> %s", what, old, new);
+    json_put(cli->result, what, json_pack("{so so}", "from", json_text(old), "to", json_text(new)));
+    console_result(cli->console, "%s: %s -> %s", what, old, new);
     return false;
 }
 
-static bool run(Call *call, Err *err) {
-    Arena *arena = call->arena;
+static bool run(CommandContext *cli, Err *err) {
+    Arena *arena = cli->arena;
     Lock old, new;
-    if (!call_load_lock(call, call->operands.items[0], &old, err) ||
-        !call_load_lock(call, call->operands.items[1], &new, err))
+    if (!cli_load_lock(cli, cli->operands.items[0], &old, err) ||
+        !cli_load_lock(cli, cli->operands.items[1], &new, err))
         return false;
-    Difference difference = {call, json_array(), json_array(), json_array(), 0};
-    bool same_target = compare_summaries(call, "target", target_summary(arena, &old.target),
+    Difference difference = {cli, json_array(), json_array(), json_array(), 0};
+    bool same_target = compare_summaries(cli, "target", target_summary(arena, &old.target),
                                          target_summary(arena, &new.target));
-    bool same_stack = compare_summaries(call, "stack", stack_summary(arena, &old.stack),
+    bool same_stack = compare_summaries(cli, "stack", stack_summary(arena, &old.stack),
                                         stack_summary(arena, &new.stack));
-    for (size_t i = 0; i < old.pins.len; i++) {
-        if (!counterpart(&new, &old.pins.items[i])) {
-            json_push(difference.removed, describe(&old.pins.items[i]));
-            show(call, '-', &old.pins.items[i], old.pins.items[i].version);
+    for (size_t i = 0; i < old.packages.len; i++) {
+        if (!counterpart(&new, &old.packages.items[i])) {
+            json_push(difference.removed, describe(&old.packages.items[i]));
+            show(cli, '-', &old.packages.items[i], old.packages.items[i].version);
         }
     }
-    for (size_t i = 0; i < new.pins.len; i++)
-        compare_pin(&difference, counterpart(&old, &new.pins.items[i]), &new.pins.items[i]);
+    for (size_t i = 0; i < new.packages.len; i++)
+        compare_package(&difference, counterpart(&old, &new.packages.items[i]),
+                        &new.packages.items[i]);
     size_t added = json_array_size(difference.added), removed = json_array_size(difference.removed),
            changed = json_array_size(difference.changed);
-    json_put(call->result, "same",
+    json_put(cli->result, "same",
              json_boolean(same_target && same_stack && added + removed + changed == 0));
-    json_put(call->result, "added", difference.added);
-    json_put(call->result, "removed", difference.removed);
-    json_put(call->result, "changed", difference.changed);
-    json_put(call->result, "new_size", json_size(difference.new_bytes));
+    json_put(cli->result, "added", difference.added);
+    json_put(cli->result, "removed", difference.removed);
+    json_put(cli->result, "changed", difference.changed);
+    json_put(cli->result, "new_size", json_size(difference.new_bytes));
     if (added + removed + changed == 0)
-        console_result(call->console, "The packages are the same");
+        console_result(cli->console, "The packages are the same");
     else
-        console_result(call->console, "%zu added, %zu removed, %zu changed; %s of new files", added,
+        console_result(cli->console, "%zu added, %zu removed, %zu changed; %s of new files", added,
                        removed, changed, size_label(difference.new_bytes).text);
     return true;
 }

@@ -8,7 +8,7 @@
 
 #define FORMAT_NAMES "requirements, pylock, conda-explicit or cyclonedx"
 
-static const Option options[] = {
+static const Option own_options[] = {
     {"format", "NAME", "The format: " FORMAT_NAMES},
     {"output", "FILE", "The file to write (default: standard output)", .letter = 'o'},
     {.name = "no-hashes", .help = "Leave hashes out of requirements and conda-explicit"},
@@ -52,32 +52,32 @@ static const struct {
     {"cyclonedx", export_cyclonedx, false, {"CycloneDX file", starts_sbom}},
 };
 
-static bool run(Call *call, Err *err) {
+static bool run(CommandContext *cli, Err *err) {
     AUTO(buf_free) Buf text = {0};
-    const char *path = call->operands.items[0], *output = call_value(call, "output");
+    const char *path = cli->operands.items[0], *output = cli_value(cli, "output");
     size_t chosen = 0;
     Input input = {0};
     Network network;
-    ExportOrder order = {&input.lock, .with_hashes = !call_has(call, "no-hashes")};
+    ExportOptions options = {&input.lock, .with_hashes = !cli_has(cli, "no-hashes")};
     while (chosen < COUNT(formats) &&
-           !str_is_any_case(str_from(call_value(call, "format")), formats[chosen].name))
+           !str_is_any_case(str_from(cli_value(cli, "format")), formats[chosen].name))
         chosen++;
     if (chosen == COUNT(formats)) {
         err_set(err, ERR_INPUT, "export needs --format with one of " FORMAT_NAMES);
-        return call_hint_example(call, err);
+        return cli_hint_example(cli, err);
     }
-    if (output && !call_check_not_input(call, output, &LIST_OF(path), err))
+    if (output && !cli_check_not_input(cli, output, &LIST_OF(path), err))
         return false;
-    if (formats[chosen].has_addresses && !call_has(call, "offline"))
-        order.network = &network;
-    if (!call_load_lock(call, path, &input.lock, err) ||
-        (order.network && !call_open_network(call, &input, &network, err)) ||
-        !formats[chosen].write(call->arena, &order, &text, err))
+    if (formats[chosen].has_addresses && !cli_has(cli, "offline"))
+        options.network = &network;
+    if (!cli_load_lock(cli, path, &input.lock, err) ||
+        (options.network && !cli_open_network(cli, &input, &network, err)) ||
+        !formats[chosen].write(cli->arena, &options, &text, err))
         return false;
-    for (size_t i = 0; i < order.warnings.len; i++)
-        console_warn(call->console, "%s", order.warnings.items[i]);
-    json_put(call->result, "warnings", json_text_list(&order.warnings));
-    return call_write_text(call, output ? output : "-", buf_str(&text), &formats[chosen].kind, err);
+    for (size_t i = 0; i < options.warnings.len; i++)
+        console_warn(cli->console, "%s", options.warnings.items[i]);
+    json_put(cli->result, "warnings", json_text_list(&options.warnings));
+    return cli_write_text(cli, output ? output : "-", buf_str(&text), &formats[chosen].kind, err);
 }
 
 const Command cmd_export = {
@@ -87,6 +87,6 @@ const Command cmd_export = {
     .example = "tf2.lock.json --format requirements -o requirements.txt",
     .min_operands = 1,
     .max_operands = 1,
-    .options = {options, trust_options, address_options},
+    .options = {own_options, trust_options, address_options},
     .run = run,
 };

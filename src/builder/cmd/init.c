@@ -4,21 +4,21 @@
 
 extern const Str embedded_recipe_yaml;
 
-static const Option options[] = {
+static const Option own_options[] = {
     {"output", "FILE", "The new recipe to write, or - for standard output (default: recipe.yaml)",
      .letter = 'o'},
     {0},
 };
 
-static bool run(Call *call, Err *err) {
-    Arena *arena = call->arena;
-    const char *spec = call->operands.len ? list_join(arena, &call->operands, " ") : "python 3.12";
-    const char *output = call_value(call, "output");
+static bool run(CommandContext *cli, Err *err) {
+    Arena *arena = cli->arena;
+    const char *spec = cli->operands.len ? list_join(arena, &cli->operands, " ") : "python 3.12";
+    const char *output = cli_value(cli, "output");
     if (!spec_parse(arena, str_from(spec), "the spec", &(Request){0}, err))
         return false;
     Str quoted = str_trim(json_render(arena, json_text(spec), JSON_ONE_LINE));
     const char *text = str_replace(arena, embedded_recipe_yaml, "SPEC", str_copy(arena, quoted));
-    return call_write_text(call, output ? output : "recipe.yaml", str_from(text), NULL, err);
+    return cli_write_text(cli, output ? output : "recipe.yaml", str_from(text), NULL, err);
 }
 
 const Command cmd_init = {
@@ -27,6 +27,6 @@ const Command cmd_init = {
     .about = "Write a recipe to start from, with each key explained",
     .example = "\"tf-gpu 2.10 + pandas\" -o lab.yaml",
     .max_operands = SIZE_MAX,
-    .options = {options},
+    .options = {own_options},
     .run = run,
 };

@@ -63,60 +63,59 @@ static const char *const resolving_keys[] = {
     "no-deps",      "cuda-from",   "cuda-components", "carry"};
 static const char *const target_keys[] = {"platform", "glibc", "driver", "gpu"};
 
-static bool take_as_key(Call *call, const char *key, Request *request, Err *err) {
-    TextList values = call_values(call, key);
+static bool take_as_key(CommandContext *cli, const char *key, Request *request, Err *err) {
+    TextList values = cli_values(cli, key);
     for (size_t i = 0; i < values.len; i++)
-        if (!recipe_take_option(call->arena, request, key, values.items[i], err))
+        if (!recipe_take_option(cli->arena, request, key, values.items[i], err))
             return false;
     return true;
 }
 
-static bool read_target(Call *call, Target *out, Err *err) {
+static bool read_target(CommandContext *cli, Target *out, Err *err) {
     *out = (Target){0};
-    if (call_has(call, "target") &&
-        !recipe_load_target(call->arena, call_value(call, "target"), out, err))
+    if (cli_has(cli, "target") &&
+        !recipe_load_target(cli->arena, cli_value(cli, "target"), out, err))
         return false;
     for (size_t i = 0; i < COUNT(target_keys); i++) {
-        const char *value = call_value(call, target_keys[i]);
-        if (value && !target_set(call->arena, out, target_keys[i], value, err))
+        const char *value = cli_value(cli, target_keys[i]);
+        if (value && !target_set(cli->arena, out, target_keys[i], value, err))
             return err_wrap(err, "--%s", target_keys[i]);
     }
-    if (call_has(call, "target") && !out->driver && !out->gpu && out->cards.len == 0)
+    if (cli_has(cli, "target") && !out->driver && !out->gpu && out->cards.len == 0)
         console_note(
-            call->console,
+            cli->console,
             "%s names no driver and no card, so neither is checked; on a cluster, probe a GPU node",
-            call_value(call, "target"));
+            cli_value(cli, "target"));
     return true;
 }
 
-static bool check_lock_fits(Call *call, const Lock *lock, const Target *asked, Err *err) {
+static bool check_lock_fits(CommandContext *cli, const Lock *lock, const Target *asked, Err *err) {
     Target merged = lock->target;
-    const char *changing = call_has(call, "wheels-only") && !lock_is_wheels_only(lock)
-                               ? "wheels-only"
-                           : call_has(call, "upgrade")         ? "upgrade"
-                           : call_has(call, "upgrade-package") ? "upgrade-package"
-                                                               : NULL;
+    const char *changing = cli_has(cli, "wheels-only") && !lock_is_wheels_only(lock) ? "wheels-only"
+                           : cli_has(cli, "upgrade")                                 ? "upgrade"
+                           : cli_has(cli, "upgrade-package") ? "upgrade-package"
+                                                             : NULL;
     for (size_t i = 0; i < COUNT(resolving_keys); i++)
-        changing = call_has(call, resolving_keys[i]) ? resolving_keys[i] : changing;
+        changing = cli_has(cli, resolving_keys[i]) ? resolving_keys[i] : changing;
     target_override(&merged, asked);
     if (changing)
-        err_set(err, ERR_INPUT, "%s is a lock, which --%s cannot change", call->operands.items[0],
+        err_set(err, ERR_INPUT, "%s is a lock, which --%s cannot change", cli->operands.items[0],
                 changing);
     else if (!text_equal(merged.platform, lock->target.platform) ||
-             !dotted_agree(call_value(call, "python"), lock->stack.python))
+             !dotted_agree(cli_value(cli, "python"), lock->stack.python))
         err_set(err, ERR_INPUT,
                 "%s is a lock, made for another target or Python than the options name",
-                call->operands.items[0]);
+                cli->operands.items[0]);
     else
         return true;
     return err_hint(err,
                     "leave those options out, or give the spec or recipe that it was made from");
 }
 
-static bool take_files(Call *call, Request *request, Err *err) {
-    TextList values = call_values(call, "file");
+static bool take_files(CommandContext *cli, Request *request, Err *err) {
+    TextList values = cli_values(cli, "file");
     for (size_t i = 0; i < values.len; i++)
-        if (!recipe_take_file(call->arena, request, values.items[i], err))
+        if (!recipe_take_file(cli->arena, request, values.items[i], err))
             return false;
     return true;
 }
@@ -135,81 +134,79 @@ static bool settle_cuda_source(Request *request, Err *err) {
     return err_hint(err, "leave one of them out");
 }
 
-static bool override_request(Call *call, const Target *target, Request *request, Err *err) {
+static bool override_request(CommandContext *cli, const Target *target, Request *request,
+                             Err *err) {
     for (size_t i = 0; i < COUNT(resolving_keys); i++)
-        if (!take_as_key(call, resolving_keys[i], request, err))
+        if (!take_as_key(cli, resolving_keys[i], request, err))
             return false;
     if (!settle_cuda_source(request, err))
         return false;
-    if (call_has(call, "offline")) {
+    if (cli_has(cli, "offline")) {
         err_set(err, ERR_INPUT,
                 "--offline needs a lock: a spec or recipe can only be resolved online");
         return err_hint(
             err, "make one with `gapcrate lock`, or take lock.json out of an earlier bundle");
     }
     target_override(&request->target, target);
-    request->policy.strict = call_has(call, "strict");
-    if (!call_has(call, "python"))
+    request->policy.strict = cli_has(cli, "strict");
+    if (!cli_has(cli, "python"))
         return true;
     request->stack.python = NULL;
-    return spec_set_python(call->arena, &request->stack, call_value(call, "python"), err) ||
+    return spec_set_python(cli->arena, &request->stack, cli_value(cli, "python"), err) ||
            err_wrap(err, "--python");
 }
 
-static bool override_addresses(Call *call, Request *request, Err *err) {
+static bool override_addresses(CommandContext *cli, Request *request, Err *err) {
     Addresses *addresses = &request->addresses;
-    if (call_has(call, "index-url"))
-        addresses->index_url = call_value(call, "index-url");
-    if (call_has(call, "extra-index-url"))
-        addresses->extra_index_urls = call_values(call, "extra-index-url");
-    if (call_has(call, "channel")) {
-        addresses->channels = call_values(call, "channel");
+    if (cli_has(cli, "index-url"))
+        addresses->index_url = cli_value(cli, "index-url");
+    if (cli_has(cli, "extra-index-url"))
+        addresses->extra_index_urls = cli_values(cli, "extra-index-url");
+    if (cli_has(cli, "channel")) {
+        addresses->channels = cli_values(cli, "channel");
         addresses->channels_from_conda_file = false;
     }
-    return take_as_key(call, "nvidia-url", request, err) &&
-           take_as_key(call, "find-links", request, err) &&
-           take_as_key(call, "no-index", request, err);
+    return take_as_key(cli, "nvidia-url", request, err) &&
+           take_as_key(cli, "find-links", request, err) &&
+           take_as_key(cli, "no-index", request, err);
 }
 
-bool call_read_input(Call *call, Input *out, Err *err) {
-    TextList added = call_values(call, "requirements");
+bool cli_read_input(CommandContext *cli, Input *out, Err *err) {
+    TextList added = cli_values(cli, "requirements");
     Target target;
-    if (call->operands.len + added.len == 0 && !call_has(call, "file") &&
-        !call_has(call, "carry")) {
+    if (cli->operands.len + added.len == 0 && !cli_has(cli, "file") && !cli_has(cli, "carry")) {
         err_set(err, ERR_INPUT, "%s needs a spec, a recipe, a lock or a file of requirements",
-                call->command->name);
-        return call_hint_example(call, err);
+                cli->command->name);
+        return cli_hint_example(cli, err);
     }
-    if (!input_read(call->arena, &call->operands, out, err) || !read_target(call, &target, err) ||
-        !take_files(call, &out->request, err) ||
-        !take_as_key(call, "no-build", &out->request, err) ||
-        !take_as_key(call, "wheels-only", &out->request, err) ||
-        !call_newer_catalog(call, &out->request.newer_catalog, err))
+    if (!input_read(cli->arena, &cli->operands, out, err) || !read_target(cli, &target, err) ||
+        !take_files(cli, &out->request, err) || !take_as_key(cli, "no-build", &out->request, err) ||
+        !take_as_key(cli, "wheels-only", &out->request, err) ||
+        !cli_newer_catalog(cli, &out->request.newer_catalog, err))
         return false;
     if (out->is_lock) {
         out->request.target = target;
-        return check_lock_fits(call, &out->lock, &target, err);
+        return check_lock_fits(cli, &out->lock, &target, err);
     }
 
-    if (!override_request(call, &target, &out->request, err))
+    if (!override_request(cli, &target, &out->request, err))
         return false;
     if (!out->request.name && added.len > 0)
-        out->request.name = input_name_from_file(call->arena, added.items[0]);
+        out->request.name = input_name_from_file(cli->arena, added.items[0]);
     for (size_t i = 0; i < out->request.warnings.len; i++)
-        console_warn(call->console, "%s", out->request.warnings.items[i]);
+        console_warn(cli->console, "%s", out->request.warnings.items[i]);
     return true;
 }
 
-bool call_open_network(Call *call, Input *input, Network *out, Err *err) {
+bool cli_open_network(CommandContext *cli, Input *input, Network *out, Err *err) {
     Addresses *addresses = &input->request.addresses;
     TextList locked_channels = {0};
     *out = (Network){0};
-    for (size_t i = 0; i < input->lock.pins.len; i++)
-        if (input->lock.pins.items[i].kind == PIN_CONDA)
-            list_add_once(call->arena, &locked_channels, input->lock.pins.items[i].source);
-    return override_addresses(call, &input->request, err) &&
-           cache_open(call->arena, call_value(call, "cache-dir"), call->console, &out->cache,
-                      err) &&
-           (call_has(call, "offline") ||
-            network_configure(call->arena, addresses, &locked_channels, out, err));
+    for (size_t i = 0; i < input->lock.packages.len; i++)
+        if (input->lock.packages.items[i].kind == PACKAGE_CONDA)
+            list_add_once(cli->arena, &locked_channels, input->lock.packages.items[i].source);
+    return override_addresses(cli, &input->request, err) &&
+           cache_open(cli->arena, cli_value(cli, "cache-dir"), cli->console, &out->cache, err) &&
+           (cli_has(cli, "offline") ||
+            network_configure(cli->arena, addresses, &locked_channels, out, err));
 }

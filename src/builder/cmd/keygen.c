@@ -2,7 +2,7 @@
 #include "builder/cmd/password.h"
 #include "builder/cmd/signing.h"
 
-static const Option options[] = {
+static const Option own_options[] = {
     {"public", "FILE", "The public key's file (default: beside the secret one, as .pub)",
      .letter = 'p'},
     {"secret", "FILE", "The secret key's file (default: ~/.config/gapcrate/signing.key)",
@@ -12,18 +12,18 @@ static const Option options[] = {
     {0},
 };
 
-static bool run(Call *call, Err *err) {
+static bool run(CommandContext *cli, Err *err) {
     AUTO(secret_key_wipe) SecretKey key = {0};
-    KeyPaths paths = {call_value(call, "secret"), call_value(call, "public")};
+    KeyPaths paths = {cli_value(cli, "secret"), cli_value(cli, "public")};
     const char *password = NULL;
-    if (!key_paths_complete(call->arena, &paths, err) ||
-        (call_has(call, "password") && !call_new_password(call, paths.secret, &password, err)) ||
-        !key_pair_create(call->arena, paths, password, &key, err))
+    if (!key_paths_complete(cli->arena, &paths, err) ||
+        (cli_has(cli, "password") && !cli_new_password(cli, paths.secret, &password, err)) ||
+        !key_pair_create(cli->arena, paths, password, &key, err))
         return false;
-    json_put_text(call->result, "secret_file", paths.secret);
-    json_put_text(call->result, "public_file", paths.public);
-    console_result(call->console, "Wrote %s (keep it secret) and %s", paths.secret, paths.public);
-    call_report_key(call, &key.public);
+    json_put_text(cli->result, "secret_file", paths.secret);
+    json_put_text(cli->result, "public_file", paths.public);
+    console_result(cli->console, "Wrote %s (keep it secret) and %s", paths.secret, paths.public);
+    cli_report_key(cli, &key.public);
     return true;
 }
 
@@ -32,6 +32,6 @@ const Command cmd_keygen = {
     .usage = "",
     .about = "Make a signing key pair, in minisign's format",
     .example = "-s lab.key -p lab.pub",
-    .options = {options},
+    .options = {own_options},
     .run = run,
 };

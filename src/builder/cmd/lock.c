@@ -4,30 +4,30 @@
 #include "core/cli/output_option.h"
 #include "core/os/file.h"
 
-static const Option options[] = {
+static const Option own_options[] = {
     {"output", "FILE", "The lock to write, or - for standard output (default: NAME.lock.json)",
      .letter = 'o'},
     {0},
 };
 
-static bool run(Call *call, Err *err) {
+static bool run(CommandContext *cli, Err *err) {
     Input input;
     Locked locked;
     const char *path = NULL;
-    if (!call_read_input(call, &input, err) || !call_lock_input(call, &input, true, &locked, err))
+    if (!cli_read_input(cli, &input, err) || !cli_lock_input(cli, &input, true, &locked, err))
         return false;
-    json_t *json = json_keep(call->arena, lock_to_json(&locked.lock));
-    if (text_equal(call_value(call, "output"), "-")) {
-        call->json = true;
+    json_t *json = json_keep(cli->arena, lock_to_json(&locked.lock));
+    if (text_equal(cli_value(cli, "output"), "-")) {
+        cli->json = true;
     } else {
-        if (!call_output_path(call, &input, &locked.lock, ".lock.json", &path, err) ||
+        if (!cli_output_path(cli, &input, &locked.lock, ".lock.json", &path, err) ||
             !check_lock_output(path, err) ||
-            !os_write_file(path, json_render(call->arena, json_incref(json), JSON_INDENTED),
+            !os_write_file(path, json_render(cli->arena, json_incref(json), JSON_INDENTED),
                            OS_MODE_PLAIN, err))
             return false;
-        call_report_written(call, path);
+        cli_report_written(cli, path);
     }
-    call->result = json;
+    cli->result = json;
     return true;
 }
 
@@ -37,6 +37,6 @@ const Command cmd_lock = {
     .about = "Pin every file of an environment",
     .example = "\"tf-gpu 2.1 + pandas\" -o tf2.lock.json",
     .max_operands = SIZE_MAX,
-    .options = {options, input_options, target_options, catalog_options, address_options},
+    .options = {own_options, input_options, target_options, catalog_options, address_options},
     .run = run,
 };

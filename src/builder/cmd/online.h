@@ -11,26 +11,27 @@
 extern const Option input_options[], target_options[], address_options[];
 
 /* Reads the operands and lays the options over them. Sends nothing. */
-MUST_USE bool call_read_input(Call *call, Input *out, Err *err);
+MUST_USE bool cli_read_input(CommandContext *cli, Input *out, Err *err);
 /* Sends nothing. */
-MUST_USE bool call_open_network(Call *call, Input *input, Network *out, Err *err);
+MUST_USE bool cli_open_network(CommandContext *cli, Input *input, Network *out, Err *err);
 
 /* Fails with ERR_UNFIT if the lock cannot work on its own target, or on the one that the options
  * name, and adds what is merely doubtful to `warnings`. */
-MUST_USE bool call_check_target(Call *call, const Input *input, const Lock *lock,
-                                TextList *warnings, Err *err);
+MUST_USE bool cli_check_target(CommandContext *cli, const Input *input, const Lock *lock,
+                               TextList *warnings, Err *err);
 
 typedef struct {
     Network network;
-    const Builder *builder; /* NULL if nothing may be built */
+    const WheelBuilder *builder; /* NULL if nothing may be built */
     Lock lock;
 } Locked;
 
 /* Resolves the input unless it is a lock already, and shows the notes. The pins of the lock that
  * `lock` would replace are kept; `output_is_lock` says whether -o names that. */
-MUST_USE bool call_lock_input(Call *call, Input *input, bool output_is_lock, Locked *out, Err *err);
+MUST_USE bool cli_lock_input(CommandContext *cli, Input *input, bool output_is_lock, Locked *out,
+                             Err *err);
 /* The path that -o names, or else the lock's name with `ending`. Its folder is made if need be. */
-MUST_USE bool call_output_path(Call *call, const Input *input, const Lock *lock, const char *ending,
-                               const char **out, Err *err);
+MUST_USE bool cli_output_path(CommandContext *cli, const Input *input, const Lock *lock,
+                              const char *ending, const char **out, Err *err);
 /* Fails with ERR_INPUT if writing a lock there would replace a file of another kind. */
 MUST_USE bool check_lock_output(const char *path, Err *err);

@@ -6,9 +6,9 @@
 #define PASSWORD_VARIABLE "GAPCRATE_PASSWORD"
 
 static bool ask(void *self, const char *path, const char **password, Err *err) {
-    Call *call = self;
+    CommandContext *cli = self;
     if (os_env(PASSWORD_VARIABLE)) {
-        *password = str_copy(call->arena, str_from(os_env(PASSWORD_VARIABLE)));
+        *password = str_copy(cli->arena, str_from(os_env(PASSWORD_VARIABLE)));
         os_set_env(PASSWORD_VARIABLE, NULL); /* a source package's build would inherit it */
         return true;
     }
@@ -16,21 +16,21 @@ static bool ask(void *self, const char *path, const char **password, Err *err) {
         err_set(err, ERR_INPUT, "the key '%s' needs a password, and there is no terminal", path);
         return err_hint(err, "set " PASSWORD_VARIABLE);
     }
-    *password = os_read_secret(call->arena, "The key's password: ");
+    *password = os_read_secret(cli->arena, "The key's password: ");
     return *password || err_set(err, ERR_INPUT, "no password was given for '%s'", path);
 }
 
-PasswordSource call_password_source(Call *call) { return (PasswordSource){ask, call}; }
+PasswordSource cli_password_source(CommandContext *cli) { return (PasswordSource){ask, cli}; }
 
-bool call_new_password(Call *call, const char *path, const char **out, Err *err) {
+bool cli_new_password(CommandContext *cli, const char *path, const char **out, Err *err) {
     bool is_typed = !os_env(PASSWORD_VARIABLE);
-    if (!ask(call, path, out, err))
+    if (!ask(cli, path, out, err))
         return false;
     if (!(*out)[0]) {
         err_set(err, ERR_INPUT, "the password is empty");
         return err_hint(err, "for a key with none, leave out --password");
     }
-    if (!is_typed || text_equal(*out, os_read_secret(call->arena, "Once more: ")))
+    if (!is_typed || text_equal(*out, os_read_secret(cli->arena, "Once more: ")))
         return true;
     err_set(err, ERR_INPUT, "the two passwords differ");
     return err_hint(err, "no key was made; try again");

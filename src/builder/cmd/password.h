@@ -4,6 +4,6 @@
 #include "builder/signing/secret_key.h"
 #include "core/cli/command.h"
 
-PasswordSource call_password_source(Call *call);
+PasswordSource cli_password_source(CommandContext *cli);
 /* One that is typed is asked for twice. Fails with ERR_INPUT. */
-MUST_USE bool call_new_password(Call *call, const char *path, const char **out, Err *err);
+MUST_USE bool cli_new_password(CommandContext *cli, const char *path, const char **out, Err *err);

@@ -62,8 +62,8 @@ typedef struct {
     TextList notes, warnings, alternatives;
 } Report;
 
-static void show(Call *call, const Report *report) {
-    Arena *arena = call->arena;
+static void show(CommandContext *cli, const Report *report) {
+    Arena *arena = cli->arena;
     const Stack *stack = &report->stack;
     const char *rows[][2] = {
         {"Verdict:", report->status},
@@ -80,38 +80,38 @@ static void show(Call *call, const Report *report) {
         {"glibc:", report->glibc ? str_format(arena, "%s or later", report->glibc) : NULL}};
     for (size_t i = 0; i < COUNT(rows); i++)
         if (rows[i][1])
-            console_result(call->console, "%-11s%s", rows[i][0], rows[i][1]);
+            console_result(cli->console, "%-11s%s", rows[i][0], rows[i][1]);
     for (size_t i = 0; i < report->notes.len; i++)
-        console_result(call->console, "Note:      %s",
+        console_result(cli->console, "Note:      %s",
                        str_replace(arena, str_from(report->notes.items[i]), "\n", "\n           "));
     for (size_t i = 0; i < report->warnings.len; i++)
-        console_warn(call->console, "%s", report->warnings.items[i]);
+        console_warn(cli->console, "%s", report->warnings.items[i]);
 }
 
-static void put_json(Call *call, const Report *report) {
+static void put_json(CommandContext *cli, const Report *report) {
     TextList notes = {0}, specs = {0};
-    list_add_all(call->arena, &notes, &report->notes);
-    list_add_all(call->arena, &notes, &report->warnings);
+    list_add_all(cli->arena, &notes, &report->notes);
+    list_add_all(cli->arena, &notes, &report->warnings);
     for (size_t i = 0; i < report->alternatives.len; i++)
-        list_add(call->arena, &specs,
-                 str_replace(call->arena, str_from(report->alternatives.items[i]), "\"", ""));
-    json_put_text(call->result, "verdict", report->status);
-    json_put_text(call->result, "framework", report->stack.framework);
-    json_put_text(call->result, "python", report->stack.python);
-    json_put_text(call->result, "cuda", report->stack.cuda);
-    json_put_text(call->result, "cudnn", report->stack.cudnn);
-    json_put_text(call->result, "extra_cuda", report->stack.extra_cuda);
-    json_put_text(call->result, "glibc", report->glibc);
-    json_put(call->result, "gpu", gpu_needs_to_json(&report->stack.gpu));
-    json_put(call->result, "notes", json_text_list(&notes));
-    json_put(call->result, "warnings", json_text_list(&report->warnings));
-    json_put(call->result, "alternatives", json_text_list(&specs));
+        list_add(cli->arena, &specs,
+                 str_replace(cli->arena, str_from(report->alternatives.items[i]), "\"", ""));
+    json_put_text(cli->result, "verdict", report->status);
+    json_put_text(cli->result, "framework", report->stack.framework);
+    json_put_text(cli->result, "python", report->stack.python);
+    json_put_text(cli->result, "cuda", report->stack.cuda);
+    json_put_text(cli->result, "cudnn", report->stack.cudnn);
+    json_put_text(cli->result, "extra_cuda", report->stack.extra_cuda);
+    json_put_text(cli->result, "glibc", report->glibc);
+    json_put(cli->result, "gpu", gpu_needs_to_json(&report->stack.gpu));
+    json_put(cli->result, "notes", json_text_list(&notes));
+    json_put(cli->result, "warnings", json_text_list(&report->warnings));
+    json_put(cli->result, "alternatives", json_text_list(&specs));
 }
 
-static bool plan_request(Call *call, const Request *request, Report *report, Err *err) {
-    Arena *arena = call->arena;
+static bool plan_request(CommandContext *cli, const Request *request, Report *report, Err *err) {
+    Arena *arena = cli->arena;
     Verdict verdict;
-    bool works = compile_verdict(arena, request, &verdict, &report->warnings, err);
+    bool works = resolve_verdict(arena, request, &verdict, &report->warnings, err);
     report->alternatives = verdict.alternatives;
     if (!works || !target_check_cpu(arena, request->newer_catalog, &request->target,
                                     framework_of(arena, &verdict), err))
@@ -135,9 +135,9 @@ static bool plan_request(Call *call, const Request *request, Report *report, Err
     return true;
 }
 
-static bool plan_lock(Call *call, const Input *input, Report *report, Err *err) {
+static bool plan_lock(CommandContext *cli, const Input *input, Report *report, Err *err) {
     const Lock *lock = &input->lock;
-    if (!call_check_target(call, input, lock, &report->warnings, err))
+    if (!cli_check_target(cli, input, lock, &report->warnings, err))
         return false;
     bool is_unchecked = lock->stack.cuda ? !lock->stack.gpu.driver_floor : !lock->stack.framework;
     report->status = status_names[is_unchecked             ? STATUS_UNKNOWN
@@ -149,22 +149,21 @@ static bool plan_lock(Call *call, const Input *input, Report *report, Err *err) 
     return true;
 }
 
-static bool run(Call *call, Err *err) {
+static bool run(CommandContext *cli, Err *err) {
     Input input;
     Report report = {0};
-    if (!call_read_input(call, &input, err))
+    if (!cli_read_input(cli, &input, err))
         return false;
-    bool works = input.is_lock ? plan_lock(call, &input, &report, err)
-                               : plan_request(call, &input.request, &report, err);
+    bool works = input.is_lock ? plan_lock(cli, &input, &report, err)
+                               : plan_request(cli, &input.request, &report, err);
     if (!works && err->kind != ERR_UNFIT)
         return false;
     if (!works)
         report.status = "refused";
-    show(call, &report);
+    show(cli, &report);
     if (!works)
-        list_add(call->arena, &report.notes,
-                 str_format(call->arena, "%s; %s", err->text, err->hint));
-    put_json(call, &report);
+        list_add(cli->arena, &report.notes, str_format(cli->arena, "%s; %s", err->text, err->hint));
+    put_json(cli, &report);
     return works;
 }
 

@@ -39,16 +39,16 @@ static uint64_t parse_size(Arena *arena, const char *typed) {
     return 0;
 }
 
-bool call_publishing(Call *call, Publishing *out, Err *err) {
-    const char *split = call_value(call, "split");
-    if (split && (out->volume_bytes = parse_size(call->arena, split)) < VOLUME_BYTES_MIN) {
+bool cli_publishing(CommandContext *cli, Publishing *out, Err *err) {
+    const char *split = cli_value(cli, "split");
+    if (split && (out->volume_bytes = parse_size(cli->arena, split)) < VOLUME_BYTES_MIN) {
         err_set(err, ERR_INPUT, "--split: '%s' is not a size from 10K to 4096GiB", split);
         return err_hint(err, "give one such as 4G, 700M or 2GiB, or fat32 or dvd");
     }
-    return call_number(call, "parity", 0, PARITY_PERCENT_MAX, &out->parity_percent, err);
+    return cli_number(cli, "parity", 0, PARITY_PERCENT_MAX, &out->parity_percent, err);
 }
 
-static bool write_parity(Call *call, Output *output, uint64_t percent, OsTemp *file,
+static bool write_parity(CommandContext *cli, Output *output, uint64_t percent, OsTemp *file,
                          const char *path, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Head head;
@@ -58,7 +58,7 @@ static bool write_parity(Call *call, Output *output, uint64_t percent, OsTemp *f
     Parity parity = {percent, .volume_bytes = output->volume_bytes,
                      .head_blake2b = head_hash(&head)};
     return os_temp_open_like(file, path, output->model, err) &&
-           parity_write(&parity, output_source(output), os_file_canvas(&file->file), call->console,
+           parity_write(&parity, output_source(output), os_file_writer(&file->file), cli->console,
                         err);
 }
 
@@ -126,8 +126,8 @@ static const char *names_of(Arena *arena, const char *stem, const TextList *file
     return list_join(arena, &names, ", ");
 }
 
-static void announce(Call *call, const char *stem, Publishing publishing, const TextList *files,
-                     const char *name, Digest packages) {
+static void announce(CommandContext *cli, const char *stem, Publishing publishing,
+                     const TextList *files, const char *name, Digest packages) {
     AUTO(arena_free) Arena scratch = {0};
     Bundle old;
     Err damaged;
@@ -138,18 +138,18 @@ static void announce(Call *call, const char *stem, Publishing publishing, const 
     const char *what = str_format(&scratch, "%s in %s", names_of(&scratch, stem, files),
                                   path_parent(&scratch, stem));
     if (is_known && !text_equal(old.manifest.name, name))
-        console_warn(call->console,
+        console_warn(cli->console,
                      "this will replace the bundle of another environment, %s: %s. To keep both, "
                      "press Ctrl-C and name another file with -o",
                      old.manifest.name, what);
     else if (!is_known || loses_parity || !digest_equal(old.manifest.packages_blake2b, packages) ||
-             !(publishing.source || call_has(call, "output")))
-        console_note(call->console, "this will replace %s; Ctrl-C and -o keep both", what);
+             !(publishing.source || cli_has(cli, "output")))
+        console_note(cli->console, "this will replace %s; Ctrl-C and -o keep both", what);
 }
 
-bool call_begin_output(Call *call, const char *stem, Publishing publishing, const char *name,
-                       Digest packages, Output *out, Err *err) {
-    Arena *arena = call->arena;
+bool cli_begin_output(CommandContext *cli, const char *stem, Publishing publishing,
+                      const char *name, Digest packages, Output *out, Err *err) {
+    Arena *arena = cli->arena;
     volumes_recover(stem);
     if (!check_names(arena, stem, publishing, err))
         return false;
@@ -157,9 +157,9 @@ bool call_begin_output(Call *call, const char *stem, Publishing publishing, cons
     const char *first_volume = volume_path(arena, stem, 0);
     bool has_volumes = own_file_kind(first_volume) == OWN_BUNDLE;
     if (earlier.len > 0)
-        announce(call, stem, publishing, &earlier, name, packages);
+        announce(cli, stem, publishing, &earlier, name, packages);
     if (has_volumes && !publishing.volume_bytes)
-        console_warn(call->console, "%s and the volumes after it are from before, and were left",
+        console_warn(cli->console, "%s and the volumes after it are from before, and were left",
                      first_volume);
     const char *model = own_file_kind(stem) == OWN_BUNDLE ? stem
                         : has_volumes                     ? first_volume
@@ -167,10 +167,10 @@ bool call_begin_output(Call *call, const char *stem, Publishing publishing, cons
     return output_begin(out, stem, publishing.volume_bytes, model, err);
 }
 
-bool call_publish(Call *call, Output *output, uint64_t parity_percent, const char **first,
-                  Err *err) {
+bool cli_publish(CommandContext *cli, Output *output, uint64_t parity_percent, const char **first,
+                 Err *err) {
     AUTO(os_temp_discard) OsTemp file = {0};
-    Arena *arena = call->arena;
+    Arena *arena = cli->arena;
     const char *stem = str_copy(arena, str_from(output->stem)),
                *parity = sidecar_path(arena, stem, PARITY_ENDING);
     Publishing publishing = {output->volume_bytes, parity_percent};
@@ -178,22 +178,22 @@ bool call_publish(Call *call, Output *output, uint64_t parity_percent, const cha
     if (!output->volume_bytes && obsolete.len == 1 && text_equal(obsolete.items[0], stem))
         obsolete.len = 0; /* one rename replaces it */
     if (!check_names(arena, stem, publishing, err) ||
-        (parity_percent && !write_parity(call, output, parity_percent, &file, parity, err)) ||
+        (parity_percent && !write_parity(cli, output, parity_percent, &file, parity, err)) ||
         !output_commit(output, parity_percent ? &file : NULL, &obsolete, err))
         return false;
     for (size_t i = 0; output->volume_bytes && i < output->count; i++)
         list_add(arena, &volumes, volume_path(arena, stem, i));
     *first = volumes.len ? volumes.items[0] : stem;
-    json_put_text(call->result, "bundle", *first);
-    json_put(call->result, "size", json_size(output->size));
-    json_put(call->result, "volumes", json_text_list(&volumes));
-    json_put_text(call->result, "parity", parity_percent ? parity : NULL);
+    json_put_text(cli->result, "bundle", *first);
+    json_put(cli->result, "size", json_size(output->size));
+    json_put(cli->result, "volumes", json_text_list(&volumes));
+    json_put_text(cli->result, "parity", parity_percent ? parity : NULL);
     if (volumes.len > 0)
-        console_result(call->console, "Volumes:     %zu of up to %s, listed in %s", volumes.len,
+        console_result(cli->console, "Volumes:     %zu of up to %s, listed in %s", volumes.len,
                        size_label(output->volume_bytes).text,
                        sidecar_path(arena, stem, VOLUME_SUMS_ENDING));
     if (parity_percent)
-        console_result(call->console, "Parity:      %s (%s)", parity,
+        console_result(cli->console, "Parity:      %s (%s)", parity,
                        size_label(os_stat(parity).size).text);
     return true;
 }

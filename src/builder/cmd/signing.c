@@ -43,31 +43,31 @@ bool key_pair_create(Arena *arena, KeyPaths paths, const char *password, SecretK
     return false;
 }
 
-bool call_signing_key(Call *call, SecretKey *out, Err *err) {
-    KeyPaths paths = {.secret = call_value(call, "key")};
-    if (!key_paths_complete(call->arena, &paths, err) ||
-        (call_has(call, "output") &&
-         !call_check_not_input(call, call_value(call, "output"), &LIST_OF(paths.secret), err)))
+bool cli_signing_key(CommandContext *cli, SecretKey *out, Err *err) {
+    KeyPaths paths = {.secret = cli_value(cli, "key")};
+    if (!key_paths_complete(cli->arena, &paths, err) ||
+        (cli_has(cli, "output") &&
+         !cli_check_not_input(cli, cli_value(cli, "output"), &LIST_OF(paths.secret), err)))
         return false;
-    if (call_has(call, "key"))
-        return secret_key_load(paths.secret, call_password_source(call), out, err);
+    if (cli_has(cli, "key"))
+        return secret_key_load(paths.secret, cli_password_source(cli), out, err);
     if (os_stat(paths.secret).kind == OS_MISSING &&
-        key_pair_create(call->arena, paths, NULL, out, err)) {
+        key_pair_create(cli->arena, paths, NULL, out, err)) {
         console_note(
-            call->console,
+            cli->console,
             "made the signing key %s; keep it secret.\n      Its public half, in %s, is\n      %s",
             paths.secret, paths.public, key_text(&out->public).text);
         return true;
     }
     /* If making it failed, another build may have made it in the same moment. */
     return os_stat(paths.secret).kind != OS_MISSING &&
-           secret_key_load(paths.secret, call_password_source(call), out, err);
+           secret_key_load(paths.secret, cli_password_source(cli), out, err);
 }
 
-void call_report_key(Call *call, const PublicKey *key) {
-    json_put_text(call->result, "pubkey", key_text(key).text);
-    json_put_text(call->result, "key_id", key_id(key).text);
-    json_put_text(call->result, "fingerprint", key_fingerprint(key).text);
-    console_result(call->console, "Public key:  %s\nFingerprint: %s", key_text(key).text,
+void cli_report_key(CommandContext *cli, const PublicKey *key) {
+    json_put_text(cli->result, "pubkey", key_text(key).text);
+    json_put_text(cli->result, "key_id", key_id(key).text);
+    json_put_text(cli->result, "fingerprint", key_fingerprint(key).text);
+    console_result(cli->console, "Public key:  %s\nFingerprint: %s", key_text(key).text,
                    key_fingerprint(key).text);
 }

@@ -16,5 +16,5 @@ MUST_USE bool key_paths_complete(Arena *arena, KeyPaths *paths, Err *err);
 MUST_USE bool key_pair_create(Arena *arena, KeyPaths paths, const char *password, SecretKey *out,
                               Err *err);
 /* The key that --key names, or else the default one, which is made on first use. */
-MUST_USE bool call_signing_key(Call *call, SecretKey *out, Err *err);
-void call_report_key(Call *call, const PublicKey *key);
+MUST_USE bool cli_signing_key(CommandContext *cli, SecretKey *out, Err *err);
+void cli_report_key(CommandContext *cli, const PublicKey *key);

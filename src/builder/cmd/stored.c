@@ -15,13 +15,13 @@ bool names_bundle(const char *path) {
             str_is(start, "\x28\xb5\x2f\xfd"));
 }
 
-bool call_load_lock(Call *call, const char *path, Lock *out, Err *err) {
+bool cli_load_lock(CommandContext *cli, const char *path, Lock *out, Err *err) {
     Trust trust;
     Bundle bundle;
     if (!names_bundle(path))
-        return input_read_lock(call->arena, path, out, err);
-    return call_trust(call, TRUST_OPTIONAL, &trust, err) &&
-           bundle_open(call->arena, path, &trust, &bundle, err) &&
-           (!call_has(call, "offline") || check_has_packages(&bundle, "--offline", err)) &&
-           read_bundled_lock(call->arena, &bundle, out, err);
+        return input_read_lock(cli->arena, path, out, err);
+    return cli_trust(cli, TRUST_OPTIONAL, &trust, err) &&
+           bundle_open(cli->arena, path, &trust, &bundle, err) &&
+           (!cli_has(cli, "offline") || check_has_packages(&bundle, "--offline", err)) &&
+           read_bundled_lock(cli->arena, &bundle, out, err);
 }

@@ -6,4 +6,4 @@
 
 bool names_bundle(const char *path);
 /* `path` is a lock or a bundle, whose signer is checked if --pubkey is given. */
-MUST_USE bool call_load_lock(Call *call, const char *path, Lock *out, Err *err);
+MUST_USE bool cli_load_lock(CommandContext *cli, const char *path, Lock *out, Err *err);

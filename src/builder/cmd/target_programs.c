@@ -28,21 +28,21 @@ static const char *windows_folder(Arena *arena) {
 }
 
 /* ./run names itself in this variable until it has compiled them. */
-static bool start_again(const Call *call, const char *script, Err *err) {
+static bool start_again(const CommandContext *cli, const char *script, Err *err) {
     TextList argv = {0};
-    list_add(call->arena, &argv, script);
-    list_add_all(call->arena, &argv, &call->words);
-    list_add(call->arena, &argv, NULL);
+    list_add(cli->arena, &argv, script);
+    list_add_all(cli->arena, &argv, &cli->words);
+    list_add(cli->arena, &argv, NULL);
     os_set_env("GAPCRATE_RUN_FOR_WINDOWS", NULL);
     os_set_env("GAPCRATE_WANTS_WINDOWS", "1");
     return os_exec(argv.items, err);
 }
 
-static bool open_for_windows(Call *call, TargetPrograms *out, Err *err) {
-    Arena *arena = call->arena;
+static bool open_for_windows(CommandContext *cli, TargetPrograms *out, Err *err) {
+    Arena *arena = cli->arena;
     const char *folder = windows_folder(arena), *script = os_env("GAPCRATE_RUN_FOR_WINDOWS");
     if (script && !os_env("GAPCRATE_WINDOWS_DIR"))
-        return start_again(call, str_copy(arena, str_from(script)), err);
+        return start_again(cli, str_copy(arena, str_from(script)), err);
     return (os_open_source(arena, path_join(arena, folder, unpacker_name(PLATFORM_WINDOWS)),
                            &out->unpacker, err) &&
             os_open_source(arena, path_join(arena, folder, "launcher.exe"),
@@ -54,10 +54,10 @@ static bool open_for_windows(Call *call, TargetPrograms *out, Err *err) {
                     "or name their folder in GAPCRATE_WINDOWS_DIR");
 }
 
-bool call_target_programs(Call *call, const char *platform, TargetPrograms *out, Err *err) {
+bool cli_target_programs(CommandContext *cli, const char *platform, TargetPrograms *out, Err *err) {
     *out = (TargetPrograms){0};
-    if (text_equal(platform, PLATFORM_WINDOWS) ? open_for_windows(call, out, err)
-                                               : open_for_linux(call->arena, out, err))
+    if (text_equal(platform, PLATFORM_WINDOWS) ? open_for_windows(cli, out, err)
+                                               : open_for_linux(cli->arena, out, err))
         return true;
     err->kind = ERR_OTHER;
     return false;

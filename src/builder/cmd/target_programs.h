@@ -5,4 +5,5 @@
 #include "core/cli/command.h"
 
 /* `platform` may be NULL. Fails with ERR_OTHER. */
-MUST_USE bool call_target_programs(Call *call, const char *platform, TargetPrograms *out, Err *err);
+MUST_USE bool cli_target_programs(CommandContext *cli, const char *platform, TargetPrograms *out,
+                                  Err *err);

@@ -36,13 +36,13 @@ bool conda_config_load(Arena *arena, CondaConfig *out, Err *err) {
     TextList paths = config_paths(arena);
     *out = (CondaConfig){0};
     for (size_t i = 0; i < paths.len; i++) {
-        const DocNode *root = NULL;
+        const ConfigNode *root = NULL;
         Str text;
         if (os_stat(paths.items[i]).kind != OS_FILE)
             continue;
         if (!os_read_file(arena, paths.items[i], LIMIT_RECIPE_BYTES, &text, err))
             return false;
-        if (!doc_from_yaml(arena, text_decode(arena, text), &root, err))
+        if (!config_from_yaml(arena, text_decode(arena, text), &root, err))
             return err_wrap(err, "%s", paths.items[i]);
         if (root->kind != NODE_MAP && root->kind != NODE_NULL)
             return err_set(err, ERR_INPUT, "%s: expected 'key: value' lines", paths.items[i]);
@@ -60,13 +60,13 @@ static const char *from_environment(const char *key) {
 const char *conda_config_get(const CondaConfig *config, const char *key) {
     const char *value = from_environment(key);
     for (size_t i = 0; !value && i < config->files.len; i++)
-        value = doc_text(doc_get(config->files.items[i], key));
+        value = config_text(config_get(config->files.items[i], key));
     return value;
 }
 
 const char *conda_config_entry(const CondaConfig *config, const char *key, const char *name) {
     for (size_t i = 0; i < config->files.len; i++) {
-        const DocNode *entry = doc_get(doc_get(config->files.items[i], key), name);
+        const ConfigNode *entry = config_get(config_get(config->files.items[i], key), name);
         if (entry && entry->kind == NODE_LIST && entry->children.len > 0)
             entry = entry->children.items[0].value;
         if (entry && entry->text)
@@ -80,7 +80,7 @@ TextList conda_config_list(Arena *arena, const CondaConfig *config, const char *
     for (Str rest = str_from(from_environment(key)), item; str_next_word(&rest, ", ", &item);)
         list_add_once(arena, &items, str_copy(arena, item));
     for (size_t i = 0; !from_environment(key) && i < config->files.len; i++) {
-        TextList more = doc_texts(arena, doc_get(config->files.items[i], key));
+        TextList more = config_texts(arena, config_get(config->files.items[i], key));
         for (size_t k = 0; k < more.len; k++)
             list_add_once(arena, &items, more.items[k]);
     }

@@ -4,7 +4,7 @@
 #include "builder/config/config_tree.h"
 
 typedef struct {
-    VEC(const DocNode *) files; /* strongest first */
+    VEC(const ConfigNode *) files; /* strongest first */
 } CondaConfig;
 
 /* Fails with ERR_INPUT, naming the file and line. */

@@ -7,31 +7,31 @@
 
 typedef enum { NODE_NULL, NODE_TEXT, NODE_LIST, NODE_MAP } NodeKind;
 
-typedef struct DocNode DocNode;
+typedef struct ConfigNode ConfigNode;
 
 typedef struct {
-    const DocNode *key; /* NULL in a list, and always text in a map */
-    const DocNode *value;
-} DocItem;
+    const ConfigNode *key; /* NULL in a list, and always text in a map */
+    const ConfigNode *value;
+} ConfigItem;
 
-struct DocNode {
+struct ConfigNode {
     NodeKind kind;
     size_t line;
     const char *text;
-    VEC(DocItem) children;
+    VEC(ConfigItem) children;
 };
 
 /* `text` has been through text_decode. Comments may be in any encoding. `*out` lives in `arena`.
  * Fails with ERR_INPUT, naming the line. */
-MUST_USE bool doc_from_yaml(Arena *arena, Str text, const DocNode **out, Err *err);
-MUST_USE bool doc_from_toml(Arena *arena, Str text, const DocNode **out, Err *err);
+MUST_USE bool config_from_yaml(Arena *arena, Str text, const ConfigNode **out, Err *err);
+MUST_USE bool config_from_toml(Arena *arena, Str text, const ConfigNode **out, Err *err);
 
 /* These accept NULL, and give NULL or nothing where the node is of another kind. */
-const DocNode *doc_get(const DocNode *map, const char *key);
-const char *doc_text(const DocNode *node);
-const char *doc_get_text(const DocNode *map, const char *key);
-size_t doc_length(const DocNode *list);
+const ConfigNode *config_get(const ConfigNode *map, const char *key);
+const char *config_text(const ConfigNode *node);
+const char *config_get_text(const ConfigNode *map, const char *key);
+size_t config_length(const ConfigNode *list);
 /* `index` is below the length. */
-const DocNode *doc_at(const DocNode *list, size_t index);
+const ConfigNode *config_at(const ConfigNode *list, size_t index);
 /* The texts of a list, or one text as a list of one. */
-TextList doc_texts(Arena *arena, const DocNode *node);
+TextList config_texts(Arena *arena, const ConfigNode *node);

@@ -8,21 +8,21 @@ typedef struct {
     Str rest;
     size_t line;
     const char *fault;
-} Parser;
+} TomlParser;
 
-static bool fail(Parser *parser, const char *fault) {
+static bool fail(TomlParser *parser, const char *fault) {
     parser->fault = parser->fault ? parser->fault : fault;
     return false;
 }
 
 static bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
-static bool eat(Parser *parser, const char *mark) {
+static bool eat(TomlParser *parser, const char *mark) {
     str_take_while(&parser->rest, is_blank);
     return str_eat(&parser->rest, mark);
 }
 
-static bool eat_line_end(Parser *parser) {
+static bool eat_line_end(TomlParser *parser) {
     if (eat(parser, "#"))
         str_take_until(&parser->rest, "\n");
     bool ended = str_eat(&parser->rest, "\n");
@@ -30,18 +30,18 @@ static bool eat_line_end(Parser *parser) {
     return ended;
 }
 
-static void skip_empty_lines(Parser *parser) {
+static void skip_empty_lines(TomlParser *parser) {
     while (eat_line_end(parser))
         continue;
 }
 
-static DocNode *new_node(Parser *parser, NodeKind kind) {
-    DocNode *node = ARENA_NEW(parser->arena, DocNode, 1);
-    *node = (DocNode){.kind = kind, .line = parser->line};
+static ConfigNode *new_node(TomlParser *parser, NodeKind kind) {
+    ConfigNode *node = ARENA_NEW(parser->arena, ConfigNode, 1);
+    *node = (ConfigNode){.kind = kind, .line = parser->line};
     return node;
 }
 
-static bool take_escape(Parser *parser, Buf *out) {
+static bool take_escape(TomlParser *parser, Buf *out) {
     static const char letters[] = "btnfr\"\\", meanings[] = "\b\t\n\f\r\"\\";
     Str *rest = &parser->rest;
     if (rest->len > 0 && is_space(rest->ptr[0])) { /* joins the next line */
@@ -65,7 +65,7 @@ static bool take_escape(Parser *parser, Buf *out) {
            fail(parser, "a backslash starts no escape; write a path in 'single quotes'");
 }
 
-static bool take_string(Parser *parser, const char **out) {
+static bool take_string(TomlParser *parser, const char **out) {
     AUTO(buf_free) Buf text = {0};
     Str *rest = &parser->rest;
     bool escapes = rest->ptr[0] == '"', is_long = str_starts(*rest, escapes ? "\"\"\"" : "'''");
@@ -89,34 +89,35 @@ static bool take_string(Parser *parser, const char **out) {
     return utf8_valid(buf_str(&text)) || fail(parser, "its text is not UTF-8");
 }
 
-static bool at_quote(Parser *parser) {
+static bool at_quote(TomlParser *parser) {
     str_take_while(&parser->rest, is_blank);
     return parser->rest.len > 0 && is_one_of(parser->rest.ptr[0], "\"'");
 }
 
 static bool is_bare_key_char(char c) { return is_alnum(c) || is_one_of(c, "-_"); }
 
-static DocNode *add_child(Parser *parser, DocNode *parent, const char *key, DocNode *value) {
-    DocNode *name = key ? new_node(parser, NODE_TEXT) : NULL;
+static ConfigNode *add_child(TomlParser *parser, ConfigNode *parent, const char *key,
+                             ConfigNode *value) {
+    ConfigNode *name = key ? new_node(parser, NODE_TEXT) : NULL;
     if (name)
         name->text = key;
-    VEC_PUSH(parser->arena, &parent->children, (DocItem){name, value});
+    VEC_PUSH(parser->arena, &parent->children, (ConfigItem){name, value});
     return value;
 }
 
 /* The table under `key`, made if need be; of an array of tables, the latest. */
-static DocNode *enter(Parser *parser, DocNode *table, const char *key) {
-    const DocNode *child = doc_get(table, key);
+static ConfigNode *enter(TomlParser *parser, ConfigNode *table, const char *key) {
+    const ConfigNode *child = config_get(table, key);
     if (!child)
         return add_child(parser, table, key, new_node(parser, NODE_MAP));
-    if (doc_length(child) > 0)
-        child = doc_at(child, doc_length(child) - 1);
-    return child->kind == NODE_MAP || fail(parser, "a key is given twice") ? (DocNode *)child
+    if (config_length(child) > 0)
+        child = config_at(child, config_length(child) - 1);
+    return child->kind == NODE_MAP || fail(parser, "a key is given twice") ? (ConfigNode *)child
                                                                            : NULL;
 }
 
 /* Follows all but the last part of a dotted key from `*table`. */
-static bool take_key(Parser *parser, DocNode **table, const char **last) {
+static bool take_key(TomlParser *parser, ConfigNode **table, const char **last) {
     for (size_t depth = 0; depth < LIMIT_NESTING && *table; depth++) {
         if (at_quote(parser)) {
             if (!take_string(parser, last))
@@ -133,19 +134,19 @@ static bool take_key(Parser *parser, DocNode **table, const char **last) {
     return fail(parser, "it is nested deeper than the limit of 64");
 }
 
-static bool take_value(Parser *parser, size_t depth, DocNode *node);
+static bool take_value(TomlParser *parser, size_t depth, ConfigNode *node);
 
-static bool take_pair(Parser *parser, size_t depth, DocNode *table) {
+static bool take_pair(TomlParser *parser, size_t depth, ConfigNode *table) {
     const char *key = NULL;
     if (!take_key(parser, &table, &key))
         return false;
-    if (doc_get(table, key))
+    if (config_get(table, key))
         return fail(parser, "a key is given twice");
     return (eat(parser, "=") || fail(parser, "expected '=' after a key")) &&
            take_value(parser, depth, add_child(parser, table, key, new_node(parser, NODE_TEXT)));
 }
 
-static bool take_items(Parser *parser, size_t depth, DocNode *node, const char *end) {
+static bool take_items(TomlParser *parser, size_t depth, ConfigNode *node, const char *end) {
     if (depth > LIMIT_NESTING)
         return fail(parser, "it is nested deeper than the limit of 64");
     do {
@@ -164,7 +165,7 @@ static bool take_items(Parser *parser, size_t depth, DocNode *node, const char *
 
 static bool is_plain_char(char c) { return is_name_char(c) || is_one_of(c, "+: "); }
 
-static bool take_value(Parser *parser, size_t depth, DocNode *node) {
+static bool take_value(TomlParser *parser, size_t depth, ConfigNode *node) {
     if (at_quote(parser))
         return take_string(parser, &node->text);
     if (eat(parser, "[")) {
@@ -180,7 +181,7 @@ static bool take_value(Parser *parser, size_t depth, DocNode *node) {
 }
 
 /* After the first bracket of "[table]" or "[[array]]". */
-static bool take_header(Parser *parser, DocNode **table) {
+static bool take_header(TomlParser *parser, ConfigNode **table) {
     bool is_array = str_eat(&parser->rest, "[");
     const char *key = NULL;
     if (!take_key(parser, table, &key))
@@ -188,7 +189,7 @@ static bool take_header(Parser *parser, DocNode **table) {
     if (!eat(parser, is_array ? "]]" : "]"))
         return fail(parser, "a bracket is not closed");
     if (is_array) {
-        DocNode *list = (DocNode *)doc_get(*table, key);
+        ConfigNode *list = (ConfigNode *)config_get(*table, key);
         list = list ? list : add_child(parser, *table, key, new_node(parser, NODE_LIST));
         if (list->kind != NODE_LIST)
             return fail(parser, "a key is given twice");
@@ -198,11 +199,11 @@ static bool take_header(Parser *parser, DocNode **table) {
     return *table != NULL;
 }
 
-bool doc_from_toml(Arena *arena, Str text, const DocNode **out, Err *err) {
+bool config_from_toml(Arena *arena, Str text, const ConfigNode **out, Err *err) {
     if (str_find(text, STR("\0")) != STR_NOT_FOUND)
         return err_set(err, ERR_INPUT, "it is not a text file");
-    Parser parser = {arena, text_plain_spaces(arena, text), 1, NULL};
-    DocNode *root = new_node(&parser, NODE_MAP), *table = root;
+    TomlParser parser = {arena, text_plain_spaces(arena, text), 1, NULL};
+    ConfigNode *root = new_node(&parser, NODE_MAP), *table = root;
     *out = root;
     for (skip_empty_lines(&parser); parser.rest.len > 0; skip_empty_lines(&parser)) {
         bool is_header = eat(&parser, "[");

@@ -50,7 +50,7 @@ static bool advance(Loader *loader, Err *err) {
     return yaml_parser_parse(&loader->parser, &loader->event) || fail_syntax(loader, err);
 }
 
-static bool load_scalar(Loader *loader, DocNode *node, Err *err) {
+static bool load_scalar(Loader *loader, ConfigNode *node, Err *err) {
     Str text = {(const char *)loader->event.data.scalar.value, loader->event.data.scalar.length};
     bool plain = loader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     if (str_has(text, "\xef\xbf\xbd")) {
@@ -64,14 +64,14 @@ static bool load_scalar(Loader *loader, DocNode *node, Err *err) {
     return true;
 }
 
-static bool load_node(Loader *loader, size_t depth, const DocNode **out, Err *err);
+static bool load_node(Loader *loader, size_t depth, const ConfigNode **out, Err *err);
 
-static bool load_key(Loader *loader, size_t depth, Map *seen, const DocNode **key, Err *err) {
+static bool load_key(Loader *loader, size_t depth, Map *seen, const ConfigNode **key, Err *err) {
     if (!load_node(loader, depth, key, err))
         return false;
     if ((*key)->kind != NODE_TEXT)
         return err_set(err, ERR_INPUT, "line %zu: a key must be text", (*key)->line);
-    const DocNode *earlier = map_get(seen, str_from((*key)->text));
+    const ConfigNode *earlier = map_get(seen, str_from((*key)->text));
     if (earlier) {
         err_set(err, ERR_INPUT, "line %zu: the key '%s' is on line %zu already", (*key)->line,
                 (*key)->text, earlier->line);
@@ -81,13 +81,13 @@ static bool load_key(Loader *loader, size_t depth, Map *seen, const DocNode **ke
     return advance(loader, err);
 }
 
-static bool load_children(Loader *loader, size_t depth, DocNode *node, Err *err) {
+static bool load_children(Loader *loader, size_t depth, ConfigNode *node, Err *err) {
     Map seen = {0};
     if (depth > LIMIT_NESTING)
         return err_set(err, ERR_INPUT, "line %zu is nested deeper than the limit of 64",
                        node->line);
     while (advance(loader, err)) {
-        DocItem item = {0};
+        ConfigItem item = {0};
         if (loader->event.type == YAML_SEQUENCE_END_EVENT ||
             loader->event.type == YAML_MAPPING_END_EVENT)
             return true;
@@ -100,14 +100,14 @@ static bool load_children(Loader *loader, size_t depth, DocNode *node, Err *err)
 }
 
 /* Starts at the node's first event and stops at its last. */
-static bool load_node(Loader *loader, size_t depth, const DocNode **out, Err *err) {
+static bool load_node(Loader *loader, size_t depth, const ConfigNode **out, Err *err) {
     const yaml_event_t *event = &loader->event;
-    DocNode *node = ARENA_NEW(loader->arena, DocNode, 1);
+    ConfigNode *node = ARENA_NEW(loader->arena, ConfigNode, 1);
     node->line = event->start_mark.line + 1;
     *out = node;
     if (event->type == YAML_ALIAS_EVENT) {
         const char *name = (const char *)event->data.alias.anchor;
-        const DocNode *aliased = map_get(&loader->anchors, str_from(name));
+        const ConfigNode *aliased = map_get(&loader->anchors, str_from(name));
         if (!aliased)
             return err_set(err, ERR_INPUT, "line %zu: *%s names no anchor", node->line, name);
         *out = aliased;
@@ -127,18 +127,18 @@ static bool load_node(Loader *loader, size_t depth, const DocNode **out, Err *er
     return true;
 }
 
-bool doc_from_yaml(Arena *arena, Str text, const DocNode **out, Err *err) {
+bool config_from_yaml(Arena *arena, Str text, const ConfigNode **out, Err *err) {
     if (str_find(text, STR("\0")) != STR_NOT_FOUND)
         return err_set(err, ERR_INPUT, "it is not a text file");
-    text = text_plain_spaces(arena, str_from(text_mend(arena, text)));
+    text = text_plain_spaces(arena, str_from(text_make_utf8(arena, text)));
     AUTO(loader_free) Loader loader = {.arena = arena, .text = text};
     if (!yaml_parser_initialize(&loader.parser))
         memory_check(NULL);
     yaml_parser_set_input_string(&loader.parser, (const unsigned char *)loader.text.ptr,
                                  loader.text.len);
-    *out = ARENA_NEW(arena, DocNode, 1);
+    *out = ARENA_NEW(arena, ConfigNode, 1);
     while (advance(&loader, err)) {
-        const DocNode *root = NULL;
+        const ConfigNode *root = NULL;
         if (loader.event.type == YAML_STREAM_END_EVENT)
             return true;
         if (loader.event.type != YAML_DOCUMENT_START_EVENT)

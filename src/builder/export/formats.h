@@ -9,11 +9,11 @@ typedef struct {
     const Network *network; /* gives the addresses; NULL for paths into an extracted bundle */
     bool with_hashes;
     TextList warnings; /* what the format could not hold */
-} ExportOrder;
+} ExportOptions;
 
-typedef bool Exporter(Arena *arena, ExportOrder *order, Buf *out, Err *err);
+typedef bool Exporter(Arena *arena, ExportOptions *options, Buf *out, Err *err);
 
-MUST_USE bool export_requirements(Arena *arena, ExportOrder *order, Buf *out, Err *err);
-MUST_USE bool export_pylock(Arena *arena, ExportOrder *order, Buf *out, Err *err);
-MUST_USE bool export_conda_explicit(Arena *arena, ExportOrder *order, Buf *out, Err *err);
-MUST_USE bool export_cyclonedx(Arena *arena, ExportOrder *order, Buf *out, Err *err);
+MUST_USE bool export_requirements(Arena *arena, ExportOptions *options, Buf *out, Err *err);
+MUST_USE bool export_pylock(Arena *arena, ExportOptions *options, Buf *out, Err *err);
+MUST_USE bool export_conda_explicit(Arena *arena, ExportOptions *options, Buf *out, Err *err);
+MUST_USE bool export_cyclonedx(Arena *arena, ExportOptions *options, Buf *out, Err *err);

@@ -28,7 +28,7 @@ typedef struct {
     long tunnel_status; /* not in `response`, where 403 or 404 would pass for a missing file */
     char detail[CURL_ERROR_SIZE];
     uint64_t retry_after_seconds;
-} Attempt;
+} HttpAttempt;
 
 bool http_not_found(const HttpResponse *response) {
     return response->status == 404 || response->status == 410;
@@ -47,7 +47,7 @@ static void read_content_range(Str value, HttpResponse *response) {
 }
 
 static size_t on_header(char *bytes, size_t size, size_t count, void *self) {
-    Attempt *attempt = self;
+    HttpAttempt *attempt = self;
     HttpResponse *response = attempt->response;
     Str line = {bytes, size * count}, name, value;
     str_cut(line, ":", &name, &value);
@@ -63,7 +63,7 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *self) {
     return line.len;
 }
 
-static void read_status(Attempt *attempt) {
+static void read_status(HttpAttempt *attempt) {
     HttpResponse *response = attempt->response;
     const char *url = NULL;
     curl_off_t length = -1;
@@ -87,7 +87,7 @@ static bool is_redirect(const HttpResponse *response) {
     return response->status / 100 == 3 && response->status != 304;
 }
 
-static bool begin_body(Attempt *attempt) {
+static bool begin_body(HttpAttempt *attempt) {
     const HttpRequest *request = attempt->request;
     attempt->began = true;
     read_status(attempt);
@@ -96,7 +96,7 @@ static bool begin_body(Attempt *attempt) {
 }
 
 static size_t on_body(char *bytes, size_t size, size_t count, void *self) {
-    Attempt *attempt = self;
+    HttpAttempt *attempt = self;
     Sink body = attempt->request->body;
     Str chunk = {bytes, size * count};
     attempt->stopped = (!attempt->began && !begin_body(attempt)) ||
@@ -111,7 +111,7 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *self) {
 
 static int on_tick(void *self, curl_off_t down_total, curl_off_t down, curl_off_t up_total,
                    curl_off_t up) {
-    Attempt *attempt = self;
+    HttpAttempt *attempt = self;
     (void)down_total, (void)down, (void)up_total, (void)up;
     attempt->stopped = attempt->stopped || !os_keep_going(attempt->err);
     return attempt->stopped;
@@ -124,7 +124,7 @@ static struct curl_slist *with_header(struct curl_slist *headers, Arena *arena, 
                : headers;
 }
 
-static void perform(Http *http, Attempt *attempt) {
+static void perform(Http *http, HttpAttempt *attempt) {
     const HttpRequest *request = attempt->request;
     Arena *arena = attempt->arena;
     CURL *curl = attempt->curl = client_take(http, attempt->url);
@@ -183,7 +183,7 @@ static const char *redirect_target(Arena *arena, const char *from, const char *l
 }
 
 /* Anyone on the way could answer in its place, and would see the login. */
-static bool check_stays_secure(const Http *http, const Attempt *attempt, const char *next) {
+static bool check_stays_secure(const Http *http, const HttpAttempt *attempt, const char *next) {
     UrlParts old, new;
     url_split(attempt->url, &old);
     url_split(next, &new);
@@ -199,8 +199,8 @@ static bool check_stays_secure(const Http *http, const Attempt *attempt, const c
 }
 
 /* libcurl would keep the first address's proxy, and its lack of verification, for all the rest. */
-static void perform_following(Http *http, Attempt *attempt) {
-    Attempt fresh = *attempt;
+static void perform_following(Http *http, HttpAttempt *attempt) {
+    HttpAttempt fresh = *attempt;
     perform(http, attempt);
     for (size_t count = 0; attempt->location; count++) {
         fresh.url = redirect_target(attempt->arena, attempt->url, attempt->location);
@@ -220,7 +220,7 @@ static void perform_following(Http *http, Attempt *attempt) {
     }
 }
 
-static bool is_passing_fault(const Attempt *attempt) {
+static bool is_passing_fault(const HttpAttempt *attempt) {
     static const CURLcode passing[] = {
         CURLE_COULDNT_RESOLVE_PROXY,
         CURLE_COULDNT_RESOLVE_HOST,
@@ -243,7 +243,7 @@ static bool is_passing_fault(const Attempt *attempt) {
     return false;
 }
 
-static void describe_failure(Http *http, const Attempt *attempt, Err *err) {
+static void describe_failure(Http *http, const HttpAttempt *attempt, Err *err) {
     const char *url = url_shown(attempt->arena, attempt->request->url);
     long status = attempt->response->status;
     if (attempt->code == CURLE_PEER_FAILED_VERIFICATION) {
@@ -276,7 +276,8 @@ bool http_get(Http *http, Arena *arena, const HttpRequest *request, HttpResponse
               Err *err) {
     uint64_t furthest = request->resume_at ? *request->resume_at : 0;
     for (uint64_t failures = 0;; failures++) {
-        Attempt attempt = {.arena = arena, .request = request, .response = response, .err = err};
+        HttpAttempt attempt = {
+            .arena = arena, .request = request, .response = response, .err = err};
         attempt.url = request->url;
         attempt.resume_at = request->resume_at ? *request->resume_at : 0;
         perform_following(http, &attempt);
@@ -304,32 +305,32 @@ bool http_get(Http *http, Arena *arena, const HttpRequest *request, HttpResponse
 typedef struct {
     Buf text;
     bool ranged;
-} Page;
+} TextBody;
 
-static void page_free(Page *page) { buf_free(&page->text); }
+static void body_free(TextBody *body) { buf_free(&body->text); }
 
-static bool restart_page(void *self, const HttpResponse *response, Err *err) {
-    Page *page = self;
-    page->text.len = 0;
-    return !page->ranged || response->status == 206 ||
+static bool restart_body(void *self, const HttpResponse *response, Err *err) {
+    TextBody *body = self;
+    body->text.len = 0;
+    return !body->ranged || response->status == 206 ||
            err_set(err, ERR_NETWORK, "the server ignores ranges");
 }
 
-static bool add_to_page(void *self, Str bytes, Err *err) {
-    Page *page = self;
-    buf_add(&page->text, bytes);
-    return page->text.len <= LIMIT_DOCUMENT_BYTES ||
+static bool add_to_body(void *self, Str bytes, Err *err) {
+    TextBody *body = self;
+    buf_add(&body->text, bytes);
+    return body->text.len <= LIMIT_DOCUMENT_BYTES ||
            err_set(err, ERR_INPUT, "the server's answer is larger than the limit of 64 MiB");
 }
 
 bool http_get_text(Http *http, Arena *arena, HttpRequest request, HttpResponse *response, Str *out,
                    Err *err) {
-    AUTO(page_free) Page page = {.ranged = request.range != NULL};
-    request.begin = restart_page;
-    request.body = (Sink){add_to_page, &page};
-    request.compressed = !page.ranged;
+    AUTO(body_free) TextBody body = {.ranged = request.range != NULL};
+    request.begin = restart_body;
+    request.body = (Sink){add_to_body, &body};
+    request.compressed = !body.ranged;
     if (!http_get(http, arena, &request, response, err))
         return false;
-    *out = (Str){str_copy(arena, buf_str(&page.text)), page.text.len};
+    *out = (Str){str_copy(arena, buf_str(&body.text)), body.text.len};
     return true;
 }

@@ -1,4 +1,4 @@
-/* Private to net: libcurl handles, set up from HttpOptions and kept for their connections. */
+/* Private to http: libcurl handles, set up from HttpOptions and kept for their connections. */
 #pragma once
 
 #include "builder/http/http.h"

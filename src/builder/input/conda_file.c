@@ -43,17 +43,17 @@ static bool add_spec(const Reading *reading, Str text, Err *err) {
         }
     }
     const char *spec = str_lower(arena, text);
-    return reading_add(reading, &reading->request->conda, (Want){.text = spec}, err);
+    return reading_add(reading, &reading->request->conda, (RequestedPackage){.text = spec}, err);
 }
 
-static const DocNode *get_any_case(const DocNode *map, const char *key) {
+static const ConfigNode *get_any_case(const ConfigNode *map, const char *key) {
     for (size_t i = 0; map->kind == NODE_MAP && i < map->children.len; i++)
         if (str_is_any_case(str_from(map->children.items[i].key->text), key))
             return map->children.items[i].value;
     return NULL;
 }
 
-static bool read_pip_section(Reading *reading, const DocNode *section, Err *err) {
+static bool read_pip_section(Reading *reading, const ConfigNode *section, Err *err) {
     if (!section || section->kind == NODE_MAP) {
         err_set(err, ERR_INPUT,
                 "a dependency is a package such as numpy=1.19, or 'pip:' and a list");
@@ -62,8 +62,8 @@ static bool read_pip_section(Reading *reading, const DocNode *section, Err *err)
     }
     if (section->text)
         return requirements_parse_line(reading, str_from(section->text), err);
-    for (size_t i = 0; i < doc_length(section); i++) {
-        const DocNode *item = doc_at(section, i);
+    for (size_t i = 0; i < config_length(section); i++) {
+        const ConfigNode *item = config_at(section, i);
         reading->line = item->line;
         if (item->kind != NODE_TEXT && item->kind != NODE_NULL)
             return err_set(err, ERR_INPUT, "'pip' takes a list of plain values");
@@ -73,14 +73,14 @@ static bool read_pip_section(Reading *reading, const DocNode *section, Err *err)
     return true;
 }
 
-static bool read_dependencies(Reading *reading, const DocNode *list, Err *err) {
+static bool read_dependencies(Reading *reading, const ConfigNode *list, Err *err) {
     size_t exported = 0;
     if (list->kind != NODE_LIST && list->kind != NODE_NULL) {
         err_set(err, ERR_INPUT, "'dependencies' takes a list");
         return err_hint(err, "start each package's line with a dash and a space");
     }
-    for (size_t i = 0; i < doc_length(list); i++) {
-        const DocNode *item = doc_at(list, i);
+    for (size_t i = 0; i < config_length(list); i++) {
+        const ConfigNode *item = config_at(list, i);
         reading->line = item->line;
         exported += is_exported(str_from(item->text));
         if (item->kind == NODE_TEXT
@@ -91,11 +91,11 @@ static bool read_dependencies(Reading *reading, const DocNode *list, Err *err) {
     }
     /* A few exact builds are somebody's choice. */
     raise_form(reading->request,
-               2 * exported > doc_length(list) ? CONDA_EXPORT : CONDA_ENVIRONMENT);
+               2 * exported > config_length(list) ? CONDA_EXPORT : CONDA_ENVIRONMENT);
     return true;
 }
 
-static bool read_key(Reading *reading, DocItem item, Err *err) {
+static bool read_key(Reading *reading, ConfigItem item, Err *err) {
     static const char *const keys[] = {"dependencies", "name", "channels", "prefix", "variables"};
     Request *request = reading->request;
     const char *key = str_lower(reading->arena, str_from(item.key->text));
@@ -119,8 +119,8 @@ static bool read_key(Reading *reading, DocItem item, Err *err) {
     return true;
 }
 
-bool conda_environment_parse(Reading *reading, const DocNode *root, Err *err) {
-    TextList channels = doc_texts(reading->arena, get_any_case(root, "channels"));
+bool conda_environment_parse(Reading *reading, const ConfigNode *root, Err *err) {
+    TextList channels = config_texts(reading->arena, get_any_case(root, "channels"));
     for (size_t i = 0; i < channels.len; i++) {
         const char *channel = channels.items[i];
         if (!strchr(channel, '/'))
@@ -159,8 +159,8 @@ static bool add_explicit(const Reading *reading, Str line, Err *err) {
     if (str_has(line, "://") && !url_check_names_file(str_copy(arena, line), err))
         return false;
     str_cut(line, "#", &address, &hash);
-    Want want = {.address = str_copy(arena, address)};
-    const char *file = url_file_name(arena, want.address);
+    RequestedPackage requested = {.address = str_copy(arena, address)};
+    const char *file = url_file_name(arena, requested.address);
     Str stem = str_from(file);
     if (!(str_eat_end(&stem, ".conda") || str_eat_end(&stem, ".tar.bz2")) ||
         !str_cut_last(stem, '-', &stem, &build) || !str_cut_last(stem, '-', &name, &version)) {
@@ -174,16 +174,16 @@ static bool add_explicit(const Reading *reading, Str line, Err *err) {
     if (!str_all(hash, is_hex_digit) || (hash.len > 0 && hash.len != 32 && hash.len != 64))
         return err_set(err, ERR_INPUT, "what follows '#' is neither an MD5 nor a SHA-256");
     if (hash.len > 0)
-        list_add(arena, &want.hashes, hash.ptr);
+        list_add(arena, &requested.hashes, hash.ptr);
     if (!str_has(address, "://"))
-        want.address =
-            url_from_path(arena, os_absolute_path(arena, reading_path(reading, want.address)));
-    str_cut_last(str_from(want.address), '/', &channel, &dropped);
+        requested.address =
+            url_from_path(arena, os_absolute_path(arena, reading_path(reading, requested.address)));
+    str_cut_last(str_from(requested.address), '/', &channel, &dropped);
     str_cut_last(channel, '/', &channel, &dropped);
     list_add_once(arena, &reading->request->addresses.listed_channels, str_copy(arena, channel));
-    want.text =
+    requested.text =
         str_format(arena, "%.*s=%.*s=%.*s", STR_ARG(name), STR_ARG(version), STR_ARG(build));
-    return reading_add(reading, &reading->request->conda, want, err);
+    return reading_add(reading, &reading->request->conda, requested, err);
 }
 
 /* `conda list --export` gives what pip installed the build "pypi_0". */

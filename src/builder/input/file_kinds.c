@@ -35,10 +35,10 @@ static Str without_unreadable_names(Arena *arena, Str text) {
 }
 
 static bool parse_yaml(Reading *reading, Str text, Err *err) {
-    const DocNode *root = NULL;
+    const ConfigNode *root = NULL;
     if (str_has(text, "\ndependencies:"))
         text = without_unreadable_names(reading->arena, text);
-    if (!doc_from_yaml(reading->arena, text, &root, err))
+    if (!config_from_yaml(reading->arena, text, &root, err))
         return reading_fail(reading, err);
     if (root->kind != NODE_MAP) {
         err_set(err, ERR_INPUT, "%s is %s", reading->label,

@@ -1,4 +1,4 @@
-/* Private to recipe: tells a file's kind by its name and content, and has it read. */
+/* Private to input: tells a file's kind by its name and content, and has it read. */
 #pragma once
 
 #include "builder/input/reading.h"

@@ -6,17 +6,18 @@
 #include "core/base/url.h"
 #include "core/model/extra_file.h"
 
-static bool set_source(const Reading *recipe, FileWant *want, const char *text, Err *err) {
+static bool set_source(const Reading *recipe, RequestedFile *requested, const char *text,
+                       Err *err) {
     Str typed = str_from(text);
-    if (want->path || want->url)
+    if (requested->path || requested->url)
         return err_set(err, ERR_INPUT,
                        "a file has one 'path' or one 'url'; start the next with '- '");
     if (str_has(typed, "://")) {
-        want->url = text;
+        requested->url = text;
         return url_is_file(text) || url_check_names_file(text, err);
     }
-    want->path = reading_path(recipe, text);
-    list_add(recipe->arena, &recipe->request->files, want->path);
+    requested->path = reading_path(recipe, text);
+    list_add(recipe->arena, &recipe->request->files, requested->path);
     return true;
 }
 
@@ -30,7 +31,7 @@ static bool set_hash(Arena *arena, const char **out, const char *key, size_t dig
     return err_hint(err, "it has %zu hexadecimal digits, as `%ssum FILE` prints them", digits, key);
 }
 
-static bool set_place(Arena *arena, FileWant *want, const char *text, Err *err) {
+static bool set_place(Arena *arena, RequestedFile *requested, const char *text, Err *err) {
     Str typed = str_from(str_replace(arena, str_from(text), "\\", "/"));
     const char *tidy = path_tidy(arena, typed);
     if (is_one_of(text[0], "~$") || (is_letter(text[0]) && text[1] == ':')) {
@@ -38,27 +39,29 @@ static bool set_place(Arena *arena, FileWant *want, const char *text, Err *err) 
         return err_hint(err, "name a place within the prefix, such as share/data/");
     }
     tidy = text_equal(tidy, ".") ? "" : tidy;
-    want->to = str_format(arena, "%s%s", tidy, tidy[0] && str_ends(typed, "/") ? "/" : "");
-    return cargo_check_place(tidy, err);
+    requested->to = str_format(arena, "%s%s", tidy, tidy[0] && str_ends(typed, "/") ? "/" : "");
+    return extra_file_check_place(tidy, err);
 }
 
-static bool set_field(const Reading *recipe, FileWant *want, const char *key, const char *text,
-                      Err *err) {
+static bool set_field(const Reading *recipe, RequestedFile *requested, const char *key,
+                      const char *text, Err *err) {
     static const char *const keys[] = {"path",   "url",   "sha256", "md5",     "to",
                                        "unpack", "strip", "carry",  "exclude", "include"};
     Arena *arena = recipe->arena;
     if (text_equal(key, "path") || text_equal(key, "url"))
-        return set_source(recipe, want, text, err);
+        return set_source(recipe, requested, text, err);
     if (text_equal(key, "sha256"))
-        return set_hash(arena, &want->sha256, key, 64, text, err);
+        return set_hash(arena, &requested->sha256, key, 64, text, err);
     if (text_equal(key, "md5"))
-        return set_hash(arena, &want->md5, key, 32, text, err);
+        return set_hash(arena, &requested->md5, key, 32, text, err);
     if (text_equal(key, "to"))
-        return set_place(arena, want, text, err);
+        return set_place(arena, requested, text, err);
     if (text_equal(key, "unpack") || text_equal(key, "carry"))
-        return reading_switch(text_equal(key, "carry") ? &want->carry : &want->unpack, text, err);
+        return reading_switch(text_equal(key, "carry") ? &requested->carry : &requested->unpack,
+                              text, err);
     if (text_equal(key, "strip"))
-        return (str_to_u64(str_from(text), &want->strip) && want->strip < LIMIT_PATH_BYTES) ||
+        return (str_to_u64(str_from(text), &requested->strip) &&
+                requested->strip < LIMIT_PATH_BYTES) ||
                err_set(err, ERR_INPUT, "'strip' takes a number of folders, not '%s'", text);
     const char *near = text_suggest(str_from(key), keys, COUNT(keys));
     err_set(err, ERR_INPUT, "a file has no key '%s'", key);
@@ -67,8 +70,8 @@ static bool set_field(const Reading *recipe, FileWant *want, const char *key, co
                            list_join(arena, &(TextList){(const char **)keys, COUNT(keys)}, ", "));
 }
 
-static bool add_pattern(Arena *arena, TextList *patterns, const DocNode *node, Err *err) {
-    Str text = str_trim(str_from(doc_text(node)));
+static bool add_pattern(Arena *arena, TextList *patterns, const ConfigNode *node, Err *err) {
+    Str text = str_trim(str_from(config_text(node)));
     text = str_from(str_replace(arena, text, "\\", "/"));
     bool is_from_top = str_eat(&text, "./");
     const char *pattern = str_format(arena, "%s%s", is_from_top ? "/" : "", text.ptr);
@@ -81,28 +84,30 @@ static bool add_pattern(Arena *arena, TextList *patterns, const DocNode *node, E
     return true;
 }
 
-static bool set_patterns(Reading *recipe, TextList *patterns, const DocNode *value, Err *err) {
+static bool set_patterns(Reading *recipe, TextList *patterns, const ConfigNode *value, Err *err) {
     if (value->kind != NODE_LIST)
         return value->kind == NODE_NULL || add_pattern(recipe->arena, patterns, value, err);
-    for (size_t i = 0; i < doc_length(value); i++) {
-        recipe->line = doc_at(value, i)->line;
-        if (!add_pattern(recipe->arena, patterns, doc_at(value, i), err))
+    for (size_t i = 0; i < config_length(value); i++) {
+        recipe->line = config_at(value, i)->line;
+        if (!add_pattern(recipe->arena, patterns, config_at(value, i), err))
             return false;
     }
     return true;
 }
 
-static bool add(const Reading *recipe, FileWant want, Err *err) {
-    FileWants *wants = &recipe->request->cargo;
-    const char *fault =
-        !want.path && !want.url   ? "a file needs a 'path' or a 'url'"
-        : want.carry && want.to   ? "a file is either only carried or goes 'to' a place, not both"
-        : want.unpack && !want.to ? "'unpack' needs 'to', the folder of the prefix to unpack into"
-        : want.strip && !want.unpack   ? "'strip' needs 'unpack: true'"
-        : wants->len >= LIMIT_PACKAGES ? "there are more files than the limit of 20,000"
-                                       : NULL;
-    want.origin = reading_origin(recipe);
-    VEC_PUSH(recipe->arena, wants, want);
+static bool add(const Reading *recipe, RequestedFile requested, Err *err) {
+    RequestedFiles *requirements = &recipe->request->extra_file;
+    const char *fault = !requested.path && !requested.url ? "a file needs a 'path' or a 'url'"
+                        : requested.carry && requested.to
+                            ? "a file is either only carried or goes 'to' a place, not both"
+                        : requested.unpack && !requested.to
+                            ? "'unpack' needs 'to', the folder of the prefix to unpack into"
+                        : requested.strip && !requested.unpack ? "'strip' needs 'unpack: true'"
+                        : requirements->len >= LIMIT_PACKAGES
+                            ? "there are more files than the limit of 20,000"
+                            : NULL;
+    requested.origin = reading_origin(recipe);
+    VEC_PUSH(recipe->arena, requirements, requested);
     if (!fault)
         return true;
     err_set(err, ERR_INPUT, "%s", fault);
@@ -110,25 +115,25 @@ static bool add(const Reading *recipe, FileWant want, Err *err) {
 }
 
 bool files_read_text(Reading *recipe, const char *text, Err *err) {
-    FileWant want = {0};
-    return set_source(recipe, &want, text, err) && add(recipe, want, err);
+    RequestedFile requested = {0};
+    return set_source(recipe, &requested, text, err) && add(recipe, requested, err);
 }
 
 bool files_read_carried(Reading *recipe, const char *text, Err *err) {
-    FileWant want = {.carry = true};
-    return set_source(recipe, &want, text, err) && add(recipe, want, err);
+    RequestedFile requested = {.carry = true};
+    return set_source(recipe, &requested, text, err) && add(recipe, requested, err);
 }
 
-bool files_read_map(Reading *recipe, const DocNode *map, Err *err) {
-    FileWant want = {0};
+bool files_read_map(Reading *recipe, const ConfigNode *map, Err *err) {
+    RequestedFile requested = {0};
     TextList seen = {0};
     for (size_t i = 0; i < map->children.len; i++) {
-        DocItem item = map->children.items[i];
+        ConfigItem item = map->children.items[i];
         const char *key = str_lower(recipe->arena, str_from(item.key->text));
         Str value = str_trim(str_from(item.value->text));
         recipe->line = item.key->line;
-        TextList *patterns = text_equal(key, "exclude")   ? &want.patterns.exclude
-                             : text_equal(key, "include") ? &want.patterns.include
+        TextList *patterns = text_equal(key, "exclude")   ? &requested.patterns.exclude
+                             : text_equal(key, "include") ? &requested.patterns.include
                                                           : NULL;
         if (!patterns && (item.value->kind != NODE_TEXT || value.len == 0)) {
             err_set(err, ERR_INPUT, "'%s' takes one value", item.key->text);
@@ -139,9 +144,9 @@ bool files_read_map(Reading *recipe, const DocNode *map, Err *err) {
                            key);
         list_add(recipe->arena, &seen, key);
         if (patterns ? !set_patterns(recipe, patterns, item.value, err)
-                     : !set_field(recipe, &want, key, str_copy(recipe->arena, value), err))
+                     : !set_field(recipe, &requested, key, str_copy(recipe->arena, value), err))
             return false;
     }
     recipe->line = map->line;
-    return add(recipe, want, err);
+    return add(recipe, requested, err);
 }

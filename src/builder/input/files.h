@@ -1,4 +1,4 @@
-/* Private to recipe: the items of `files`. */
+/* Private to input: the items of `files`. */
 #pragma once
 
 #include "builder/config/config_tree.h"
@@ -8,4 +8,4 @@
 MUST_USE bool files_read_text(Reading *recipe, const char *text, Err *err);
 /* The same, to be carried unopened. */
 MUST_USE bool files_read_carried(Reading *recipe, const char *text, Err *err);
-MUST_USE bool files_read_map(Reading *recipe, const DocNode *map, Err *err);
+MUST_USE bool files_read_map(Reading *recipe, const ConfigNode *map, Err *err);

@@ -1,4 +1,4 @@
-/* Private to recipe: pylock.toml (PEP 751), and the dependencies of a pyproject.toml. */
+/* Private to input: pylock.toml (PEP 751), and the dependencies of a pyproject.toml. */
 #pragma once
 
 #include "builder/input/reading.h"

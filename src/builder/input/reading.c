@@ -34,10 +34,11 @@ const char *reading_path(const Reading *reading, const char *path) {
     return path[0] == '/' ? path : path_join(arena, path_parent(arena, reading->path), path);
 }
 
-bool reading_add(const Reading *reading, Wants *wants, Want want, Err *err) {
-    want.origin = reading_origin(reading);
-    VEC_PUSH(reading->arena, wants, want);
-    return wants->len <= LIMIT_PACKAGES ||
+bool reading_add(const Reading *reading, RequestedPackages *requirements,
+                 RequestedPackage requested, Err *err) {
+    requested.origin = reading_origin(reading);
+    VEC_PUSH(reading->arena, requirements, requested);
+    return requirements->len <= LIMIT_PACKAGES ||
            err_set(err, ERR_INPUT, "there are more packages than the limit of 20,000");
 }
 
@@ -81,7 +82,7 @@ bool reading_open(const Reading *from, const char *path, Reading *out, Str *text
     }
     *out = (Reading){from->arena,
                      from->request,
-                     from->wants,
+                     from->requirements,
                      reading_path(from, path),
                      from->path ? path : path_name(path),
                      0,

@@ -45,33 +45,36 @@ static bool read_python(Reading *recipe, const char *text, Err *err) {
 }
 
 /* In [numpy>=1.16,<2], YAML splits at the comma. */
-static bool continue_last(const Reading *recipe, Wants *wants, const char *text) {
+static bool continue_last(const Reading *recipe, RequestedPackages *requirements,
+                          const char *text) {
     text = spec_to_ascii(recipe->arena, str_from(text));
-    if (!is_one_of(text[0], "<>=!~") || text[1] == '/' || wants->len == 0)
+    if (!is_one_of(text[0], "<>=!~") || text[1] == '/' || requirements->len == 0)
         return false;
-    Want *last = &wants->items[wants->len - 1];
+    RequestedPackage *last = &requirements->items[requirements->len - 1];
     last->text = str_format(recipe->arena, "%s,%s", last->text, text);
     return true;
 }
 
 static bool read_pip(Reading *recipe, const char *text, Err *err) {
-    return continue_last(recipe, recipe->wants, text) ||
+    return continue_last(recipe, recipe->requirements, text) ||
            requirements_parse_line(recipe, str_from(text), err);
 }
 
 static bool read_conda(Reading *recipe, const char *text, Err *err) {
-    Wants *wants = &recipe->request->conda;
-    Want want = {spec_to_ascii(recipe->arena, str_from(text))};
-    return continue_last(recipe, wants, text) || reading_add(recipe, wants, want, err);
+    RequestedPackages *requirements = &recipe->request->conda;
+    RequestedPackage requested = {spec_to_ascii(recipe->arena, str_from(text))};
+    return continue_last(recipe, requirements, text) ||
+           reading_add(recipe, requirements, requested, err);
 }
 
 static bool read_requirements(Reading *recipe, const char *text, Err *err) {
     return file_include(recipe, text, err);
 }
 
-static bool read_limit(Reading recipe, Wants *wants, const char *text, Err *err) {
+static bool read_limit(Reading recipe, RequestedPackages *requirements, const char *text,
+                       Err *err) {
     Str name = str_from(text);
-    recipe.wants = wants;
+    recipe.requirements = requirements;
     if (str_ends(name, ".txt") || str_ends(name, ".in") ||
         os_stat(reading_path(&recipe, text)).kind == OS_FILE)
         return file_include(&recipe, text, err);
@@ -164,9 +167,9 @@ static bool read_target_file(Reading *recipe, const char *text, Err *err) {
                               err);
 }
 
-static bool read_target_fields(Reading *recipe, const DocNode *map, Err *err) {
+static bool read_target_fields(Reading *recipe, const ConfigNode *map, Err *err) {
     for (size_t i = 0; i < map->children.len; i++) {
-        DocItem item = map->children.items[i];
+        ConfigItem item = map->children.items[i];
         const char *key = str_lower(recipe->arena, str_from(item.key->text));
         recipe->line = item.key->line;
         if (item.value->kind == NODE_LIST || item.value->kind == NODE_MAP)
@@ -252,7 +255,7 @@ bool recipe_take_file(Arena *arena, Request *request, const char *value, Err *er
     return files_read_text(&option, value, err) || reading_fail(&option, err);
 }
 
-static bool read_text(Reading *recipe, const Key *key, const DocNode *node, Err *err) {
+static bool read_text(Reading *recipe, const Key *key, const ConfigNode *node, Err *err) {
     recipe->line = node->line;
     if (node->kind == NODE_NULL)
         return true;
@@ -265,7 +268,7 @@ static bool read_text(Reading *recipe, const Key *key, const DocNode *node, Err 
     return text.len == 0 || take(recipe, key, str_copy(recipe->arena, text), err);
 }
 
-static bool read_item(Reading *recipe, DocItem item, Map *seen, Err *err) {
+static bool read_item(Reading *recipe, ConfigItem item, Map *seen, Err *err) {
     recipe->line = item.key->line;
     const Key *key = find_key(recipe->arena, item.key->text, err);
     if (!key)
@@ -283,7 +286,7 @@ static bool read_item(Reading *recipe, DocItem item, Map *seen, Err *err) {
     return true;
 }
 
-bool recipe_parse(Reading *reading, const DocNode *root, Err *err) {
+bool recipe_parse(Reading *reading, const ConfigNode *root, Err *err) {
     Map seen = {0};
     for (size_t i = 0; i < root->children.len; i++)
         if (!read_item(reading, root->children.items[i], &seen, err))

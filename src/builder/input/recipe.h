@@ -6,7 +6,7 @@
 #include "builder/input/reading.h"
 
 /* `root` is a map. The error names the file and the line. */
-MUST_USE bool recipe_parse(Reading *reading, const DocNode *root, Err *err);
+MUST_USE bool recipe_parse(Reading *reading, const ConfigNode *root, Err *err);
 /* Does what the key would, for the option of the same name. */
 MUST_USE bool recipe_take_option(Arena *arena, Request *request, const char *key, const char *value,
                                  Err *err);

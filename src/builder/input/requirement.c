@@ -166,7 +166,8 @@ static bool locate(const Reading *reading, Direct *direct, Err *err) {
     return true;
 }
 
-static bool add_direct(const Reading *reading, Direct *direct, Want want, Err *err) {
+static bool add_direct(const Reading *reading, Direct *direct, RequestedPackage requested,
+                       Err *err) {
     AUTO(buf_free) Buf text = {0};
     Arena *arena = reading->arena;
     const char *sha256 = url_fragment_value(arena, direct->address, "sha256");
@@ -178,29 +179,29 @@ static bool add_direct(const Reading *reading, Direct *direct, Want want, Err *e
         buf_format(&text, "==%s", direct->version);
     if (direct->marker.len > 0)
         buf_format(&text, ";%.*s", STR_ARG(direct->marker));
-    if (sha256 && direct->address && (want.hashes.len == 0 || direct->address[0] == '/'))
-        list_add(arena, &want.hashes, str_lower(arena, str_from(sha256)));
-    want.text = folded(arena, buf_str(&text));
-    want.address = direct->address;
-    return reading_add(reading, reading->wants, want, err);
+    if (sha256 && direct->address && (requested.hashes.len == 0 || direct->address[0] == '/'))
+        list_add(arena, &requested.hashes, str_lower(arena, str_from(sha256)));
+    requested.text = folded(arena, buf_str(&text));
+    requested.address = direct->address;
+    return reading_add(reading, reading->requirements, requested, err);
 }
 
 bool requirement_add(const Reading *reading, Str text, const TextList *hashes, Err *err) {
     Arena *arena = reading->arena;
     Direct direct = {0};
-    Want want = {.text = folded(arena, text), .hashes = *hashes};
+    RequestedPackage requested = {.text = folded(arena, text), .hashes = *hashes};
     if (split_direct(arena, text, &direct))
-        return add_direct(reading, &direct, want, err);
+        return add_direct(reading, &direct, requested, err);
     if (str_has(text, "://")) { /* not shown, for it may hold a password */
         err_set(err, ERR_INPUT, "this line has an address, but is not a requirement");
         return err_hint(err,
                         "write 'name @ address', or '--index-url address' on a line of its own");
     }
-    const char *tight = str_replace(arena, str_from(want.text), " ", "");
+    const char *tight = str_replace(arena, str_from(requested.text), " ", "");
     if (text_equal(str_replace(arena, str_from(tight), "_", "-"), "pkg-resources==0.0.0")) {
         reading_warn(reading,
                      "left out pkg-resources 0.0.0, which only Debian's and Ubuntu's pip lists");
         return true;
     }
-    return reading_add(reading, reading->wants, want, err);
+    return reading_add(reading, reading->requirements, requested, err);
 }

@@ -10,26 +10,27 @@ typedef struct {
     const Reading *reading;
     bool after_requirement;
     TextList hashes;
-} Line;
+} RequirementLine;
 
-static bool include(const Reading *reading, const char *path, Wants *wants, Err *err) {
+static bool include(const Reading *reading, const char *path, RequestedPackages *requirements,
+                    Err *err) {
     Reading inner;
     Str text;
     if (!reading_open(reading, path, &inner, &text, err))
         return false;
-    inner.wants = wants;
+    inner.requirements = requirements;
     return requirements_parse(&inner, text, err);
 }
 
-static bool take_requirements(Line *line, const char *value, Err *err) {
-    return include(line->reading, value, line->reading->wants, err);
+static bool take_requirements(RequirementLine *line, const char *value, Err *err) {
+    return include(line->reading, value, line->reading->requirements, err);
 }
 
-static bool take_constraints(Line *line, const char *value, Err *err) {
+static bool take_constraints(RequirementLine *line, const char *value, Err *err) {
     return include(line->reading, value, &line->reading->request->constraints, err);
 }
 
-static bool take_hash(Line *line, const char *value, Err *err) {
+static bool take_hash(RequirementLine *line, const char *value, Err *err) {
     Str hex = str_from(str_lower(line->reading->arena, str_from(value)));
     Digest digest;
     if (!line->after_requirement) {
@@ -45,13 +46,13 @@ static bool take_hash(Line *line, const char *value, Err *err) {
 }
 
 /* As in pip, a folder is looked for beside the file, and then from here. */
-static const char *address_of(const Line *line, const char *value) {
+static const char *address_of(const RequirementLine *line, const char *value) {
     const char *beside = reading_path(line->reading, value);
     bool is_there = !str_has(str_from(value), "://") && os_stat(beside).kind != OS_MISSING;
     return is_there || (url_is_path(value) && os_stat(value).kind == OS_MISSING) ? beside : value;
 }
 
-static bool take_index(Line *line, const char *value, Err *err) {
+static bool take_index(RequirementLine *line, const char *value, Err *err) {
     Addresses *addresses = &line->reading->request->addresses;
     (void)err;
     value = address_of(line, value);
@@ -62,27 +63,27 @@ static bool take_index(Line *line, const char *value, Err *err) {
     return true;
 }
 
-static bool take_extra_index(Line *line, const char *value, Err *err) {
+static bool take_extra_index(RequirementLine *line, const char *value, Err *err) {
     (void)err;
     list_add_once(line->reading->arena, &line->reading->request->addresses.extra_index_urls,
                   address_of(line, value));
     return true;
 }
 
-static bool take_find_links(Line *line, const char *value, Err *err) {
+static bool take_find_links(RequirementLine *line, const char *value, Err *err) {
     (void)err;
     list_add_once(line->reading->arena, &line->reading->request->addresses.find_links,
                   address_of(line, value));
     return true;
 }
 
-static bool take_trusted_host(Line *line, const char *value, Err *err) {
+static bool take_trusted_host(RequirementLine *line, const char *value, Err *err) {
     (void)err;
     list_add_once(line->reading->arena, &line->reading->request->addresses.trusted_hosts, value);
     return true;
 }
 
-static bool take_only_binary(Line *line, const char *value, Err *err) {
+static bool take_only_binary(RequirementLine *line, const char *value, Err *err) {
     Policy *policy = &line->reading->request->policy;
     (void)err;
     for (Str rest = str_from(value), name; str_next_word(&rest, ",", &name);) {
@@ -98,7 +99,7 @@ typedef struct {
     char letter;
     bool takes_value;
     bool may_follow_requirement;
-    bool (*take)(Line *line, const char *value,
+    bool (*take)(RequirementLine *line, const char *value,
                  Err *err); /* NULL for a switch, or if it is ignored */
 } PipOption;
 
@@ -170,7 +171,7 @@ static const PipOption *take_option_name(Arena *arena, Str *rest, Err *err) {
     return NULL;
 }
 
-static bool take_options(Line *line, Str rest, Err *err) {
+static bool take_options(RequirementLine *line, Str rest, Err *err) {
     Arena *arena = line->reading->arena;
     for (rest = str_trim(rest); rest.len > 0; rest = str_trim_start(rest)) {
         if (!str_starts(rest, "-")) {
@@ -248,7 +249,7 @@ bool requirements_parse_line(const Reading *reading, Str text, Err *err) {
     if (!expand_variables(reading->arena, &text, err))
         return false;
     size_t split = find_options(text);
-    Line line = {.reading = reading, .after_requirement = split > 0};
+    RequirementLine line = {.reading = reading, .after_requirement = split > 0};
     return take_options(&line, str_skip(text, split), err) &&
            (split == 0 ||
             requirement_add(reading, str_trim(str_head(text, split)), &line.hashes, err));

@@ -7,11 +7,11 @@
 #define OPERATORS "<>=!~"
 #define EXAMPLE "a spec looks like \"tf-gpu 2.0 + CUDA 10.1 + cuDNN 7.6 + pandas\""
 
-typedef enum { SLOT_FRAMEWORK, SLOT_WHEELS, SLOT_CUDA, SLOT_CUDNN, SLOT_PYTHON } Slot;
+typedef enum { SLOT_FRAMEWORK, SLOT_WHEELS, SLOT_CUDA, SLOT_CUDNN, SLOT_PYTHON } SpecField;
 
 typedef struct {
     const char *word;
-    Slot slot;
+    SpecField slot;
     Framework framework;
     Processor processor;
 } Keyword;
@@ -58,14 +58,14 @@ typedef struct {
     const char *source; /* "pip", "conda" or NULL */
     Str name, extras;
     const char *constraint; /* such as ">=2,<3" or "=1.1"; a bare version is given as "=V" */
-} Item;
+} SpecItem;
 
 typedef struct {
     Arena *arena;
     Str rest;
     const char *origin;
     Request *request;
-} Parser;
+} SpecParser;
 
 static uint32_t ascii_for(uint32_t code) {
     if (code >= 0xff01 && code <= 0xff5e) /* the full-width forms */
@@ -85,7 +85,7 @@ static uint32_t ascii_for(uint32_t code) {
 
 const char *spec_to_ascii(Arena *arena, Str text) {
     AUTO(buf_free) Buf out = {0};
-    text = str_from(text_mend(arena, text));
+    text = str_from(text_make_utf8(arena, text));
     for (uint32_t code = 0; utf8_next(&text, &code);)
         if (code != 0xfeff && (code < 0x200b || code > 0x200f)) /* these have no width */
             utf8_add(&out, ascii_for(code));
@@ -120,7 +120,7 @@ static void take_version(Str *rest, Buf *out) {
     }
 }
 
-static const char *take_constraint(Parser *parser) {
+static const char *take_constraint(SpecParser *parser) {
     AUTO(buf_free) Buf out = {0};
     Str ahead = str_trim_start(parser->rest);
     if (str_eat(&ahead, ":") || str_eat(&ahead, "("))
@@ -144,7 +144,7 @@ static const char *take_constraint(Parser *parser) {
 }
 
 /* Takes the second word of "tensorflow gpu" or "cuda toolkit". */
-static bool take_word(Parser *parser, const char *word) {
+static bool take_word(SpecParser *parser, const char *word) {
     Str ahead = str_trim_start(parser->rest);
     if (!str_eat(&ahead, word) || (ahead.len && is_letter(ahead.ptr[0])))
         return false;
@@ -199,10 +199,11 @@ bool spec_set_python(Arena *arena, StackSpec *stack, const char *text, Err *err)
     return set_once(&stack->python, version, "Python", err);
 }
 
-static void add_want(Parser *parser, Wants *wants, Str name, Str extras, const char *constraint) {
+static void add_requested(SpecParser *parser, RequestedPackages *requirements, Str name, Str extras,
+                          const char *constraint) {
     const char *text =
         str_format(parser->arena, "%.*s%.*s%s", STR_ARG(name), STR_ARG(extras), constraint);
-    VEC_PUSH(parser->arena, wants, (Want){text, parser->origin});
+    VEC_PUSH(parser->arena, requirements, (RequestedPackage){text, parser->origin});
 }
 
 /* A bare version means its whole series, as it does when people say it. */
@@ -214,7 +215,7 @@ static const char *as_pip_constraint(Arena *arena, const char *constraint) {
 }
 
 /* Takes the "gpu" of "2.0-gpu" and of "tensorflow gpu 2.0", and then any version after it. */
-static Processor take_processor(Parser *parser, Str *constraint) {
+static Processor take_processor(SpecParser *parser, Str *constraint) {
     Processor processor = PROCESSOR_ANY;
     if (str_eat_end(constraint, "-gpu") || take_word(parser, "gpu"))
         processor = PROCESSOR_GPU;
@@ -226,16 +227,17 @@ static Processor take_processor(Parser *parser, Str *constraint) {
 }
 
 /* PyTorch and JAX go on as requirements, as they would from a file. */
-static void add_wheel_framework(Parser *parser, const Keyword *keyword, const Item *item) {
+static void add_wheel_framework(SpecParser *parser, const Keyword *keyword, const SpecItem *item) {
     Str constraint = str_from(item->constraint);
     Processor processor = take_processor(parser, &constraint);
     if (processor || keyword->processor)
         parser->request->stack.processor = processor ? processor : keyword->processor;
-    add_want(parser, &parser->request->pip, str_from(framework_project(keyword->framework)),
-             item->extras, as_pip_constraint(parser->arena, str_copy(parser->arena, constraint)));
+    add_requested(parser, &parser->request->pip, str_from(framework_project(keyword->framework)),
+                  item->extras,
+                  as_pip_constraint(parser->arena, str_copy(parser->arena, constraint)));
 }
 
-static bool add_framework(Parser *parser, Framework framework, Item *item, Err *err) {
+static bool add_framework(SpecParser *parser, Framework framework, SpecItem *item, Err *err) {
     StackSpec *stack = &parser->request->stack;
     Str constraint = str_from(item->constraint);
     Processor processor = take_processor(parser, &constraint);
@@ -251,12 +253,13 @@ static bool add_framework(Parser *parser, Framework framework, Item *item, Err *
     if (!str_starts(constraint, "=="))
         stack->framework_version = plain_version(parser->arena, constraint);
     if (constraint.len && !stack->framework_version)
-        add_want(parser, &parser->request->pip, str_from(framework_project(framework)), STR(""),
-                 as_pip_constraint(parser->arena, str_copy(parser->arena, constraint)));
+        add_requested(parser, &parser->request->pip, str_from(framework_project(framework)),
+                      STR(""),
+                      as_pip_constraint(parser->arena, str_copy(parser->arena, constraint)));
     return true;
 }
 
-static bool add_keyword(Parser *parser, const Keyword *keyword, Item *item, Err *err) {
+static bool add_keyword(SpecParser *parser, const Keyword *keyword, SpecItem *item, Err *err) {
     StackSpec *stack = &parser->request->stack;
     if (keyword->slot == SLOT_FRAMEWORK)
         return add_framework(parser, keyword->framework, item, err);
@@ -281,7 +284,7 @@ static bool add_keyword(Parser *parser, const Keyword *keyword, Item *item, Err 
 static bool is_stem_char(char c) { return is_letter(c) || is_one_of(c, "-_"); }
 
 /* A slip must not be looked up as a package: someone may have published one under that name. */
-static bool check_spelling(const Item *item, Err *err) {
+static bool check_spelling(const SpecItem *item, Err *err) {
     const char *words[COUNT(keywords)];
     size_t count = 0;
     Str rest = item->name, stem = str_take_while(&rest, is_stem_char);
@@ -300,9 +303,9 @@ static bool check_spelling(const Item *item, Err *err) {
     return err_hint(err, "if it really is a package, write pip:%.*s", STR_ARG(item->name));
 }
 
-static bool add_package(Parser *parser, const Item *item, Err *err) {
+static bool add_package(SpecParser *parser, const SpecItem *item, Err *err) {
     if (text_equal(item->source, "conda")) {
-        add_want(parser, &parser->request->conda, item->name, item->extras, item->constraint);
+        add_requested(parser, &parser->request->conda, item->name, item->extras, item->constraint);
         return true;
     }
     if (!item->source && !check_spelling(item, err))
@@ -310,8 +313,8 @@ static bool add_package(Parser *parser, const Item *item, Err *err) {
     const char *cuda = item->source ? NULL : cuda_of_label(parser->arena, item->name);
     if (cuda)
         return set_once(&parser->request->stack.cuda, cuda, "CUDA", err);
-    add_want(parser, &parser->request->pip, item->name, item->extras,
-             as_pip_constraint(parser->arena, item->constraint));
+    add_requested(parser, &parser->request->pip, item->name, item->extras,
+                  as_pip_constraint(parser->arena, item->constraint));
     return true;
 }
 
@@ -339,11 +342,11 @@ static Str detach_version(Str *name) {
     return version;
 }
 
-static bool parse_item(Parser *parser, Err *err) {
+static bool parse_item(SpecParser *parser, Err *err) {
     Str start = parser->rest, attached = STR("");
-    Item item = {.source = str_eat(&parser->rest, "pip:")     ? "pip"
-                           : str_eat(&parser->rest, "conda:") ? "conda"
-                                                              : NULL};
+    SpecItem item = {.source = str_eat(&parser->rest, "pip:")     ? "pip"
+                               : str_eat(&parser->rest, "conda:") ? "conda"
+                                                                  : NULL};
     item.name = str_take_while(&parser->rest, is_name_char);
     str_eat_end(&item.name, ".");
     if (str_starts(parser->rest, "[")) {
@@ -366,7 +369,7 @@ static bool parse_item(Parser *parser, Err *err) {
     return keyword ? add_keyword(parser, keyword, &item, err) : add_package(parser, &item, err);
 }
 
-static bool skip_separator(Parser *parser) {
+static bool skip_separator(SpecParser *parser) {
     if (is_one_of(parser->rest.ptr[0], SEPARATORS ".")) {
         parser->rest = str_skip(parser->rest, 1);
         return true;
@@ -378,7 +381,7 @@ static bool skip_separator(Parser *parser) {
 bool spec_parse(Arena *arena, Str line, const char *origin, Request *request, Err *err) {
     const char *text = str_lower(arena, str_from(spec_to_ascii(arena, line)));
     text = str_replace(arena, str_from(text), "\xe5\x92\x8c", "+"); /* U+548C, "and" */
-    Parser parser = {arena, str_from(text), origin, request};
+    SpecParser parser = {arena, str_from(text), origin, request};
     size_t items = 0;
     while (parser.rest.len > 0) {
         if (skip_separator(&parser))

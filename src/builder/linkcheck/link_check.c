@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    const LinkOrder *order;
+    const LinkCheckOptions *options;
     Needs *needs;
     Linkage linkage;
     LinkedFiles essentials;
@@ -25,12 +25,12 @@ typedef struct {
 
 static const char *describe(const Checker *checker, const Linked *file) {
     return str_format(checker->arena, "%s (%s)", file->path,
-                      checker->order->fragments[file->owner].owner);
+                      checker->options->stored_plans[file->owner].owner);
 }
 
 static bool is_on_target(const Checker *checker, const char *name) {
-    const SystemFacts *facts = checker->order->facts;
-    const Lock *lock = checker->order->lock;
+    const SystemFacts *facts = checker->options->facts;
+    const Lock *lock = checker->options->lock;
     return patterns_match(&facts->base, name) || patterns_match(&facts->driver, name) ||
            (lock->stack.host_cuda && patterns_match(&facts->cuda, name)) ||
            (patterns_match(&facts->python, name) && lock_is_wheels_only(lock));
@@ -71,27 +71,27 @@ static void add_core(Checker *checker, const Core *core, size_t owner) {
             patterns_match(&core->files, path_name(file->path)))
             add_essential(checker, file);
     }
-    for (size_t i = 0; checker->order->lock->stack.cuda && i < core->opens.len; i++)
-        require(checker, core->opens.items[i], NULL, checker->order->fragments[owner].owner);
+    for (size_t i = 0; checker->options->lock->stack.cuda && i < core->opens.len; i++)
+        require(checker, core->opens.items[i], NULL, checker->options->stored_plans[owner].owner);
 }
 
-static const Core *core_of(const SystemFacts *facts, const Pin *pin) {
-    for (size_t i = 0; !pin->into && !pin->cargo && i < facts->cores.len; i++) {
+static const Core *core_of(const SystemFacts *facts, const LockedPackage *package) {
+    for (size_t i = 0; !package->into && !package->extra_file && i < facts->cores.len; i++) {
         const Core *core = &facts->cores.items[i];
-        if (patterns_match(&core->packages, pin->name) &&
-            (!core->since || dotted_compare(pin->version, core->since) >= 0))
+        if (patterns_match(&core->packages, package->name) &&
+            (!core->since || dotted_compare(package->version, core->since) >= 0))
             return core;
     }
     return NULL;
 }
 
 static bool find_essentials(Checker *checker, Err *err) {
-    const Lock *lock = checker->order->lock;
+    const Lock *lock = checker->options->lock;
     for (size_t i = 0; i < lock->stack.libraries.len; i++)
         require(checker, lock->stack.libraries.items[i], NULL,
                 lock->stack.framework ? lock->stack.framework : "the CUDA stack");
-    for (size_t i = 0; i < lock->pins.len; i++) {
-        const Core *core = core_of(checker->order->facts, &lock->pins.items[i]);
+    for (size_t i = 0; i < lock->packages.len; i++) {
+        const Core *core = core_of(checker->options->facts, &lock->packages.items[i]);
         if (core)
             add_core(checker, core, i);
     }
@@ -116,7 +116,7 @@ static bool find_essentials(Checker *checker, Err *err) {
 }
 
 static bool exceeds_target(const Checker *checker, const Linked *file) {
-    const char *target = checker->order->lock->target.glibc;
+    const char *target = checker->options->lock->target.glibc;
     return target && file->binary->glibc && dotted_compare(file->binary->glibc, target) > 0;
 }
 
@@ -127,7 +127,7 @@ static const Linked *newer_glibc(const Linked *known, const Linked *file) {
 static const char *glibc_complaint(const Checker *checker, const Linked *file) {
     return str_format(checker->arena, "%s needs glibc %s, and the target has %s",
                       describe(checker, file), file->binary->glibc,
-                      checker->order->lock->target.glibc);
+                      checker->options->lock->target.glibc);
 }
 
 static bool check_essential_glibc(Checker *checker, Err *err) {
@@ -149,7 +149,7 @@ static bool check_essential_glibc(Checker *checker, Err *err) {
 
 static bool need_features(Checker *checker, const TextList *features, const char *needed_by,
                           Err *err) {
-    const TextList *known = &checker->order->lock->target.cpu_features;
+    const TextList *known = &checker->options->lock->target.cpu_features;
     for (size_t i = 0; i < features->len; i++) {
         list_add_once(checker->arena, &checker->needs->cpu_features, features->items[i]);
         if (known->len > 0 && !list_has(known, features->items[i])) {
@@ -164,22 +164,22 @@ static bool need_features(Checker *checker, const TextList *features, const char
 
 static bool need_level(Checker *checker, uint64_t level, const char *needed_by, Err *err) {
     for (uint64_t i = 2; i <= MIN(level, CPU_LEVEL_MAX); i++)
-        if (!need_features(checker, &checker->order->facts->level_features[i], needed_by, err))
+        if (!need_features(checker, &checker->options->facts->level_features[i], needed_by, err))
             return false;
     return true;
 }
 
 /* Other files may be variants that a package chooses among once it has seen the CPU. */
 static bool check_cpu(Checker *checker, Err *err) {
-    const SystemFacts *facts = checker->order->facts;
-    const Pins *pins = &checker->order->lock->pins;
-    for (size_t i = 0; i < pins->len; i++) {
-        const Pin *pin = &pins->items[i];
-        const Core *core = pin->kind == PIN_WHEEL ? core_of(facts, pin) : NULL;
-        const char *owner = checker->order->fragments[i].owner;
+    const SystemFacts *facts = checker->options->facts;
+    const LockedPackages *packages = &checker->options->lock->packages;
+    for (size_t i = 0; i < packages->len; i++) {
+        const LockedPackage *package = &packages->items[i];
+        const Core *core = package->kind == PACKAGE_WHEEL ? core_of(facts, package) : NULL;
+        const char *owner = checker->options->stored_plans[i].owner;
         if ((core && !need_features(checker, &core->wheel_cpu_features, owner, err)) ||
-            (text_equal(pin->name, facts->level_package) &&
-             !need_level(checker, dotted_part(pin->version, 0), owner, err)))
+            (text_equal(package->name, facts->level_package) &&
+             !need_level(checker, dotted_part(package->version, 0), owner, err)))
             return false;
     }
     for (size_t i = 0; i < checker->essentials.len; i++) {
@@ -196,7 +196,7 @@ static void note_unmet(Checker *checker, const Linked *file, const TextList *imp
     for (size_t i = 0; i < imports->len; i++) {
         const char *name = linkage_name(checker->arena, &checker->linkage, imports->items[i]);
         if (linkage_find(&checker->linkage, name, file) || is_on_target(checker, name) ||
-            patterns_match(&checker->order->facts->optional, name))
+            patterns_match(&checker->options->facts->optional, name))
             continue;
         trouble->first_importer = trouble->first_importer ? trouble->first_importer : file;
         if (trouble->missing.len <= NAMES_SHOWN)
@@ -209,7 +209,7 @@ static void find_troubles(Checker *checker) {
         const Linked *file = checker->linkage.files.items[i];
         Trouble *trouble = &checker->troubles[file->owner];
         if (file->is_link || !file->binary ||
-            patterns_match(&checker->order->facts->optional_paths, file->path))
+            patterns_match(&checker->options->facts->optional_paths, file->path))
             continue;
         note_unmet(checker, file, &file->binary->libraries);
         note_unmet(checker, file, &file->binary->delayed);
@@ -232,43 +232,43 @@ static const char *unmet_complaint(const Checker *checker, const Trouble *troubl
 }
 
 static bool report_troubles(const Checker *checker, Err *err) {
-    const LinkOrder *order = checker->order;
+    const LinkCheckOptions *options = checker->options;
     TextList lines = {0};
-    for (size_t i = 0; i < order->lock->pins.len; i++) {
+    for (size_t i = 0; i < options->lock->packages.len; i++) {
         const Trouble *trouble = &checker->troubles[i];
         if (trouble->first_importer)
             list_add(checker->arena, &lines, unmet_complaint(checker, trouble));
         if (trouble->newest_glibc)
             list_add(checker->arena, &lines, glibc_complaint(checker, trouble->newest_glibc));
     }
-    if (order->strict && lines.len > 0) {
+    if (options->strict && lines.len > 0) {
         err_set(err, ERR_UNFIT, "some files would not load on the target:\n  %s",
                 list_join_some(checker->arena, lines, LINES_SHOWN, "\n  "));
         return err_hint(err,
                         "add what they need, or leave out --strict to bundle them as they are");
     }
     for (size_t i = 0; i < lines.len; i++)
-        console_warn(order->console, "%s", lines.items[i]);
+        console_warn(options->console, "%s", lines.items[i]);
     return true;
 }
 
-bool link_check(Arena *arena, const LinkOrder *order, Needs *needs, Err *err) {
-    const Pins *pins = &order->lock->pins;
-    Checker checker = {arena, order, needs,
-                       linkage_make(arena, order->facts, pins, order->fragments, NULL)};
+bool link_check(Arena *arena, const LinkCheckOptions *options, Needs *needs, Err *err) {
+    const LockedPackages *packages = &options->lock->packages;
+    Checker checker = {arena, options, needs,
+                       linkage_make(arena, options->facts, packages, options->stored_plans, NULL)};
     TextList folders = {0};
     checker.is_essential = ARENA_NEW(arena, bool, checker.linkage.files.len);
-    checker.troubles = ARENA_NEW(arena, Trouble, pins->len);
+    checker.troubles = ARENA_NEW(arena, Trouble, packages->len);
     if (!find_essentials(&checker, err) || !check_essential_glibc(&checker, err) ||
         !check_cpu(&checker, err))
         return false;
     find_troubles(&checker);
-    for (size_t i = 0; i < pins->len; i++)
-        if (pins->items[i].into)
-            list_add_once(arena, &folders, pins->items[i].into);
+    for (size_t i = 0; i < packages->len; i++)
+        if (packages->items[i].into)
+            list_add_once(arena, &folders, packages->items[i].into);
     for (size_t i = 0; i < folders.len; i++) {
         checker.linkage =
-            linkage_make(arena, order->facts, pins, order->fragments, folders.items[i]);
+            linkage_make(arena, options->facts, packages, options->stored_plans, folders.items[i]);
         find_troubles(&checker);
     }
     return report_troubles(&checker, err);

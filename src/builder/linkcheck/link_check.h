@@ -7,12 +7,12 @@
 
 typedef struct {
     const Lock *lock;
-    const Fragment *fragments; /* one for each pin */
+    const StoredPlan *stored_plans; /* one for each pin */
     const SystemFacts *facts;
     bool strict; /* what would be a warning fails */
     Console *console;
-} LinkOrder;
+} LinkCheckOptions;
 
 /* Raises `needs->glibc` and sets `needs->cpu_features`. Fails with ERR_UNFIT if Python or the
  * framework could not start or use the GPU on the lock's target, and warns about other packages. */
-MUST_USE bool link_check(Arena *arena, const LinkOrder *order, Needs *needs, Err *err);
+MUST_USE bool link_check(Arena *arena, const LinkCheckOptions *options, Needs *needs, Err *err);

@@ -12,9 +12,12 @@ Framework tensorflow_of_project(const char *project) {
     return FRAMEWORK_NONE;
 }
 
-void wants_add_all(Arena *arena, Wants *wants, const Wants *more) {
+void requested_add_all(Arena *arena, RequestedPackages *requirements,
+                       const RequestedPackages *more) {
     for (size_t i = 0; i < more->len; i++)
-        VEC_PUSH(arena, wants, more->items[i]);
+        VEC_PUSH(arena, requirements, more->items[i]);
 }
 
-bool want_is_nameless(const Want *want) { return want->address && !is_alnum(want->text[0]); }
+bool requested_is_nameless(const RequestedPackage *requested) {
+    return requested->address && !is_alnum(requested->text[0]);
+}

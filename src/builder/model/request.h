@@ -52,12 +52,13 @@ typedef struct {
     TextList links;  /* URLs of its files, as another tool's lock lists them */
     bool from_lock;  /* another tool's lock chose its files */
     bool alone;      /* its dependencies are listed already, or not wanted */
-} Want;
+} RequestedPackage;
 
-typedef VEC(Want) Wants;
+typedef VEC(RequestedPackage) RequestedPackages;
 
-void wants_add_all(Arena *arena, Wants *wants, const Wants *more);
-bool want_is_nameless(const Want *want);
+void requested_add_all(Arena *arena, RequestedPackages *requirements,
+                       const RequestedPackages *more);
+bool requested_is_nameless(const RequestedPackage *requested);
 
 /* An item of `files`. */
 typedef struct {
@@ -68,17 +69,17 @@ typedef struct {
     uint64_t strip;
     bool unpack, carry;
     FolderPatterns patterns;
-} FileWant;
+} RequestedFile;
 
-typedef VEC(FileWant) FileWants;
+typedef VEC(RequestedFile) RequestedFiles;
 
 /* A limit that the catalog puts on a package, should anything need it. */
 typedef struct {
     const char *requirement; /* in pip's syntax; it binds conda too, if conda can read it */
     const char *reason;
-} Cap;
+} VersionCap;
 
-typedef VEC(Cap) Caps;
+typedef VEC(VersionCap) VersionCaps;
 
 typedef struct {
     const char *index_url, *nvidia_url;
@@ -107,9 +108,9 @@ typedef struct {
     uint64_t serial;
     StackSpec stack;
     Target target;
-    Wants pip, constraints, overrides, conda;
-    Wants conditions; /* markers that the target must meet */
-    FileWants cargo;
+    RequestedPackages pip, constraints, overrides, conda;
+    RequestedPackages conditions; /* markers that the target must meet */
+    RequestedFiles extra_file;
     TextList cuda_components;
     CondaForm conda_form;
     bool no_deps;

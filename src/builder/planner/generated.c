@@ -49,21 +49,23 @@ static PlanEntry activation_script(Arena *arena, const Manifest *manifest, const
 static void add_conda_parts(Arena *arena, const Lock *lock, Manifest *manifest, PackagePlan *plan) {
     TextList environments = {0};
     list_add(arena, &environments, NULL);
-    for (size_t i = 0; i < lock->pins.len; i++)
-        if (lock->pins.items[i].kind == PIN_CONDA)
-            list_add_once(arena, &environments, lock->pins.items[i].into);
+    for (size_t i = 0; i < lock->packages.len; i++)
+        if (lock->packages.items[i].kind == PACKAGE_CONDA)
+            list_add_once(arena, &environments, lock->packages.items[i].into);
     for (size_t i = 0; i < environments.len; i++)
-        VEC_PUSH(arena, &plan->entries, conda_history(arena, &lock->pins, environments.items[i]));
+        VEC_PUSH(arena, &plan->entries,
+                 conda_history(arena, &lock->packages, environments.items[i]));
     VEC_PUSH(arena, &manifest->variables, (Variable){"CONDA_PREFIX", ""});
     if (list_has(&environments, EXTRA_CUDA_FOLDER))
         VEC_PUSH(arena, &manifest->variables, (Variable){"CUDA_HOME", EXTRA_CUDA_FOLDER});
 }
 
-static void add_toolkit_variables(Arena *arena, const Pins *pins, Manifest *manifest) {
-    for (size_t i = 0; i < pins->len; i++) {
-        const Cargo *cargo = pins->items[i].cargo;
-        if (!cargo || cargo->use != USE_LAY_OUT || cargo->role == ROLE_CUDNN ||
-            !text_equal(cargo->to, EXTRA_CUDA_FOLDER))
+static void add_toolkit_variables(Arena *arena, const LockedPackages *packages,
+                                  Manifest *manifest) {
+    for (size_t i = 0; i < packages->len; i++) {
+        const ExtraFile *extra_file = packages->items[i].extra_file;
+        if (!extra_file || extra_file->use != USE_LAY_OUT || extra_file->role == ROLE_CUDNN ||
+            !text_equal(extra_file->to, EXTRA_CUDA_FOLDER))
             continue;
         VEC_PUSH(arena, &manifest->variables, (Variable){"CUDA_HOME", EXTRA_CUDA_FOLDER});
         VEC_PUSH(arena, &manifest->variables, (Variable){"CUDA_PATH", EXTRA_CUDA_FOLDER});
@@ -110,7 +112,7 @@ PackagePlan generated_plan(Arena *arena, const Lock *lock, const Layout *layout,
         add_venv_parts(arena, layout, manifest, &plan);
     else
         add_conda_parts(arena, lock, manifest, &plan);
-    add_toolkit_variables(arena, &lock->pins, manifest);
+    add_toolkit_variables(arena, &lock->packages, manifest);
     for (size_t i = 0; i < COUNT(scripts); i++)
         VEC_PUSH(arena, &plan.entries,
                  activation_script(arena, manifest, own[i].path, own[i].text));

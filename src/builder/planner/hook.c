@@ -42,8 +42,8 @@ static void add_preload(Preloads *preloads, const char *name, const Linked *impo
 }
 
 static bool is_of_toolkit(const Lock *lock, const Linked *file) {
-    const Cargo *cargo = lock->pins.items[file->owner].cargo;
-    return cargo && cargo->use == USE_LAY_OUT && cargo->to[0];
+    const ExtraFile *extra_file = lock->packages.items[file->owner].extra_file;
+    return extra_file && extra_file->use == USE_LAY_OUT && extra_file->to[0];
 }
 
 /* No run path leads into NVIDIA's toolkit, so what other packages import from it is opened too. */
@@ -70,7 +70,7 @@ static void link_toolkit_libraries(Arena *arena, const Lock *lock, const Linkage
         const char *path = path_join(arena, linkage->library_folder, file->name);
         if (is_of_toolkit(lock, file) && str_has(str_from(file->name), ".so.") &&
             text_equal(file->path,
-                       path_join(arena, lock->pins.items[file->owner].cargo->to, path)) &&
+                       path_join(arena, lock->packages.items[file->owner].extra_file->to, path)) &&
             !patterns_match(&linkage->facts->base, file->name) && !linkage_at(linkage, path))
             VEC_PUSH(
                 arena, &plan->entries,
@@ -93,7 +93,7 @@ static TextList find_preloads(Arena *arena, const Lock *lock, const Linkage *lin
                 0);
     for (size_t i = 0; i < companions->len; i++) {
         const Linked *library = linkage_find(linkage, companions->items[i], NULL);
-        if (library && lock->pins.items[library->owner].cargo)
+        if (library && lock->packages.items[library->owner].extra_file)
             add_preload(&preloads, library->name, NULL, 0);
     }
     add_imported_from_toolkit(&preloads, lock);

@@ -65,18 +65,18 @@ static void add_file(Arena *arena, Linkage *linkage, const Map *by_path, const L
     VEC_PUSH(arena, namesakes, file);
 }
 
-Linkage linkage_make(Arena *arena, const SystemFacts *facts, const Pins *pins,
-                     const Fragment *fragments, const char *into) {
+Linkage linkage_make(Arena *arena, const SystemFacts *facts, const LockedPackages *packages,
+                     const StoredPlan *stored_plans, const char *into) {
     AUTO(arena_free) Arena scratch = {0};
     Linkage linkage = {facts, path_join(arena, into, facts->windows ? "Library/bin" : "lib")};
     Map by_path = {0};
     /* The first pass settles clashes as the merge does: the later package wins. */
     for (int pass = 0; pass < 2; pass++) {
-        for (size_t owner = 0; owner < pins->len; owner++) {
-            if (!text_equal(pins->items[owner].into, into))
+        for (size_t owner = 0; owner < packages->len; owner++) {
+            if (!text_equal(packages->items[owner].into, into))
                 continue;
-            for (size_t i = 0; i < fragments[owner].linkables.len; i++) {
-                Linkable *linkable = &fragments[owner].linkables.items[i];
+            for (size_t i = 0; i < stored_plans[owner].linkables.len; i++) {
+                Linkable *linkable = &stored_plans[owner].linkables.items[i];
                 if (pass == 0)
                     map_put(&scratch, &by_path, str_from(linkable->path), linkable);
                 else

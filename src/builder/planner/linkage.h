@@ -28,8 +28,8 @@ typedef struct {
 /* Whether the linkage needs to know of this entry of a package's plan. */
 bool linkage_wants(const SystemFacts *facts, const PlanEntry *entry);
 /* For the pins that go into the folder `into`, which is NULL for the main environment. */
-Linkage linkage_make(Arena *arena, const SystemFacts *facts, const Pins *pins,
-                     const Fragment *fragments, const char *into);
+Linkage linkage_make(Arena *arena, const SystemFacts *facts, const LockedPackages *packages,
+                     const StoredPlan *stored_plans, const char *into);
 
 /* A name as the platform compares it. */
 const char *linkage_name(Arena *arena, const Linkage *linkage, const char *import);

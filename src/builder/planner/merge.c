@@ -16,9 +16,9 @@ typedef struct {
 
 typedef struct {
     Arena arena;
-    const Fragment *fragments;
+    const StoredPlan *stored_plans;
     bool windows;
-    Claims claims, spellings; /* on Windows, the former ignore case and the latter do not */
+    PathOwners owners, spellings; /* on Windows, the former ignore case and the latter do not */
     VEC(Clash) clashes;
     Needs *needs;
     Sink plan;
@@ -27,20 +27,21 @@ typedef struct {
 
 static void merger_free(Merger *merger) {
     arena_free(&merger->arena);
-    claims_free(&merger->claims);
-    claims_free(&merger->spellings);
+    path_owners_free(&merger->owners);
+    path_owners_free(&merger->spellings);
     buf_free(&merger->pending);
 }
 
-static Claim *claim_at(Merger *merger, Str path) {
+static PathOwner *claim_at(Merger *merger, Str path) {
     AUTO(arena_free) Arena scratch = {0};
-    return claims_at(&merger->claims,
-                     merger->windows ? str_from(os_fold_case(&scratch, path)) : path);
+    return path_owner_at(&merger->owners,
+                         merger->windows ? str_from(os_fold_case(&scratch, path)) : path);
 }
 
 static bool is_new_spelling(Merger *merger, Str path) {
     size_t known = merger->spellings.len;
-    return merger->windows && claims_at(&merger->spellings, path) && merger->spellings.len > known;
+    return merger->windows && path_owner_at(&merger->spellings, path) &&
+           merger->spellings.len > known;
 }
 
 static bool fail_case(const Merger *merger, const char *path, size_t owner, size_t other,
@@ -48,7 +49,7 @@ static bool fail_case(const Merger *merger, const char *path, size_t owner, size
     err_set(err, ERR_UNFIT,
             "'%s' in %s differs only in letter case from another file in %s, and Windows can have "
             "only one of them",
-            path, merger->fragments[owner].owner, merger->fragments[other].owner);
+            path, merger->stored_plans[owner].owner, merger->stored_plans[other].owner);
     return err_hint(
         err,
         "take another version, rename the file if it is yours, or build for Linux and use WSL2");
@@ -59,7 +60,7 @@ typedef bool Visit(Merger *merger, size_t owner, const PlanEntry *entry, Str lin
 static bool visit_section(Merger *merger, size_t owner, PlanSection section, Visit *visit,
                           Err *err) {
     AUTO(plan_reader_free)
-    PlanReader reader = {.lines.source = merger->fragments[owner].sections[section]};
+    PlanReader reader = {.lines.source = merger->stored_plans[owner].sections[section]};
     for (const PlanEntry *entry = NULL; plan_next(&reader, &entry, err);) {
         if (!entry)
             return true;
@@ -72,19 +73,19 @@ static bool visit_section(Merger *merger, size_t owner, PlanSection section, Vis
 static bool fail_kinds(const Merger *merger, Str path, size_t folder_owner, size_t file_owner,
                        Err *err) {
     err_set(err, ERR_UNFIT, "'%.*s' is a folder in %s, but a file or link in %s", STR_ARG(path),
-            merger->fragments[folder_owner].owner, merger->fragments[file_owner].owner);
+            merger->stored_plans[folder_owner].owner, merger->stored_plans[file_owner].owner);
     return err_hint(err, "they cannot be installed together; leave one out or change its version");
 }
 
 /* Claims `folder` and those above it, up to the first that is claimed already. */
 static bool claim_folders(Merger *merger, size_t owner, Str folder, Err *err) {
     for (Str name;;) {
-        Claim *claim = claim_at(merger, folder);
-        if (claim->kind == CLAIM_LEAF)
+        PathOwner *claim = claim_at(merger, folder);
+        if (claim->kind == OWNED_LEAF)
             return fail_kinds(merger, folder, owner, claim->owner, err);
-        if (claim->kind == CLAIM_DIRECTORY)
+        if (claim->kind == OWNED_DIRECTORY)
             return true;
-        claim->kind = CLAIM_DIRECTORY;
+        claim->kind = OWNED_DIRECTORY;
         claim->owner = (uint16_t)owner;
         merger->needs->disk_bytes += DISK_BLOCK;
         if (!str_cut_last(folder, '/', &folder, &name))
@@ -116,16 +117,16 @@ static bool claim_entry(Merger *merger, size_t owner, const PlanEntry *entry, St
     memcpy(&content, (entry->op == PLAN_FILE ? entry->blake2b : blake2b_of(line)).bytes,
            sizeof content);
     bool is_respelled = is_new_spelling(merger, path);
-    Claim *claim = claim_at(merger, path);
-    if (claim->kind == CLAIM_DIRECTORY)
+    PathOwner *claim = claim_at(merger, path);
+    if (claim->kind == OWNED_DIRECTORY)
         return fail_kinds(merger, path, claim->owner, owner, err);
-    if (claim->kind == CLAIM_NONE)
-        *claim = (Claim){claim->key, content, (uint16_t)owner, CLAIM_LEAF, false};
+    if (claim->kind == OWNED_NONE)
+        *claim = (PathOwner){claim->key, content, (uint16_t)owner, OWNED_LEAF, false};
     else if (claim->content != content && is_respelled)
         return fail_case(merger, entry->path, owner, claim->owner, err);
     else if (claim->content != content)
         note_clash(merger, owner, claim->owner, entry->path);
-    return merger->claims.len <= LIMIT_FILES ||
+    return merger->owners.len <= LIMIT_FILES ||
            err_set(err, ERR_INPUT, "the environment has more files than the limit of 5 million");
 }
 
@@ -157,8 +158,8 @@ static bool flush(Merger *merger, Err *err) {
 
 static bool emit_entry(Merger *merger, size_t owner, const PlanEntry *entry, Str line, Err *err) {
     if (entry->op != PLAN_STREAM) {
-        Claim *claim = claim_at(merger, str_from(entry->path));
-        if (claim->emitted || (claim->kind == CLAIM_LEAF && claim->owner != owner))
+        PathOwner *claim = claim_at(merger, str_from(entry->path));
+        if (claim->emitted || (claim->kind == OWNED_LEAF && claim->owner != owner))
             return true;
         claim->emitted = true;
         add_needs(merger->needs, entry, line);
@@ -172,7 +173,7 @@ static bool emit_entry(Merger *merger, size_t owner, const PlanEntry *entry, Str
 }
 
 static int costliest_first(const void *a, const void *b) {
-    const Fragment *left = *(const Fragment *const *)a, *right = *(const Fragment *const *)b;
+    const StoredPlan *left = *(const StoredPlan *const *)a, *right = *(const StoredPlan *const *)b;
     return left->cost != right->cost ? COMPARE(right->cost, left->cost) : COMPARE(left, right);
 }
 
@@ -180,22 +181,23 @@ static void warn_of_clashes(const Merger *merger, Console *console) {
     for (size_t i = 0; i < merger->clashes.len; i++) {
         AUTO(buf_free) Buf more = {0};
         Clash clash = merger->clashes.items[i];
-        const char *winner = merger->fragments[clash.winner].owner;
+        const char *winner = merger->stored_plans[clash.winner].owner;
         if (clash.count > 1)
             buf_format(&more, " and %zu more files", clash.count - 1);
         console_warn(console, "%s and %s both install '%s'%s, with different content; %s wins",
-                     merger->fragments[clash.loser].owner, winner, clash.first_path,
+                     merger->stored_plans[clash.loser].owner, winner, clash.first_path,
                      buf_text(&more), winner);
     }
 }
 
-bool merge_fragments(const Fragment *fragments, size_t count, bool windows, Sink plan, Needs *needs,
-                     Console *console, Err *err) {
+bool merge_plans(const StoredPlan *stored_plans, size_t count, bool windows, Sink plan,
+                 Needs *needs, Console *console, Err *err) {
     AUTO(merger_free)
-    Merger merger = {.fragments = fragments, .windows = windows, .needs = needs, .plan = plan};
-    VEC(const Fragment *) order = {0};
+    Merger merger = {
+        .stored_plans = stored_plans, .windows = windows, .needs = needs, .plan = plan};
+    VEC(const StoredPlan *) order = {0};
     for (size_t owner = count; owner > 0; owner--) {
-        VEC_PUSH(&merger.arena, &order, &fragments[owner - 1]);
+        VEC_PUSH(&merger.arena, &order, &stored_plans[owner - 1]);
         for (PlanSection section = 0; section < SECTION_COUNT; section++)
             if (!visit_section(&merger, owner - 1, section, claim_entry, err))
                 return false;
@@ -207,8 +209,8 @@ bool merge_fragments(const Fragment *fragments, size_t count, bool windows, Sink
     VEC_SORT(&order, costliest_first);
     for (PlanSection section = 0; section < SECTION_COUNT; section++)
         for (size_t i = 0; i < order.len; i++)
-            if (!visit_section(&merger, (size_t)(order.items[i] - fragments), section, emit_entry,
-                               err))
+            if (!visit_section(&merger, (size_t)(order.items[i] - stored_plans), section,
+                               emit_entry, err))
                 return false;
     return flush(&merger, err);
 }

@@ -4,7 +4,7 @@
 
 #include "core/base/str.h"
 
-typedef enum { CLAIM_NONE, CLAIM_DIRECTORY, CLAIM_LEAF } ClaimKind;
+typedef enum { OWNED_NONE, OWNED_DIRECTORY, OWNED_LEAF } OwnedKind;
 
 typedef struct {
     uint64_t key;
@@ -12,13 +12,13 @@ typedef struct {
     uint16_t owner;
     uint8_t kind;
     bool emitted;
-} Claim;
+} PathOwner;
 
 typedef struct {
-    Claim *slots;
+    PathOwner *slots;
     size_t len, cap;
-} Claims;
+} PathOwners;
 
-/* The path's claim, of kind CLAIM_NONE if it is new. Valid until the next call. */
-Claim *claims_at(Claims *claims, Str path);
-void claims_free(Claims *claims);
+/* The path's claim, of kind OWNED_NONE if it is new. Valid until the next call. */
+PathOwner *path_owner_at(PathOwners *owners, Str path);
+void path_owners_free(PathOwners *owners);

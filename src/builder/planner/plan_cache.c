@@ -1,4 +1,4 @@
-/* A memo is its seal, a line of JSON, and then the sections and the metadata. */
+/* An entry is its seal, a line of JSON, and then the sections and the metadata. */
 #include "builder/planner/plan_cache.h"
 
 #include "builder/cache/entry.h"
@@ -10,8 +10,8 @@
 #define PARTS (SECTION_COUNT + 1)
 #define BYTES_OF(digest) ((Str){(const char *)(digest).bytes, sizeof(digest).bytes})
 
-const FragmentMemos *fragment_memos_new(Arena *arena, const Cache *cache, const SecretKey *key,
-                                        const json_t *newer_catalog) {
+const PlanCache *plan_cache_new(Arena *arena, const Cache *cache, const SecretKey *key,
+                                const json_t *newer_catalog) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(buf_free) Buf maker = {0};
     const char *path = os_own_path(&scratch);
@@ -24,29 +24,31 @@ const FragmentMemos *fragment_memos_new(Arena *arena, const Cache *cache, const 
     buf_format(&maker, "%s %s ", digest_hex(hash).text, key_text(&key->public).text);
     if (newer_catalog)
         json_write(&maker, newer_catalog, JSON_ONE_LINE);
-    FragmentMemos *memos = ARENA_NEW(arena, FragmentMemos, 1);
-    *memos = (FragmentMemos){cache, blake2b_of(buf_str(&maker)), blake2b_of(BYTES_OF(*key))};
-    return memos;
+    PlanCache *plan_cache = ARENA_NEW(arena, PlanCache, 1);
+    *plan_cache = (PlanCache){cache, blake2b_of(buf_str(&maker)), blake2b_of(BYTES_OF(*key))};
+    return plan_cache;
 }
 
-static const char *name_of(Arena *arena, const PlanOrder *order, const Pin *pin, bool uses_python) {
-    const Layout *layout = order->layout;
-    Pin copy = *pin;
-    Lock alone = {"memo", .target.platform = order->lock->target.platform, .pins = {&copy, 1}};
+static const char *name_of(Arena *arena, const PlanOptions *options, const LockedPackage *package,
+                           bool uses_python) {
+    const Layout *layout = options->layout;
+    LockedPackage copy = *package;
+    Lock alone = {"memo", .target.platform = options->lock->target.platform,
+                  .packages = {&copy, 1}};
     const char *python = str_format(
         arena, "%s %s %s %s %s %s", str_from(layout->interpreter).ptr,
         str_from(layout->scripts).ptr, str_from(layout->site_packages).ptr,
         str_from(layout->headers).ptr, digest_hex(layout->launchers[LAUNCHER_CONSOLE].blake2b).text,
         digest_hex(layout->launchers[LAUNCHER_GUI].blake2b).text);
-    return str_format(arena, "plan %s %s %s", digest_hex(order->memos->maker).text,
+    return str_format(arena, "plan %s %s %s", digest_hex(options->plan_cache->maker).text,
                       uses_python ? python : "",
                       json_render(arena, lock_to_json(&alone), JSON_ONE_LINE).ptr);
 }
 
-static DigestText seal_of(const FragmentMemos *memos, const char *name, Str content) {
+static DigestText seal_of(const PlanCache *plan_cache, const char *name, Str content) {
     Blake2b hash;
     blake2b_start(&hash);
-    blake2b_add(&hash, BYTES_OF(memos->secret));
+    blake2b_add(&hash, BYTES_OF(plan_cache->secret));
     blake2b_add(&hash, (Str){name, strlen(name) + 1});
     blake2b_add(&hash, content);
     return digest_hex(blake2b_finish(&hash));
@@ -79,55 +81,57 @@ static Linkable linkable_from_json(Fields *fields, const json_t *object) {
                       field_optional_text(fields, object, "target"), binary};
 }
 
-void fragment_remember(const PlanOrder *order, const Pin *pin, const Fragment *fragment,
-                       bool uses_python) {
+void plan_cache_store(const PlanOptions *options, const LockedPackage *package,
+                      const StoredPlan *stored, bool uses_python) {
     AUTO(arena_free) Arena scratch = {0};
-    AUTO(buf_free) Buf memo = {0};
+    AUTO(buf_free) Buf cached = {0};
     size_t seal_bytes = sizeof(DigestText) - 1;
     Err unreadable;
-    if (!order->memos || fragment->repacked_member)
+    if (!options->plan_cache || stored->repacked_member)
         return;
     json_t *sizes = json_array(), *linkables = json_array();
     for (size_t i = 0; i < PARTS; i++)
         json_push(sizes,
-                  json_size((i < SECTION_COUNT ? fragment->sections[i] : fragment->metadata).size));
-    for (size_t i = 0; i < fragment->linkables.len; i++)
-        json_push(linkables, linkable_to_json(&fragment->linkables.items[i]));
-    buf_add_zeros(&memo, seal_bytes);
-    buf_add(&memo, json_render(&scratch,
-                               json_pack("{so so so so}", "sizes", sizes, "linkables", linkables,
-                                         "notices", json_text_list(&fragment->notices), "warnings",
-                                         json_text_list(&fragment->warnings)),
-                               JSON_ONE_LINE));
+                  json_size((i < SECTION_COUNT ? stored->sections[i] : stored->metadata).size));
+    for (size_t i = 0; i < stored->linkables.len; i++)
+        json_push(linkables, linkable_to_json(&stored->linkables.items[i]));
+    buf_add_zeros(&cached, seal_bytes);
+    buf_add(&cached, json_render(&scratch,
+                                 json_pack("{so so so so}", "sizes", sizes, "linkables", linkables,
+                                           "notices", json_text_list(&stored->notices), "warnings",
+                                           json_text_list(&stored->warnings)),
+                                 JSON_ONE_LINE));
     for (size_t i = 0; i < PARTS; i++) {
-        Source part = i < SECTION_COUNT ? fragment->sections[i] : fragment->metadata;
-        if (memo.len + part.size > LIMIT_DOCUMENT_BYTES / 2 ||
-            !source_pour(part, buf_sink(&memo), &unreadable))
+        Source part = i < SECTION_COUNT ? stored->sections[i] : stored->metadata;
+        if (cached.len + part.size > LIMIT_DOCUMENT_BYTES / 2 ||
+            !source_copy(part, buf_sink(&cached), &unreadable))
             return;
     }
-    const char *name = name_of(&scratch, order, pin, uses_python);
-    memcpy(memo.ptr, seal_of(order->memos, name, str_skip(buf_str(&memo), seal_bytes)).text,
+    const char *name = name_of(&scratch, options, package, uses_python);
+    memcpy(cached.ptr,
+           seal_of(options->plan_cache, name, str_skip(buf_str(&cached), seal_bytes)).text,
            seal_bytes);
-    memo_put_private(order->memos->cache, name, buf_str(&memo));
+    cache_entry_store_private(options->plan_cache->cache, name, buf_str(&cached));
 }
 
-static bool find(Arena *arena, const PlanOrder *order, const Pin *pin, bool uses_python, Str *out) {
-    const char *name = name_of(arena, order, pin, uses_python);
-    Str memo;
-    if (!memo_get(arena, order->memos->cache, name, &memo))
+static bool find(Arena *arena, const PlanOptions *options, const LockedPackage *package,
+                 bool uses_python, Str *out) {
+    const char *name = name_of(arena, options, package, uses_python);
+    Str cached;
+    if (!cache_entry_load(arena, options->plan_cache->cache, name, &cached))
         return false;
-    *out = str_skip(memo, sizeof(DigestText) - 1);
-    return str_starts(memo, seal_of(order->memos, name, *out).text);
+    *out = str_skip(cached, sizeof(DigestText) - 1);
+    return str_starts(cached, seal_of(options->plan_cache, name, *out).text);
 }
 
-bool fragment_recall(Arena *arena, const PlanOrder *order, const Pin *pin, Fragment *out,
-                     bool *is_found, Err *err) {
+bool plan_cache_load(Arena *arena, const PlanOptions *options, const LockedPackage *package,
+                     StoredPlan *out, bool *is_found, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Fields fields = {.arena = arena};
     Str rest, line;
     json_t *root = NULL;
-    *is_found = order->memos && (find(&scratch, order, pin, false, &rest) ||
-                                 find(&scratch, order, pin, true, &rest));
+    *is_found = options->plan_cache && (find(&scratch, options, package, false, &rest) ||
+                                        find(&scratch, options, package, true, &rest));
     if (!*is_found)
         return true;
     str_cut(rest, "\n", &line, &rest);
@@ -141,8 +145,8 @@ bool fragment_recall(Arena *arena, const PlanOrder *order, const Pin *pin, Fragm
         VEC_PUSH(arena, &out->linkables, linkable_from_json(&fields, json_array_get(linkables, i)));
     for (size_t i = 0; i < PARTS; i++) {
         Str part = str_head(rest, (size_t)json_integer_value(json_array_get(sizes, i)));
-        if (!spool_append(order->spool, part,
-                          i < SECTION_COUNT ? &out->sections[i] : &out->metadata, err))
+        if (!plan_spool_append(options->spool, part,
+                               i < SECTION_COUNT ? &out->sections[i] : &out->metadata, err))
             return false;
         rest = str_skip(rest, part.len);
     }

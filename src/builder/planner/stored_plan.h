@@ -28,20 +28,21 @@ typedef struct {
     uint64_t cost; /* roughly how long it takes to install, in no unit */
     TextList notices, warnings;
     VEC(Linkable) linkables;
-} Fragment;
+} StoredPlan;
 
 typedef struct {
     const char *folder;
     OsFile *file;
     Source content;
     OsMutex *mutex;
-} Spool;
+} PlanSpool;
 
 /* The spool and all sources from it last as long as `arena`. */
-MUST_USE bool spool_open(Arena *arena, const char *folder, Spool *out, Err *err);
-MUST_USE bool spool_append(Spool *spool, Str bytes, Source *out, Err *err);
-/* Checks the entries and stores them, filling in the fragment's sources. Thread-safe. */
-MUST_USE bool spool_store(Spool *spool, const PackagePlan *plan, Fragment *fragment, Err *err);
+MUST_USE bool plan_spool_open(Arena *arena, const char *folder, PlanSpool *out, Err *err);
+MUST_USE bool plan_spool_append(PlanSpool *spool, Str bytes, Source *out, Err *err);
+/* Checks the entries and stores them, filling in the sources of `stored`. Thread-safe. */
+MUST_USE bool plan_spool_store(PlanSpool *spool, const PackagePlan *plan, StoredPlan *stored,
+                               Err *err);
 
 typedef struct {
     const Lock *lock;
@@ -50,10 +51,11 @@ typedef struct {
     const SystemFacts *facts;
     const ToolkitLayout *toolkit;
     const Cache *cache;
-    Spool *spool;
-    const Fetch *fetch;                /* which may still be going on */
-    const struct FragmentMemos *memos; /* may be NULL */
-} PlanOrder;
+    PlanSpool *spool;
+    const Fetch *fetch;                 /* which may still be going on */
+    const struct PlanCache *plan_cache; /* may be NULL */
+} PlanOptions;
 
-/* Fills `fragments`, one for each pin, on all cores. */
-MUST_USE bool fragments_plan(Arena *arena, const PlanOrder *order, Fragment *fragments, Err *err);
+/* Fills `stored_plans`, one for each pin, on all cores. */
+MUST_USE bool plan_packages_as_fetched(Arena *arena, const PlanOptions *options,
+                                       StoredPlan *stored_plans, Err *err);

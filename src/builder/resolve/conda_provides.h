@@ -5,5 +5,6 @@
 #include "builder/sources/pypi/resolve.h"
 
 /* `seen` remembers each package from one call to the next; it starts as zero. */
-MUST_USE bool provided_find(Arena *arena, const Network *network, const Pins *pins, Map *seen,
-                            ProvidedList *out, Err *err);
+MUST_USE bool conda_projects_find(Arena *arena, const Network *network,
+                                  const LockedPackages *packages, Map *seen, CondaProjects *out,
+                                  Err *err);

@@ -11,26 +11,28 @@ typedef struct {
     Arena *arena;
     const Network *network;
     Channels *channels;
-    EnvironmentProblem problem; /* its conda wants grow with each handover */
+    EnvironmentProblem problem; /* its conda requirements grow with each handover */
     CondaSolution solution;
     TextList unsolvable; /* handovers that conda could not meet */
     Map provided_by_file;
     WheelSolution wheels;
 } Rounds;
 
-/* The first want on the record's package that leaves it out. Without a version, that names one. */
-static const Want *find_objection(const Rounds *rounds, const char *name, const Record *record) {
+/* The first requirement on the record's package that leaves it out. Without a version, that names
+ * one. */
+static const RequestedPackage *find_objection(const Rounds *rounds, const char *name,
+                                              const Record *record) {
     AUTO(arena_free) Arena scratch = {0};
-    const Wants *wants = &rounds->problem.conda.wants;
-    for (size_t i = 0; i < wants->len; i++) {
+    const RequestedPackages *requirements = &rounds->problem.conda.requirements;
+    for (size_t i = 0; i < requirements->len; i++) {
         MatchSpec spec;
         Err malformed;
-        if (str_has(str_from(wants->items[i].text), name) &&
-            matchspec_parse(&scratch, str_from(wants->items[i].text), &spec, &malformed) &&
+        if (str_has(str_from(requirements->items[i].text), name) &&
+            matchspec_parse(&scratch, str_from(requirements->items[i].text), &spec, &malformed) &&
             text_equal(spec.name, name) &&
             (record ? !matchspec_admits(&spec, record->version, record->build)
                     : spec.version != NULL))
-            return &wants->items[i];
+            return &requirements->items[i];
     }
     return NULL;
 }
@@ -60,7 +62,7 @@ static bool conda_versions(void *context, const char *name, TextList *out, Err *
     return true;
 }
 
-static bool check_python(const Pin *python, Err *err) {
+static bool check_python(const LockedPackage *python, Err *err) {
     if (!python) {
         err_set(err, ERR_UNFIT, "wheels need Python, and the list of conda packages has none");
         return err_hint(err, "add it to the list");
@@ -74,50 +76,53 @@ static bool check_python(const Pin *python, Err *err) {
     return err_hint(err, "ask for another build of Python, or take every package from conda");
 }
 
-static bool resolve_wheels(Rounds *rounds, const Pins *pins, Err *err) {
+static bool resolve_wheels(Rounds *rounds, const LockedPackages *packages, Err *err) {
     WheelProblem problem = rounds->problem.wheels;
-    const Pin *python = pins_find(pins, "python");
+    const LockedPackage *python = packages_find(packages, "python");
     if (!check_python(python, err))
         return false;
     problem.python.version = python->version;
     problem.conda_versions = rounds->problem.fixed ? NULL : conda_versions;
     problem.context = rounds;
-    if (!fit_check_conditions(&rounds->problem.conditions, &problem.python, err) ||
-        !provided_find(rounds->arena, rounds->network, pins, &rounds->provided_by_file,
-                       &problem.provided, err))
+    if (!python_check_conditions(&rounds->problem.conditions, &problem.python, err) ||
+        !conda_projects_find(rounds->arena, rounds->network, packages, &rounds->provided_by_file,
+                             &problem.provided, err))
         return false;
     for (size_t i = 0; i < problem.provided.len; i++) {
-        const Want *want = find_objection(rounds, problem.provided.items[i].conda_name, NULL);
-        if (want)
+        const RequestedPackage *requested =
+            find_objection(rounds, problem.provided.items[i].conda_name, NULL);
+        if (requested)
             problem.provided.items[i].asked_by =
-                str_format(rounds->arena, "%s asks for %s", want->origin, want->text);
+                str_format(rounds->arena, "%s asks for %s", requested->origin, requested->text);
     }
     return wheels_resolve(rounds->arena, &problem, &rounds->wheels, err) ||
            (err->kind == ERR_UNFIT && err_wrap(err, "choosing wheels"));
 }
 
-static bool pin_solution(Rounds *rounds, Pins *pins, Err *err) {
-    *pins = (Pins){0};
+static bool lock_solution(Rounds *rounds, LockedPackages *packages, Err *err) {
+    *packages = (LockedPackages){0};
     for (size_t i = 0; rounds->problem.fixed && i < rounds->problem.fixed->len; i++)
-        VEC_PUSH(rounds->arena, pins, rounds->problem.fixed->items[i]);
+        VEC_PUSH(rounds->arena, packages, rounds->problem.fixed->items[i]);
     for (size_t i = 0; i < rounds->solution.len; i++) {
-        Pin pin;
-        if (!conda_pin(rounds->arena, rounds->network, rounds->solution.items[i], &pin, err))
+        LockedPackage package;
+        if (!conda_lock_entry(rounds->arena, rounds->network, rounds->solution.items[i], &package,
+                              err))
             return false;
-        VEC_PUSH(rounds->arena, pins, pin);
+        VEC_PUSH(rounds->arena, packages, package);
     }
     return true;
 }
 
-static bool hand_over(Rounds *rounds, const Handover *handover, TextList *notes, Err *err) {
+static bool hand_over(Rounds *rounds, const CondaHandover *handover, TextList *notes, Err *err) {
     Arena *arena = rounds->arena;
     CondaProblem *conda = &rounds->problem.conda;
-    Want want = {exactly(arena, handover->conda_name, handover->version), handover->needed_by};
+    RequestedPackage requested = {exactly(arena, handover->conda_name, handover->version),
+                                  handover->needed_by};
     CondaSolution solution;
-    VEC_PUSH(arena, &conda->wants, want);
+    VEC_PUSH(arena, &conda->requirements, requested);
     if (!conda_resolve(arena, rounds->channels, conda, &solution, err)) {
-        conda->wants.len--;
-        list_add(arena, &rounds->unsolvable, want.text);
+        conda->requirements.len--;
+        list_add(arena, &rounds->unsolvable, requested.text);
         return err->kind == ERR_UNFIT;
     }
     rounds->solution = solution;
@@ -144,8 +149,8 @@ static void note_too_new(const Rounds *rounds, TextList *notes) {
 }
 
 static void finish(Arena *arena, const WheelSolution *wheels, Environment *out) {
-    for (size_t i = 0; i < wheels->pins.len; i++)
-        VEC_PUSH(arena, &out->pins, wheels->pins.items[i]);
+    for (size_t i = 0; i < wheels->packages.len; i++)
+        VEC_PUSH(arena, &out->packages, wheels->packages.items[i]);
     list_add_all(arena, &out->notes, &wheels->notes);
 }
 
@@ -159,11 +164,12 @@ static bool run_rounds(Rounds *rounds, Environment *out, Err *err) {
         for (size_t i = 0; i < wheels->handovers.len; i++)
             if (!hand_over(rounds, &wheels->handovers.items[i], &out->notes, err))
                 return false;
-        if (!pin_solution(rounds, &out->pins, err) ||
-            (rounds->problem.wheels.wants.len > 0 && !resolve_wheels(rounds, &out->pins, err)))
+        if (!lock_solution(rounds, &out->packages, err) ||
+            (rounds->problem.wheels.requirements.len > 0 &&
+             !resolve_wheels(rounds, &out->packages, err)))
             return false;
     } while (wheels->handovers.len > 0);
-    const Pin *python = pins_find(&out->pins, "python");
+    const LockedPackage *python = packages_find(&out->packages, "python");
     out->python = python ? python->version : NULL;
     note_too_new(rounds, &out->notes);
     finish(rounds->arena, wheels, out);
@@ -174,20 +180,20 @@ static bool run_rounds(Rounds *rounds, Environment *out, Err *err) {
 static EnvironmentProblem with_pip_from_index(Arena *arena, const EnvironmentProblem *problem) {
     EnvironmentProblem changed = *problem;
     changed.conda.without_pip = true;
-    changed.conda.wants = changed.wheels.wants = (Wants){0};
-    Want pip = {"pip", "Python"};
-    for (size_t i = 0; i < problem->conda.wants.len; i++) {
-        Want want = problem->conda.wants.items[i];
+    changed.conda.requirements = changed.wheels.requirements = (RequestedPackages){0};
+    RequestedPackage pip = {"pip", "Python"};
+    for (size_t i = 0; i < problem->conda.requirements.len; i++) {
+        RequestedPackage requested = problem->conda.requirements.items[i];
         MatchSpec spec;
         Err malformed;
-        if (matchspec_parse(arena, str_from(want.text), &spec, &malformed) &&
+        if (matchspec_parse(arena, str_from(requested.text), &spec, &malformed) &&
             text_equal(spec.name, "pip"))
-            pip = (Want){matchspec_for_pip(arena, "pip", &spec), want.origin};
+            pip = (RequestedPackage){matchspec_for_pip(arena, "pip", &spec), requested.origin};
         else
-            VEC_PUSH(arena, &changed.conda.wants, want);
+            VEC_PUSH(arena, &changed.conda.requirements, requested);
     }
-    wants_add_all(arena, &changed.wheels.wants, &problem->wheels.wants);
-    VEC_PUSH(arena, &changed.wheels.wants, pip);
+    requested_add_all(arena, &changed.wheels.requirements, &problem->wheels.requirements);
+    VEC_PUSH(arena, &changed.wheels.requirements, pip);
     changed.wheels.policy.require_hashes = false;
     return changed;
 }
@@ -229,8 +235,8 @@ bool environment_of_wheels(Arena *arena, const EnvironmentProblem *problem, Envi
     WheelSolution solution;
     const char *named = wheels.python.version;
     wheels.any_patch = dotted_parts(named) < 3;
-    wheels.python.version = fit_full_version(arena, named);
-    if (!fit_check_conditions(&problem->conditions, &wheels.python, err))
+    wheels.python.version = python_full_version(arena, named);
+    if (!python_check_conditions(&problem->conditions, &wheels.python, err))
         return false;
     if (!wheels_resolve(arena, &wheels, &solution, err))
         return err->kind == ERR_UNFIT && err_wrap(err, "choosing wheels");

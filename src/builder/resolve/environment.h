@@ -8,13 +8,13 @@
 
 typedef struct {
     CondaProblem conda;
-    const Pins *fixed;   /* conda's packages, if they are chosen already */
-    WheelProblem wheels; /* without what follows from conda's packages */
-    Wants conditions;
+    const LockedPackages *fixed; /* conda's packages, if they are chosen already */
+    WheelProblem wheels;         /* without what follows from conda's packages */
+    RequestedPackages conditions;
 } EnvironmentProblem;
 
 typedef struct {
-    Pins pins;
+    LockedPackages packages;
     const char *python; /* its version, or NULL */
     TextList notes;
 } Environment;

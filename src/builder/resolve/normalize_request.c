@@ -10,11 +10,11 @@ typedef struct {
     Arena *arena;
     const Catalog *catalog;
     const Request *request;
-    Intent *intent;
+    NormalizedRequest *normalized;
     FrameworkClues clues;
     TextList names, left_out;
     bool pip_names_framework, conda_names_gpu_framework;
-} Reading;
+} Normalizer;
 
 /* Narrows the stack to the catalog's series that the specifier reaches, or else to the one it
  * names. */
@@ -38,80 +38,84 @@ static void narrow_series(Arena *arena, const Catalog *catalog, const Specifier 
 }
 
 /* Until Python is chosen, a marker sees the preferred one. */
-static bool applies(const Reading *reading, const Requirement *requirement) {
-    const char *named = reading->intent->stack.python;
-    named = dotted_parts(named) >= 2 ? named : reading->catalog->preferred_python;
-    Python python = {fit_full_version(reading->arena, named), reading->catalog->windows, NULL};
+static bool applies(const Normalizer *normalizer, const Requirement *requirement) {
+    const char *named = normalizer->normalized->stack.python;
+    named = dotted_parts(named) >= 2 ? named : normalizer->catalog->preferred_python;
+    Python python = {python_full_version(normalizer->arena, named), normalizer->catalog->windows,
+                     NULL};
     return requirement_applies(requirement, &python, "");
 }
 
-static void limit_framework(const Reading *reading, const Requirement *requirement,
+static void limit_framework(const Normalizer *normalizer, const Requirement *requirement,
                             const char *origin) {
-    Intent *intent = reading->intent;
+    NormalizedRequest *normalized = normalizer->normalized;
     if (requirement->specifier.len == 0)
         return;
-    if (!intent->stack.framework_version)
-        narrow_series(reading->arena, reading->catalog, &requirement->specifier, &intent->stack);
-    VEC_PUSH(reading->arena, &intent->framework_limits,
-             (Want){requirement->specifier_text, origin});
+    if (!normalized->stack.framework_version)
+        narrow_series(normalizer->arena, normalizer->catalog, &requirement->specifier,
+                      &normalized->stack);
+    VEC_PUSH(normalizer->arena, &normalized->framework_limits,
+             (RequestedPackage){requirement->specifier_text, origin});
 }
 
-static bool read_pip_want(Reading *reading, Want want, Err *err) {
-    Arena *arena = reading->arena;
-    StackSpec *stack = &reading->intent->stack;
+static bool read_pip_requirement(Normalizer *normalizer, RequestedPackage requested, Err *err) {
+    Arena *arena = normalizer->arena;
+    StackSpec *stack = &normalizer->normalized->stack;
     Requirement requirement;
-    want.alone = want.alone || reading->request->no_deps;
-    if (!want_parse(arena, &want, &requirement, err))
+    requested.alone = requested.alone || normalizer->request->no_deps;
+    if (!requested_parse(arena, &requested, &requirement, err))
         return false;
-    if (catalog_names(&reading->catalog->foreign_projects, requirement.name) &&
-        !requirement.marker && !want.address && !reading->request->policy.strict) {
-        list_add_once(arena, &reading->left_out, requirement.name);
+    if (catalog_names(&normalizer->catalog->foreign_projects, requirement.name) &&
+        !requirement.marker && !requested.address && !normalizer->request->policy.strict) {
+        list_add_once(arena, &normalizer->left_out, requirement.name);
         return true;
     }
     if (tensorflow_of_project(requirement.name) &&
         str_has(str_from(requirement.marker), "python") && dotted_parts(stack->python) < 2)
-        reading->intent->framework_awaits_python = true;
-    Framework framework =
-        applies(reading, &requirement) ? tensorflow_of_project(requirement.name) : FRAMEWORK_NONE;
+        normalizer->normalized->framework_awaits_python = true;
+    Framework framework = applies(normalizer, &requirement)
+                              ? tensorflow_of_project(requirement.name)
+                              : FRAMEWORK_NONE;
     /* Where the very file is named, that one is bundled, whichever project the catalog picks. */
-    if (framework == FRAMEWORK_NONE || want.address || want.hashes.len > 0)
-        VEC_PUSH(arena, &reading->intent->pip, want);
+    if (framework == FRAMEWORK_NONE || requested.address || requested.hashes.len > 0)
+        VEC_PUSH(arena, &normalizer->normalized->pip, requested);
     if (framework == FRAMEWORK_NONE) {
-        list_add_once(arena, &reading->names, requirement.name);
-        if (applies(reading, &requirement))
-            VEC_PUSH(arena, &reading->clues.wanted, requirement);
+        list_add_once(arena, &normalizer->names, requirement.name);
+        if (applies(normalizer, &requirement))
+            VEC_PUSH(arena, &normalizer->clues.wanted, requirement);
         /* Someone who kept a copy can still bundle it. */
-        if (!want.address && reading->request->addresses.find_links.len == 0 &&
-            applies(reading, &requirement))
-            wheel_framework_check_withdrawn(arena, reading->catalog, &requirement, want.origin,
-                                            stack);
+        if (!requested.address && normalizer->request->addresses.find_links.len == 0 &&
+            applies(normalizer, &requirement))
+            wheel_framework_check_withdrawn(arena, normalizer->catalog, &requirement,
+                                            requested.origin, stack);
         return true;
     }
     if (stack->framework == FRAMEWORK_NONE)
         stack->framework = framework;
     if ((framework == FRAMEWORK_TENSORFLOW_CPU) != (stack->framework == FRAMEWORK_TENSORFLOW_CPU)) {
         err_set(err, ERR_INPUT, "%s: both the CPU and the GPU build of TensorFlow are asked for",
-                want.origin);
+                requested.origin);
         return err_hint(err, "keep one of them");
     }
     if (requirement.extras.len > 0)
-        VEC_PUSH(arena, &reading->intent->framework_extras,
-                 (Want){str_format(arena, "[%s]", list_join(arena, &requirement.extras, ",")),
-                        want.origin});
-    limit_framework(reading, &requirement, want.origin);
+        VEC_PUSH(arena, &normalizer->normalized->framework_extras,
+                 (RequestedPackage){
+                     str_format(arena, "[%s]", list_join(arena, &requirement.extras, ",")),
+                     requested.origin});
+    limit_framework(normalizer, &requirement, requested.origin);
     return true;
 }
 
-static bool read_limits(Reading *reading, const Wants *limits, Err *err) {
+static bool read_limits(Normalizer *normalizer, const RequestedPackages *limits, Err *err) {
     for (size_t i = 0; i < limits->len; i++) {
         Requirement requirement;
-        if (!want_parse(reading->arena, &limits->items[i], &requirement, err))
+        if (!requested_parse(normalizer->arena, &limits->items[i], &requirement, err))
             return false;
-        if (reading->intent->stack.framework && tensorflow_of_project(requirement.name) &&
-            applies(reading, &requirement))
-            limit_framework(reading, &requirement, limits->items[i].origin);
-        if (applies(reading, &requirement))
-            VEC_PUSH(reading->arena, &reading->clues.limits, requirement);
+        if (normalizer->normalized->stack.framework && tensorflow_of_project(requirement.name) &&
+            applies(normalizer, &requirement))
+            limit_framework(normalizer, &requirement, limits->items[i].origin);
+        if (applies(normalizer, &requirement))
+            VEC_PUSH(normalizer->arena, &normalizer->clues.limits, requirement);
     }
     return true;
 }
@@ -133,109 +137,115 @@ static bool is_framework_part(const char *name) {
 }
 
 /* conda's TensorFlow differs from channel to channel, and the catalog describes the wheels. */
-static bool take_from_index(Reading *reading, const Want *want, const MatchSpec *spec, Err *err) {
-    Arena *arena = reading->arena;
+static bool take_from_index(Normalizer *normalizer, const RequestedPackage *requested,
+                            const MatchSpec *spec, Err *err) {
+    Arena *arena = normalizer->arena;
     Str build = str_from(spec->build);
 
     bool for_cpu = str_has(build, "cpu") || str_has(build, "mkl") || str_has(build, "eigen");
     const char *name =
         for_cpu || !tensorflow_of_project(spec->name) ? "tensorflow-cpu" : spec->name;
 
-    reading->intent->conda_framework = want;
-    list_add_once(arena, &reading->intent->notes,
+    normalizer->normalized->conda_framework = requested;
+    list_add_once(arena, &normalizer->normalized->notes,
                   "TensorFlow is taken from the Python index and not from conda, so that the "
                   "catalog applies to it");
     bool is_replaced =
-        reading->pip_names_framework || (for_cpu && reading->conda_names_gpu_framework);
+        normalizer->pip_names_framework || (for_cpu && normalizer->conda_names_gpu_framework);
     return is_replaced ||
-           read_pip_want(reading, (Want){matchspec_for_pip(arena, name, spec), want->origin}, err);
+           read_pip_requirement(
+               normalizer,
+               (RequestedPackage){matchspec_for_pip(arena, name, spec), requested->origin}, err);
 }
 
-/* Says whether the want is now part of the stack. */
-static bool lift_cuda(const Reading *reading, const Want *want, const MatchSpec *spec) {
-    Intent *intent = reading->intent;
-    const char *series = series_of(reading->arena, spec);
+/* Says whether the requirement is now part of the stack. */
+static bool lift_cuda(const Normalizer *normalizer, const RequestedPackage *requested,
+                      const MatchSpec *spec) {
+    NormalizedRequest *normalized = normalizer->normalized;
+    const char *series = series_of(normalizer->arena, spec);
     bool is_cuda = list_has(&LIST_OF("cudatoolkit", "cuda-version"), spec->name);
     bool names_cuda =
         is_cuda || list_has(&LIST_OF("cuda", "cuda-toolkit", "pytorch-cuda"), spec->name);
     if (series && names_cuda)
-        intent->conda_cuda = series;
-    else if (!intent->conda_cuda && (names_cuda || str_has(str_from(spec->build), "cuda") ||
-                                     str_has(str_from(spec->build), "gpu")))
-        intent->conda_cuda = reading->catalog->cuda.items[reading->catalog->cuda.len - 1].series;
-    const char **slot = is_cuda                           ? &intent->stack.cuda
-                        : text_equal(spec->name, "cudnn") ? &intent->stack.cudnn
+        normalized->conda_cuda = series;
+    else if (!normalized->conda_cuda && (names_cuda || str_has(str_from(spec->build), "cuda") ||
+                                         str_has(str_from(spec->build), "gpu")))
+        normalized->conda_cuda =
+            normalizer->catalog->cuda.items[normalizer->catalog->cuda.len - 1].series;
+    const char **slot = is_cuda                           ? &normalized->stack.cuda
+                        : text_equal(spec->name, "cudnn") ? &normalized->stack.cudnn
                                                           : NULL;
-    if (!slot || !intent->stack.framework || intent->stack.framework == FRAMEWORK_TENSORFLOW_CPU ||
-        (spec->version && !series) || !dotted_agree(*slot, series))
+    if (!slot || !normalized->stack.framework ||
+        normalized->stack.framework == FRAMEWORK_TENSORFLOW_CPU || (spec->version && !series) ||
+        !dotted_agree(*slot, series))
         return false;
     *slot = series ? series : *slot;
-    list_add(reading->arena, &intent->preferred, want->text);
+    list_add(normalizer->arena, &normalized->preferred, requested->text);
     return true;
 }
 
-static bool read_conda_wants(Reading *reading, const MatchSpec *specs, bool lifts_framework,
-                             Err *err) {
-    const Wants *wants = &reading->request->conda;
-    Intent *intent = reading->intent;
-    for (size_t i = 0; lifts_framework && i < wants->len; i++)
+static bool read_conda_requirements(Normalizer *normalizer, const MatchSpec *specs,
+                                    bool lifts_framework, Err *err) {
+    const RequestedPackages *requirements = &normalizer->request->conda;
+    NormalizedRequest *normalized = normalizer->normalized;
+    for (size_t i = 0; lifts_framework && i < requirements->len; i++)
         if (is_framework(specs[i].name) &&
-            !take_from_index(reading, &wants->items[i], &specs[i], err))
+            !take_from_index(normalizer, &requirements->items[i], &specs[i], err))
             return false;
-    for (size_t i = 0; i < wants->len; i++) {
-        bool is_overridden = text_equal(specs[i].name, "python") && !intent->python.name;
-        if (is_overridden || (intent->conda_framework && is_framework_part(specs[i].name)) ||
-            lift_cuda(reading, &wants->items[i], &specs[i]))
+    for (size_t i = 0; i < requirements->len; i++) {
+        bool is_overridden = text_equal(specs[i].name, "python") && !normalized->python.name;
+        if (is_overridden || (normalized->conda_framework && is_framework_part(specs[i].name)) ||
+            lift_cuda(normalizer, &requirements->items[i], &specs[i]))
             continue;
-        VEC_PUSH(reading->arena, &intent->conda, wants->items[i]);
-        list_add_once(reading->arena, &reading->names, specs[i].name);
+        VEC_PUSH(normalizer->arena, &normalized->conda, requirements->items[i]);
+        list_add_once(normalizer->arena, &normalizer->names, specs[i].name);
     }
     return true;
 }
 
 /* --python overrides the Python of conda's own files. */
-static void lift_python(const Reading *reading, const MatchSpec *spec, const char *origin) {
-    StackSpec *stack = &reading->intent->stack;
-    const char *series = series_of(reading->arena, spec);
-    if (dotted_agree(stack->python, series) || reading->request->conda_form == CONDA_AS_WRITTEN)
-        reading->intent->python = *spec;
+static void lift_python(const Normalizer *normalizer, const MatchSpec *spec, const char *origin) {
+    StackSpec *stack = &normalizer->normalized->stack;
+    const char *series = series_of(normalizer->arena, spec);
+    if (dotted_agree(stack->python, series) || normalizer->request->conda_form == CONDA_AS_WRITTEN)
+        normalizer->normalized->python = *spec;
     if (series && dotted_parts(stack->python) < 2) {
         stack->python = series;
-        reading->intent->python_origin = origin;
+        normalizer->normalized->python_origin = origin;
     }
 }
 
-static bool survey_conda_wants(Reading *reading, MatchSpec *specs, Err *err) {
-    const Request *request = reading->request;
-    reading->intent->is_export = request->conda_form >= CONDA_EXPORT;
+static bool parse_conda_requirements(Normalizer *normalizer, MatchSpec *specs, Err *err) {
+    const Request *request = normalizer->request;
+    normalizer->normalized->is_export = request->conda_form >= CONDA_EXPORT;
     for (size_t i = 0; i < request->conda.len; i++) {
-        const Want *want = &request->conda.items[i];
-        if (!matchspec_parse(reading->arena, str_from(want->text), &specs[i], err))
-            return err_wrap(err, "%s", want->origin);
+        const RequestedPackage *requested = &request->conda.items[i];
+        if (!matchspec_parse(normalizer->arena, str_from(requested->text), &specs[i], err))
+            return err_wrap(err, "%s", requested->origin);
         if (text_equal(specs[i].name, "python"))
-            lift_python(reading, &specs[i], want->origin);
-        reading->conda_names_gpu_framework |=
+            lift_python(normalizer, &specs[i], requested->origin);
+        normalizer->conda_names_gpu_framework |=
             tensorflow_of_project(specs[i].name) == FRAMEWORK_TENSORFLOW_GPU;
 
-        reading->intent->is_export |= request->conda_form == CONDA_ENVIRONMENT &&
-                                      specs[i].version &&
-                                      catalog_marks_export(reading->catalog, specs[i].name);
+        normalizer->normalized->is_export |=
+            request->conda_form == CONDA_ENVIRONMENT && specs[i].version &&
+            catalog_marks_export(normalizer->catalog, specs[i].name);
     }
     return true;
 }
 
 /* The catalog describes wheels, and one framework at a time. */
-static bool lift_other_framework(Reading *reading, const MatchSpec *specs, Err *err) {
-    Intent *intent = reading->intent;
-    for (size_t i = 0; i < reading->request->conda.len; i++)
+static bool lift_other_framework(Normalizer *normalizer, const MatchSpec *specs, Err *err) {
+    NormalizedRequest *normalized = normalizer->normalized;
+    for (size_t i = 0; i < normalizer->request->conda.len; i++)
         if (list_has(&LIST_OF("pytorch", "pytorch-gpu", "pytorch-cpu", "jaxlib", "jax"),
                      specs[i].name))
             return true;
-    if (intent->stack.framework == FRAMEWORK_NONE)
-        return wheel_framework_lift(reading->arena, reading->catalog, &reading->clues,
-                                    &intent->stack, err);
-    if (list_has(&reading->names, "torch"))
-        list_add(reading->arena, &intent->notes,
+    if (normalized->stack.framework == FRAMEWORK_NONE)
+        return wheel_framework_lift(normalizer->arena, normalizer->catalog, &normalizer->clues,
+                                    &normalized->stack, err);
+    if (list_has(&normalizer->names, "torch"))
+        list_add(normalizer->arena, &normalized->notes,
                  "with two frameworks only TensorFlow is checked; `gapcrate plan torch` checks the "
                  "other");
     return true;
@@ -266,30 +276,30 @@ static const char *default_name(Arena *arena, const StackSpec *stack, TextList *
     return str_copy(arena, str_head(str_from(list_join(arena, &parts, "-")), NAME_BYTES_MAX));
 }
 
-bool intent_read(Arena *arena, const Catalog *catalog, const Request *request, IntentHints hints,
-                 Intent *out, Err *err) {
-    Reading reading = {arena, catalog, request, out,
-                       .clues = {.request = request, .found = hints.found}};
+bool request_normalize(Arena *arena, const Catalog *catalog, const Request *request,
+                       RequestHints hints, NormalizedRequest *out, Err *err) {
+    Normalizer normalizer = {arena, catalog, request, out,
+                             .clues = {.request = request, .found = hints.found}};
     MatchSpec *specs = ARENA_NEW(arena, MatchSpec, request->conda.len);
-    *out = (Intent){.stack = request->stack};
-    if (!survey_conda_wants(&reading, specs, err))
+    *out = (NormalizedRequest){.stack = request->stack};
+    if (!parse_conda_requirements(&normalizer, specs, err))
         return false;
     out->stack.python = hints.python ? hints.python : out->stack.python;
     for (size_t i = 0; i < request->pip.len; i++)
-        if (!read_pip_want(&reading, request->pip.items[i], err))
+        if (!read_pip_requirement(&normalizer, request->pip.items[i], err))
             return false;
-    reading.pip_names_framework = out->stack.framework != request->stack.framework;
-    if (!read_conda_wants(&reading, specs,
-                          request->conda_form != CONDA_AS_WRITTEN && !hints.keeps_conda_framework,
-                          err) ||
-        !read_limits(&reading, &request->constraints, err) ||
-        !read_limits(&reading, &request->overrides, err) ||
-        !lift_other_framework(&reading, specs, err))
+    normalizer.pip_names_framework = out->stack.framework != request->stack.framework;
+    if (!read_conda_requirements(
+            &normalizer, specs,
+            request->conda_form != CONDA_AS_WRITTEN && !hints.keeps_conda_framework, err) ||
+        !read_limits(&normalizer, &request->constraints, err) ||
+        !read_limits(&normalizer, &request->overrides, err) ||
+        !lift_other_framework(&normalizer, specs, err))
         return false;
-    list_add_joined(arena, &out->notes, "left out ", &reading.left_out,
+    list_add_joined(arena, &out->notes, "left out ", &normalizer.left_out,
                     ", which only another system has a use for");
-    const char *name = default_name(arena, &out->stack, &reading.names);
-    name = name[0] || request->cargo.len == 0 ? name : "files";
+    const char *name = default_name(arena, &out->stack, &normalizer.names);
+    name = name[0] || request->extra_file.len == 0 ? name : "files";
     out->name = request->name ? request->name : name;
     if (name[0])
         return true;

@@ -5,17 +5,17 @@
 /* CentOS 7's, which many lab servers still run. */
 #define DEFAULT_GLIBC "2.17"
 
-void problem_add_from_stack(Arena *arena, Wants *wants, const TextList *texts) {
+void problem_add_from_stack(Arena *arena, RequestedPackages *requirements, const TextList *texts) {
     for (size_t i = 0; i < texts->len; i++)
-        VEC_PUSH(arena, wants, (Want){texts->items[i], "the stack"});
+        VEC_PUSH(arena, requirements, (RequestedPackage){texts->items[i], "the stack"});
 }
 
 /* Should a package need TensorFlow under another of its names, that must be the same release. */
-static Caps caps_of(const Resolution *resolution) {
+static VersionCaps caps_of(const Resolution *resolution) {
     Arena *arena = resolution->arena;
     const Verdict *verdict = &resolution->verdict;
-    const Wants *limits = &resolution->intent.framework_limits;
-    Caps caps = verdict->caps;
+    const RequestedPackages *limits = &resolution->normalized.framework_limits;
+    VersionCaps caps = verdict->caps;
     for (Framework other = FRAMEWORK_NONE + 1;
          tensorflow_of_project(verdict->project) && other <= FRAMEWORK_TENSORFLOW_CPU; other++) {
         const char *text =
@@ -23,37 +23,38 @@ static Caps caps_of(const Resolution *resolution) {
         for (size_t i = 0; i < limits->len; i++)
             text = str_format(arena, "%s,%s", text, limits->items[i].text);
         if (other != tensorflow_of_project(verdict->project))
-            VEC_PUSH(arena, &caps, (Cap){text, "it shares its files with the stack's TensorFlow"});
+            VEC_PUSH(arena, &caps,
+                     (VersionCap){text, "it shares its files with the stack's TensorFlow"});
     }
     return caps;
 }
 
 static WheelProblem wheel_problem(const Resolution *resolution) {
     Arena *arena = resolution->arena;
-    const ResolveOrder *order = resolution->order;
-    const Intent *intent = &resolution->intent;
+    const ResolveOptions *options = resolution->options;
+    const NormalizedRequest *normalized = &resolution->normalized;
     WheelProblem problem = {.python.windows = resolution->catalog.windows,
-                            .constraints = order->request->constraints,
-                            .overrides = order->request->overrides,
+                            .constraints = options->request->constraints,
+                            .overrides = options->request->overrides,
                             .caps = caps_of(resolution),
-                            .policy = order->request->policy,
-                            .kept = order->kept,
+                            .policy = options->request->policy,
+                            .kept = options->kept,
                             .finder = resolution->finder,
-                            .builder = order->builder,
+                            .builder = options->builder,
                             .known_names = resolution->catalog.common_projects};
-    problem_add_from_stack(arena, &problem.wants, &resolution->verdict.pip);
-    for (size_t i = 0; i < problem.wants.len; i++)
-        problem.wants.items[i].alone = order->request->no_deps;
-    Wants unnamed = {0};
-    wants_add_all(arena, &unnamed, &intent->framework_limits);
-    wants_add_all(arena, &unnamed, &intent->framework_extras);
+    problem_add_from_stack(arena, &problem.requirements, &resolution->verdict.pip);
+    for (size_t i = 0; i < problem.requirements.len; i++)
+        problem.requirements.items[i].alone = options->request->no_deps;
+    RequestedPackages unnamed = {0};
+    requested_add_all(arena, &unnamed, &normalized->framework_limits);
+    requested_add_all(arena, &unnamed, &normalized->framework_extras);
     for (size_t i = 0; i < unnamed.len; i++) {
-        Want limit = unnamed.items[i];
+        RequestedPackage limit = unnamed.items[i];
         limit.text =
             str_format(arena, "%s%s", str_from(resolution->verdict.project).ptr, limit.text);
-        VEC_PUSH(arena, &problem.wants, limit);
+        VEC_PUSH(arena, &problem.requirements, limit);
     }
-    wants_add_all(arena, &problem.wants, &intent->pip);
+    requested_add_all(arena, &problem.requirements, &normalized->pip);
     return problem;
 }
 
@@ -61,8 +62,8 @@ static WheelProblem wheel_problem(const Resolution *resolution) {
 static TextList python_choices(const Resolution *resolution) {
     Arena *arena = resolution->arena;
     const TextList *framework = &resolution->verdict.pythons;
-    const char *named = resolution->intent.stack.python;
-    const char *kept = resolution->order->kept_python;
+    const char *named = resolution->normalized.stack.python;
+    const char *kept = resolution->options->kept_python;
     TextList all = {0}, choices = {0};
     if (dotted_parts(named) >= 2) {
         list_add(arena, &choices, named);
@@ -78,32 +79,32 @@ static TextList python_choices(const Resolution *resolution) {
     if (framework->len == 0)
         list_add_all(arena, &all, &resolution->catalog.pythons);
     for (size_t i = 0; i < all.len; i++)
-        if (matchspec_admits(&(MatchSpec){.version = resolution->intent.python.version},
-                             fit_full_version(arena, all.items[i]), ""))
+        if (matchspec_admits(&(MatchSpec){.version = resolution->normalized.python.version},
+                             python_full_version(arena, all.items[i]), ""))
             list_add_once(arena, &choices, all.items[i]);
     return choices.len > 0 ? choices : all;
 }
 
-static bool fit_target(const Resolution *resolution, WheelProblem problem, FitChoices *choices,
-                       Fitted *out, Err *err) {
-    const Request *request = resolution->order->request;
+static bool select_for_target(const Resolution *resolution, WheelProblem problem,
+                              PythonChoices *choices, PythonSelection *out, Err *err) {
+    const Request *request = resolution->options->request;
     bool windows = problem.python.windows;
-    *choices = (FitChoices){python_choices(resolution), request->conditions,
-                            !windows && !request->target.glibc};
+    *choices = (PythonChoices){python_choices(resolution), request->conditions,
+                               !windows && !request->target.glibc};
     problem.python.glibc = windows ? NULL
                            : choices->glibc_is_open
                                ? dotted_later(DEFAULT_GLIBC, resolution->verdict.glibc)
                                : request->target.glibc;
-    return fit_choose(resolution->arena, &problem, choices, out, err);
+    return select_python(resolution->arena, &problem, choices, out, err);
 }
 
 bool problem_choose_python(Resolution *resolution, Err *err) {
-    FitChoices choices;
-    Fitted fit;
+    PythonChoices choices;
+    PythonSelection fit;
     resolution->verdict = (Verdict){0};
     WheelProblem problem = wheel_problem(resolution);
-    problem.wants = resolution->order->request->pip;
-    if (!fit_target(resolution, problem, &choices, &fit, err))
+    problem.requirements = resolution->options->request->pip;
+    if (!select_for_target(resolution, problem, &choices, &fit, err))
         return false;
     resolution->hints.python = fit.python;
     return true;
@@ -113,9 +114,9 @@ static bool settle_target(Resolution *resolution, EnvironmentProblem *problem, E
     Arena *arena = resolution->arena;
     Lock *lock = resolution->lock;
     Python *python = &problem->wheels.python;
-    FitChoices choices;
-    Fitted fit;
-    if (!fit_target(resolution, problem->wheels, &choices, &fit, err))
+    PythonChoices choices;
+    PythonSelection fit;
+    if (!select_for_target(resolution, problem->wheels, &choices, &fit, err))
         return false;
     python->version = fit.python;
     python->glibc = problem->conda.glibc = lock->target.glibc = fit.glibc;
@@ -132,23 +133,25 @@ static bool settle_target(Resolution *resolution, EnvironmentProblem *problem, E
     return true;
 }
 
-void problem_prefer_kept(Arena *arena, const Pins *kept, const char *into, TextList *preferred) {
+void problem_prefer_kept(Arena *arena, const LockedPackages *kept, const char *into,
+                         TextList *preferred) {
     for (size_t i = 0; i < kept->len; i++) {
-        const Pin *pin = &kept->items[i];
-        const char *build = json_get_text(pin->record, "build");
-        if (!build || !text_equal(pin->into, into))
+        const LockedPackage *package = &kept->items[i];
+        const char *build = json_get_text(package->record, "build");
+        if (!build || !text_equal(package->into, into))
             continue;
-        list_add(arena, preferred, str_format(arena, "%s ==%s", pin->name, pin->version));
-        list_add(arena, preferred, str_format(arena, "%s ==%s %s", pin->name, pin->version, build));
+        list_add(arena, preferred, str_format(arena, "%s ==%s", package->name, package->version));
+        list_add(arena, preferred,
+                 str_format(arena, "%s ==%s %s", package->name, package->version, build));
     }
 }
 
 static void add_preferences(const Resolution *resolution, TextList *preferred) {
     Arena *arena = resolution->arena;
-    problem_prefer_kept(arena, &resolution->order->kept, NULL, preferred);
-    list_add_all(arena, preferred, &resolution->intent.preferred);
+    problem_prefer_kept(arena, &resolution->options->kept, NULL, preferred);
+    list_add_all(arena, preferred, &resolution->normalized.preferred);
     list_add_all(arena, preferred, &resolution->verdict.preferred);
-    if (dotted_parts(resolution->intent.stack.python) < 2)
+    if (dotted_parts(resolution->normalized.stack.python) < 2)
         list_add(arena, preferred,
                  str_format(arena, "python <=%s.999", resolution->catalog.preferred_python));
 }
@@ -160,14 +163,15 @@ static bool add_ptxas(const Resolution *resolution, WheelProblem *problem, Err *
     const Listing *listing = NULL;
     bool is_closed = problem->policy.wheels_only || problem->policy.require_hashes ||
                      problem->policy.exclude_newer;
-    for (size_t i = 0; i < problem->wants.len; i++)
-        is_closed |= problem->wants.items[i].hashes.len > 0 || problem->wants.items[i].from_lock;
+    for (size_t i = 0; i < problem->requirements.len; i++)
+        is_closed |= problem->requirements.items[i].hashes.len > 0 ||
+                     problem->requirements.items[i].from_lock;
     if (!project)
         return true;
     if (!is_closed && !finder_ask_indexes(resolution->finder, project, &listing, err))
         return false;
     if (listing)
-        problem_add_from_stack(resolution->arena, &problem->wants, &LIST_OF(project));
+        problem_add_from_stack(resolution->arena, &problem->requirements, &LIST_OF(project));
     else if (!problem->policy.wheels_only)
         list_add(resolution->arena, &resolution->lock->notes,
                  str_format(resolution->arena, "ptxas, which XLA runs, is not bundled; %s has it",
@@ -177,7 +181,7 @@ static bool add_ptxas(const Resolution *resolution, WheelProblem *problem, Err *
 
 bool problem_state(Resolution *resolution, EnvironmentProblem *out, Err *err) {
     Arena *arena = resolution->arena;
-    const Request *request = resolution->order->request;
+    const Request *request = resolution->options->request;
     const Target *target = &resolution->lock->target;
     const Verdict *verdict = &resolution->verdict;
     *out = (EnvironmentProblem){.wheels = wheel_problem(resolution),
@@ -188,13 +192,14 @@ bool problem_state(Resolution *resolution, EnvironmentProblem *out, Err *err) {
     /* The verdict has judged the driver already. With none named, the user vouches for theirs. */
     out->conda.cuda = dotted_later(
         verdict->cuda, target->driver ? catalog_cuda_of_driver(&resolution->catalog, target->driver)
-                                      : resolution->intent.conda_cuda);
-    problem_add_from_stack(arena, &out->conda.wants, &verdict->conda);
-    for (size_t i = 0; resolution->intent.python_origin && i < out->conda.wants.len; i++)
-        if (str_starts(str_from(out->conda.wants.items[i].text), "python="))
-            out->conda.wants.items[i].origin = resolution->intent.python_origin;
-    if (out->wheels.wants.len > 0)
-        VEC_PUSH(arena, &out->conda.wants, (Want){"python >=3", "installing wheels"});
+                                      : resolution->normalized.conda_cuda);
+    problem_add_from_stack(arena, &out->conda.requirements, &verdict->conda);
+    for (size_t i = 0; resolution->normalized.python_origin && i < out->conda.requirements.len; i++)
+        if (str_starts(str_from(out->conda.requirements.items[i].text), "python="))
+            out->conda.requirements.items[i].origin = resolution->normalized.python_origin;
+    if (out->wheels.requirements.len > 0)
+        VEC_PUSH(arena, &out->conda.requirements,
+                 (RequestedPackage){"python >=3", "installing wheels"});
     if (!add_ptxas(resolution, &out->wheels, err) || !settle_target(resolution, out, err))
         return false;
     add_preferences(resolution, &out->conda.preferred);

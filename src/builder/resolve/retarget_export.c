@@ -11,22 +11,22 @@ typedef struct {
     const Catalog *catalog;
     Channels *channels;
     EnvironmentProblem *problem;
-    Wants python_packages, others;
+    RequestedPackages python_packages, others;
     bool is_complete; /* it lists every dependency, and not only what somebody asked for */
     TextList foreign, missing, to_pip, doubts;
-} Move;
+} Retargeting;
 
-static MatchSpec spec_of(Arena *arena, const Want *want) {
+static MatchSpec spec_of(Arena *arena, const RequestedPackage *requested) {
     MatchSpec spec;
     Err checked_before;
-    return matchspec_parse(arena, str_from(want->text), &spec, &checked_before)
+    return matchspec_parse(arena, str_from(requested->text), &spec, &checked_before)
                ? spec
                : (MatchSpec){.name = ""};
 }
 
-bool transplant_finds_build(Arena *arena, Channels *channels, const Want *want, bool *out,
-                            Err *err) {
-    MatchSpec spec = spec_of(arena, want);
+bool export_build_exists(Arena *arena, Channels *channels, const RequestedPackage *requested,
+                         bool *out, Err *err) {
+    MatchSpec spec = spec_of(arena, requested);
     const Records *records = NULL;
     *out = false;
     if (!channels_find(channels, spec.name, &records, err))
@@ -37,17 +37,18 @@ bool transplant_finds_build(Arena *arena, Channels *channels, const Want *want, 
 }
 
 /* Adds `more` to the problem if there is a solution with them. Fails with ERR_UNFIT if not. */
-static bool try_adding(Move *move, const Wants *more, const char *glibc, Err *err) {
+static bool try_adding(Retargeting *move, const RequestedPackages *more, const char *glibc,
+                       Err *err) {
     Arena *arena = move->arena;
     CondaProblem *kept = &move->problem->conda, trial = *kept;
     CondaSolution solution;
-    trial.wants = (Wants){0};
+    trial.requirements = (RequestedPackages){0};
     trial.glibc = glibc;
-    wants_add_all(arena, &trial.wants, &kept->wants);
-    wants_add_all(arena, &trial.wants, more);
+    requested_add_all(arena, &trial.requirements, &kept->requirements);
+    requested_add_all(arena, &trial.requirements, more);
     if (!conda_resolve(arena, move->channels, &trial, &solution, err))
         return false;
-    kept->wants = trial.wants;
+    kept->requirements = trial.requirements;
     for (size_t i = 0; glibc && i < solution.len; i++)
         kept->glibc = dotted_later(kept->glibc, record_glibc(arena, solution.items[i]));
     return true;
@@ -81,7 +82,7 @@ static const char *carry_variant(Arena *arena, const MatchSpec *spec, const Reco
     return gpu ? str_format(arena, " * *%s*", gpu) : NULL;
 }
 
-static void prefer_near(Move *move, const MatchSpec *spec, const char *version) {
+static void prefer_near(Retargeting *move, const MatchSpec *spec, const char *version) {
     Arena *arena = move->arena;
     TextList *preferred = &move->problem->conda.preferred;
     Str major = str_from(version);
@@ -93,9 +94,9 @@ static void prefer_near(Move *move, const MatchSpec *spec, const char *version) 
     list_add(arena, preferred, str_format(arena, "%s=%.*s", spec->name, STR_ARG(major)));
 }
 
-static bool sort_want(Move *move, Want want, Err *err) {
+static bool sort_requirement(Retargeting *move, RequestedPackage requested, Err *err) {
     Arena *arena = move->arena;
-    MatchSpec spec = spec_of(arena, &want);
+    MatchSpec spec = spec_of(arena, &requested);
     const char *version = matchspec_plain_version(arena, &spec);
     const Records *records = NULL;
     if (!channels_find(move->channels, spec.name, &records, err))
@@ -106,23 +107,25 @@ static bool sort_want(Move *move, Want want, Err *err) {
         list_add(arena, &move->foreign, spec.name);
     } else if (!version || str_has(str_from(spec.build), "*") ||
                (records->len == 0 && !spec.build && !move->is_complete)) {
-        VEC_PUSH(arena, &move->problem->conda.wants, want); /* somebody's choice, and no export's */
+        VEC_PUSH(arena, &move->problem->conda.requirements,
+                 requested); /* somebody's choice, and no export's */
     } else if (records->len == 0 &&
                (str_ends(str_from(spec.name), "-gpu") || text_equal(spec.name, "pytorch") ||
                 (variant_of(spec.build) && !text_equal(variant_of(spec.build), "cpu")))) {
         list_add(arena, &move->doubts,
-                 str_format(arena, "%s: %s is in none of the channels; add its own", want.origin,
-                            want.text));
+                 str_format(arena, "%s: %s is in none of the channels; add its own",
+                            requested.origin, requested.text));
     } else if (records->len == 0 && str_starts(str_from(spec.build), "py")) {
         list_add(arena, &move->to_pip, spec.name);
-        VEC_PUSH(arena, &move->problem->wheels.wants,
-                 (Want){str_format(arena, "%s==%s", spec.name, version), want.origin});
+        VEC_PUSH(
+            arena, &move->problem->wheels.requirements,
+            (RequestedPackage){str_format(arena, "%s==%s", spec.name, version), requested.origin});
     } else if (records->len == 0) {
         list_add(arena, &move->missing, spec.name);
     } else if (!variant) {
         list_add(arena, &move->doubts,
                  str_format(
-                     arena, "%s: %s %s", want.origin, want.text,
+                     arena, "%s: %s %s", requested.origin, requested.text,
                      variant_of(spec.build)
                          ? "is a GPU build, and the channels have only CPU builds of it"
                          : "is another system's build, and may stand for a GPU or a CPU one here"));
@@ -130,14 +133,14 @@ static bool sort_want(Move *move, Want want, Err *err) {
         prefer_near(move, &spec, version);
         VEC_PUSH(arena,
                  record_needs_python(records->items) ? &move->python_packages : &move->others,
-                 (Want){str_format(arena, "%s%s%s%s", spec.channel ? spec.channel : "",
-                                   spec.channel ? "::" : "", spec.name, variant),
-                        want.origin});
+                 (RequestedPackage){str_format(arena, "%s%s%s%s", spec.channel ? spec.channel : "",
+                                               spec.channel ? "::" : "", spec.name, variant),
+                                    requested.origin});
     }
     return true;
 }
 
-static bool fail_doubts(const Move *move, Err *err) {
+static bool fail_doubts(const Retargeting *move, Err *err) {
     TextList lines = move->doubts;
     list_add_joined(move->arena, &lines, "(", &move->foreign,
                     " served only that system, and can be left out)");
@@ -148,29 +151,29 @@ static bool fail_doubts(const Move *move, Err *err) {
 
 /* Python packages go first, and so keep their versions. A library that then cannot be had was
  * there for the sake of the old builds. */
-static bool add_what_fits(Move *move, Err *err) {
+static bool add_what_fits(Retargeting *move, Err *err) {
     const char *glibc = move->problem->conda.glibc;
-    Wants all = {0};
-    wants_add_all(move->arena, &all, &move->python_packages);
-    wants_add_all(move->arena, &all, &move->others);
+    RequestedPackages all = {0};
+    requested_add_all(move->arena, &all, &move->python_packages);
+    requested_add_all(move->arena, &all, &move->others);
     if (try_adding(move, &all, glibc, err))
         return true;
     if (err->kind != ERR_UNFIT || !try_adding(move, &move->python_packages, glibc, err))
         return err_wrap(err, "choosing conda packages");
     for (size_t i = 0; i < move->others.len; i++) {
-        Want *want = &move->others.items[i];
-        if (try_adding(move, &(Wants){want, 1, 1}, glibc, err))
+        RequestedPackage *requested = &move->others.items[i];
+        if (try_adding(move, &(RequestedPackages){requested, 1, 1}, glibc, err))
             continue;
-        if (err->kind != ERR_UNFIT || strchr(want->text, '*'))
+        if (err->kind != ERR_UNFIT || strchr(requested->text, '*'))
             return err_wrap(err, "choosing conda packages");
-        list_add(move->arena, &move->missing, want->text);
+        list_add(move->arena, &move->missing, requested->text);
     }
     return true;
 }
 
-bool transplant(Arena *arena, const Catalog *catalog, Channels *channels, const Export *export,
-                EnvironmentProblem *problem, TextList *notes, Err *err) {
-    Move move = {arena, catalog, channels, problem};
+bool retarget_export(Arena *arena, const Catalog *catalog, Channels *channels, const Export *export,
+                     EnvironmentProblem *problem, TextList *notes, Err *err) {
+    Retargeting move = {arena, catalog, channels, problem};
     if (try_adding(&move, &export->exported, problem->conda.glibc, err) ||
         (err->kind == ERR_UNFIT && export->glibc_is_open &&
          try_adding(&move, &export->exported, ANY_GLIBC, err)))
@@ -184,7 +187,7 @@ bool transplant(Arena *arena, const Catalog *catalog, Channels *channels, const 
         move.is_complete |=
             catalog_marks_export(catalog, spec_of(arena, &export->exported.items[i]).name);
     for (size_t i = 0; i < export->exported.len; i++)
-        if (!sort_want(&move, export->exported.items[i], err))
+        if (!sort_requirement(&move, export->exported.items[i], err))
             return false;
     if (move.doubts.len > 0)
         return fail_doubts(&move, err);
@@ -201,16 +204,16 @@ bool transplant(Arena *arena, const Catalog *catalog, Channels *channels, const 
     return true;
 }
 
-void transplant_note_changes(Arena *arena, const Wants *exported, const Pins *pins,
-                             TextList *notes) {
+void export_note_changes(Arena *arena, const RequestedPackages *exported,
+                         const LockedPackages *packages, TextList *notes) {
     TextList changes = {0};
     for (size_t i = 0; i < exported->len; i++) {
         MatchSpec spec = spec_of(arena, &exported->items[i]);
-        const Pin *pin = pins_find(pins, spec.name);
+        const LockedPackage *package = packages_find(packages, spec.name);
         spec.build = NULL;
-        if (pin && !matchspec_admits(&spec, pin->version, ""))
+        if (package && !matchspec_admits(&spec, package->version, ""))
             list_add(arena, &changes,
-                     str_format(arena, "%s %s for %s", pin->name, pin->version,
+                     str_format(arena, "%s %s for %s", package->name, package->version,
                                 matchspec_plain_version(arena, &spec)));
     }
     list_add_joined(arena, notes, "took ", &changes, "");

@@ -5,7 +5,7 @@
 #include "core/catalog/catalog.h"
 
 typedef struct {
-    Wants exported;
+    RequestedPackages exported;
     bool glibc_is_open;
     bool strict;
 } Export;
@@ -13,12 +13,12 @@ typedef struct {
 /* Adds the exported packages to `problem`: as they are if that can be, or else as near as the
  * channels allow. It may raise the problem's glibc. Fails with ERR_UNFIT where it would have to
  * guess. */
-MUST_USE bool transplant(Arena *arena, const Catalog *catalog, Channels *channels,
-                         const Export *export, EnvironmentProblem *problem, TextList *notes,
-                         Err *err);
+MUST_USE bool retarget_export(Arena *arena, const Catalog *catalog, Channels *channels,
+                              const Export *export, EnvironmentProblem *problem, TextList *notes,
+                              Err *err);
 /* Notes the packages that ended up at another version. */
-void transplant_note_changes(Arena *arena, const Wants *exported, const Pins *pins,
-                             TextList *notes);
-/* Whether the want names a build, and the channels have it. */
-MUST_USE bool transplant_finds_build(Arena *arena, Channels *channels, const Want *want, bool *out,
-                                     Err *err);
+void export_note_changes(Arena *arena, const RequestedPackages *exported,
+                         const LockedPackages *packages, TextList *notes);
+/* Whether the requirement names a build, and the channels have it. */
+MUST_USE bool export_build_exists(Arena *arena, Channels *channels,
+                                  const RequestedPackage *requested, bool *out, Err *err);

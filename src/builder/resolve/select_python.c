@@ -7,29 +7,29 @@
 #define PARALLEL_REQUESTS 12
 
 typedef struct {
-    const Want *want;
+    const RequestedPackage *requested;
     Requirement requirement;
     bool applies;      /* its marker holds */
     bool missed;       /* it has wheels, but for other Pythons */
     const char *glibc; /* set if it needs a later one */
     Arena *arena;
-} Probe;
+} RequirementCheck;
 
 typedef struct {
     const WheelProblem *problem;
     Python python;
     bool glibc_is_open;
-    VEC(Probe) probes;
-} Trial;
+    VEC(RequirementCheck) checks;
+} PythonCandidate;
 
-const char *fit_full_version(Arena *arena, const char *python) {
+const char *python_full_version(Arena *arena, const char *python) {
     return dotted_parts(python) > 2 ? python : str_format(arena, "%s.99", python);
 }
 
-bool fit_check_conditions(const Wants *conditions, const Python *python, Err *err) {
+bool python_check_conditions(const RequestedPackages *conditions, const Python *python, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     for (size_t i = 0; i < conditions->len; i++) {
-        const Want *condition = &conditions->items[i];
+        const RequestedPackage *condition = &conditions->items[i];
         bool holds = false;
         if (!marker_evaluate(str_from(condition->text), python, "", &holds))
             return err_set(err, ERR_INPUT, "%s: '%s' is not a valid condition", condition->origin,
@@ -44,121 +44,126 @@ bool fit_check_conditions(const Wants *conditions, const Python *python, Err *er
     return true;
 }
 
-static size_t count_unmet(const Wants *conditions, const Python *python) {
+static size_t count_unmet(const RequestedPackages *conditions, const Python *python) {
     size_t unmet = 0;
     Err ignored;
     for (size_t i = 0; i < conditions->len; i++)
-        unmet += !fit_check_conditions(&(Wants){&conditions->items[i], 1, 1}, python, &ignored);
+        unmet += !python_check_conditions(&(RequestedPackages){&conditions->items[i], 1, 1}, python,
+                                          &ignored);
     return unmet;
 }
 
-static void probe_file(const Trial *trial, Probe *probe) {
-    Python newer = trial->python;
+static void check_file(const PythonCandidate *candidate, RequirementCheck *check) {
+    Python newer = candidate->python;
     WheelName name;
-    if (!wheel_name_parse(str_from(url_file_name(probe->arena, probe->want->address)), &name) ||
-        wheel_rank(&name, &trial->python) != WHEEL_UNFIT)
+    if (!wheel_name_parse(str_from(url_file_name(check->arena, check->requested->address)),
+                          &name) ||
+        wheel_rank(&name, &candidate->python) != WHEEL_UNFIT)
         return;
-    newer.glibc = wheel_glibc(probe->arena, &name);
-    probe->missed =
-        !trial->glibc_is_open || !newer.glibc || wheel_rank(&name, &newer) == WHEEL_UNFIT;
-    probe->glibc = probe->missed ? NULL : newer.glibc;
+    newer.glibc = wheel_glibc(check->arena, &name);
+    check->missed =
+        !candidate->glibc_is_open || !newer.glibc || wheel_rank(&name, &newer) == WHEEL_UNFIT;
+    check->glibc = check->missed ? NULL : newer.glibc;
 }
 
-static void probe_releases(const Trial *trial, const Project *project, Probe *probe) {
-    const Release *newest = NULL;
+static void check_releases(const PythonCandidate *candidate, const Project *project,
+                           RequirementCheck *check) {
+    const ProjectRelease *newest = NULL;
     const char *glibc = NULL;
     for (size_t i = 0; i < project->releases.len; i++) {
-        const Release *release = &project->releases.items[i];
-        if (!specifier_admits(&probe->requirement.specifier, &release->version))
+        const ProjectRelease *release = &project->releases.items[i];
+        if (!specifier_admits(&check->requirement.specifier, &release->version))
             continue;
         if (release->wheel.file)
             return;
-        if (trial->glibc_is_open && release->needs_glibc &&
+        if (candidate->glibc_is_open && release->needs_glibc &&
             (!glibc || dotted_compare(release->needs_glibc, glibc) < 0))
             glibc = release->needs_glibc;
         if (!newest && !release->too_new)
             newest = release;
     }
-    probe->glibc = glibc ? str_copy(probe->arena, str_from(glibc)) : NULL;
-    probe->missed = !glibc && newest &&
+    check->glibc = glibc ? str_copy(check->arena, str_from(glibc)) : NULL;
+    check->missed = !glibc && newest &&
                     (newest->other_python || newest->needs_glibc ||
                      (newest->needs_python && !newest->source.file));
 }
 
-static bool run_probe(void *context, size_t index, Err *err) {
+static bool run_check(void *context, size_t index, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    const Trial *trial = context;
-    Probe *probe = &trial->probes.items[index];
-    const Want *want = probe->want;
-    FileRules rules = {trial->problem->policy.exclude_newer, want->hashes, want->links,
-                       want->from_lock};
+    const PythonCandidate *candidate = context;
+    RequirementCheck *check = &candidate->checks.items[index];
+    const RequestedPackage *requested = check->requested;
+    FileRules rules = {candidate->problem->policy.exclude_newer, requested->hashes,
+                       requested->links, requested->from_lock};
     Project project;
-    probe->missed = false;
-    probe->glibc = NULL;
-    probe->applies = requirement_applies(&probe->requirement, &trial->python, "");
-    if (!probe->applies || (probe->requirement.specifier.len == 0 && !rules.exclude_newer))
+    check->missed = false;
+    check->glibc = NULL;
+    check->applies = requirement_applies(&check->requirement, &candidate->python, "");
+    if (!check->applies || (check->requirement.specifier.len == 0 && !rules.exclude_newer))
         return true;
-    if (want->address) {
-        probe_file(trial, probe);
+    if (requested->address) {
+        check_file(candidate, check);
         return true;
     }
-    if (!project_load(&scratch, trial->problem->finder, &trial->python, probe->requirement.name,
-                      &rules, &project, err))
+    if (!project_load(&scratch, candidate->problem->finder, &candidate->python,
+                      check->requirement.name, &rules, &project, err))
         return false;
-    probe_releases(trial, &project, probe);
+    check_releases(candidate, &project, check);
     return true;
 }
 
 /* Returns how many requirements were missed. Poetry marks each line with the Pythons that its lock
  * is for, so where no marker holds, all were. */
-static size_t sum_up(const Trial *trial, Fitted *fit) {
+static size_t sum_up(const PythonCandidate *candidate, PythonSelection *fit) {
     size_t misses = 0;
     bool any_applies = false;
-    for (size_t i = 0; i < trial->probes.len; i++) {
-        const Probe *probe = &trial->probes.items[i];
-        misses += probe->missed;
-        any_applies = any_applies || probe->applies;
-        if (probe->glibc && dotted_compare(probe->glibc, fit->glibc) > 0) {
-            fit->glibc = probe->glibc;
-            fit->glibc_for = probe->requirement.text;
+    for (size_t i = 0; i < candidate->checks.len; i++) {
+        const RequirementCheck *check = &candidate->checks.items[i];
+        misses += check->missed;
+        any_applies = any_applies || check->applies;
+        if (check->glibc && dotted_compare(check->glibc, fit->glibc) > 0) {
+            fit->glibc = check->glibc;
+            fit->glibc_for = check->requirement.text;
         }
     }
-    return any_applies ? misses : trial->probes.len;
+    return any_applies ? misses : candidate->checks.len;
 }
 
 /* A constraint counts only if its project is asked for. */
-static bool add_probes(Arena *arena, Trial *trial, Err *err) {
-    const WheelProblem *problem = trial->problem;
+static bool add_checks(Arena *arena, PythonCandidate *candidate, Err *err) {
+    const WheelProblem *problem = candidate->problem;
     TextList names = {0};
-    for (size_t i = 0; i < problem->wants.len + problem->constraints.len; i++) {
-        bool is_want = i < problem->wants.len;
-        Probe probe = {is_want ? &problem->wants.items[i]
-                               : &problem->constraints.items[i - problem->wants.len],
-                       .arena = arena_child(arena)};
-        if (!want_parse(arena, probe.want, &probe.requirement, err))
+    for (size_t i = 0; i < problem->requirements.len + problem->constraints.len; i++) {
+        bool is_requested = i < problem->requirements.len;
+        RequirementCheck check = {is_requested
+                                      ? &problem->requirements.items[i]
+                                      : &problem->constraints.items[i - problem->requirements.len],
+                                  .arena = arena_child(arena)};
+        if (!requested_parse(arena, check.requested, &check.requirement, err))
             return false;
-        if (is_want)
-            list_add(arena, &names, probe.requirement.name);
-        if (is_want || list_has(&names, probe.requirement.name))
-            VEC_PUSH(arena, &trial->probes, probe);
+        if (is_requested)
+            list_add(arena, &names, check.requirement.name);
+        if (is_requested || list_has(&names, check.requirement.name))
+            VEC_PUSH(arena, &candidate->checks, check);
     }
     return true;
 }
 
-bool fit_choose(Arena *arena, const WheelProblem *problem, const FitChoices *choices, Fitted *out,
-                Err *err) {
-    Trial trial = {problem, problem->python, choices->glibc_is_open};
+bool select_python(Arena *arena, const WheelProblem *problem, const PythonChoices *choices,
+                   PythonSelection *out, Err *err) {
+    PythonCandidate candidate = {problem, problem->python, choices->glibc_is_open};
     size_t fewest = SIZE_MAX;
-    *out = (Fitted){choices->pythons.items[0], problem->python.glibc};
-    if ((choices->pythons.len > 1 || choices->glibc_is_open) && !add_probes(arena, &trial, err))
+    *out = (PythonSelection){choices->pythons.items[0], problem->python.glibc};
+    if ((choices->pythons.len > 1 || choices->glibc_is_open) && !add_checks(arena, &candidate, err))
         return false;
     for (size_t i = 0; i < choices->pythons.len && fewest > 0; i++) {
-        Fitted fit = {choices->pythons.items[i], problem->python.glibc};
-        trial.python.version = fit_full_version(arena, fit.python);
-        size_t unmet = count_unmet(&choices->conditions, &trial.python);
-        if (unmet == 0 && !os_parallel(trial.probes.len, PARALLEL_REQUESTS, run_probe, &trial, err))
+        PythonSelection fit = {choices->pythons.items[i], problem->python.glibc};
+        candidate.python.version = python_full_version(arena, fit.python);
+        size_t unmet = count_unmet(&choices->conditions, &candidate.python);
+        if (unmet == 0 &&
+            !os_parallel(candidate.checks.len, PARALLEL_REQUESTS, run_check, &candidate, err))
             return false;
-        size_t misses = unmet > 0 ? trial.probes.len + unmet : sum_up(&trial, &fit);
+        size_t misses = unmet > 0 ? candidate.checks.len + unmet : sum_up(&candidate, &fit);
         if (misses < fewest) {
             fewest = misses;
             *out = fit;

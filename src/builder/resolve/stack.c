@@ -3,21 +3,21 @@
 #include "core/base/text.h"
 
 /* The last pin's files win, so a sibling project cannot overwrite the stack's TensorFlow. */
-static void move_wheel_last(Pins *pins, const char *project) {
-    for (size_t i = 0; i + 1 < pins->len; i++) {
-        Pin pin = pins->items[i];
-        if (pin.kind == PIN_WHEEL && text_equal(pin.name, project)) {
-            pins->items[i] = pins->items[i + 1];
-            pins->items[i + 1] = pin;
+static void move_wheel_last(LockedPackages *packages, const char *project) {
+    for (size_t i = 0; i + 1 < packages->len; i++) {
+        LockedPackage package = packages->items[i];
+        if (package.kind == PACKAGE_WHEEL && text_equal(package.name, project)) {
+            packages->items[i] = packages->items[i + 1];
+            packages->items[i + 1] = package;
         }
     }
 }
 
 static void note_framework_as_dependency(Arena *arena, Lock *lock) {
-    for (size_t i = 0; i < lock->pins.len; i++) {
-        Pin pin = lock->pins.items[i];
-        Framework framework = tensorflow_of_project(pin.name);
-        if (pin.kind == PIN_WHEEL && framework != FRAMEWORK_NONE &&
+    for (size_t i = 0; i < lock->packages.len; i++) {
+        LockedPackage package = lock->packages.items[i];
+        Framework framework = tensorflow_of_project(package.name);
+        if (package.kind == PACKAGE_WHEEL && framework != FRAMEWORK_NONE &&
             framework != FRAMEWORK_TENSORFLOW_CPU)
             list_add(
                 arena, &lock->notes,
@@ -25,13 +25,13 @@ static void note_framework_as_dependency(Arena *arena, Lock *lock) {
                     arena,
                     "%s %s is here only as a dependency, so it has no matching CUDA and "
                     "no caps: expect it to run on the CPU.\nTo change that, add \"tf-gpu %s\".",
-                    pin.name, pin.version, dotted_series(arena, pin.version)));
+                    package.name, package.version, dotted_series(arena, package.version)));
     }
 }
 
-static bool has_pin_starting(const Pins *pins, const char *start) {
-    for (size_t i = 0; i < pins->len; i++)
-        if (str_starts(str_from(pins->items[i].name), start))
+static bool has_package_starting(const LockedPackages *packages, const char *start) {
+    for (size_t i = 0; i < packages->len; i++)
+        if (str_starts(str_from(packages->items[i].name), start))
             return true;
     return false;
 }
@@ -40,19 +40,21 @@ static bool has_pin_starting(const Pins *pins, const char *start) {
 static void note_cpu_wheels(const Resolution *resolution) {
     const Verdict *verdict = &resolution->verdict;
     Lock *lock = resolution->lock;
-    const Pin *torch = pins_find(&lock->pins, "torch"), *jaxlib = pins_find(&lock->pins, "jaxlib");
+    const LockedPackage *torch = packages_find(&lock->packages, "torch"),
+                        *jaxlib = packages_find(&lock->packages, "jaxlib");
     bool jax_was_judged = text_equal(verdict->project, "jax");
     bool expects_gpu = jax_was_judged ? verdict->cuda_from_wheels
                                       : lock->stack.cuda || machine_has_gpu(&resolution->machine);
     if (resolution->got_cpu_unasked ||
-        (torch && torch->kind == PIN_WHEEL && expects_gpu &&
+        (torch && torch->kind == PACKAGE_WHEEL && expects_gpu &&
          !text_equal(verdict->project, "torch") && resolution->catalog.windows &&
          !str_has(str_from(torch->version), "+cu")))
         list_add(resolution->arena, &lock->notes,
                  "the indexes gave a CPU build of PyTorch; for the GPU, name the build, as in "
                  "torch==2.3.1+cu118");
-    if (jaxlib && jaxlib->kind == PIN_WHEEL && expects_gpu &&
-        !has_pin_starting(&lock->pins, "jax-cuda") && !str_has(str_from(jaxlib->version), "+cuda"))
+    if (jaxlib && jaxlib->kind == PACKAGE_WHEEL && expects_gpu &&
+        !has_package_starting(&lock->packages, "jax-cuda") &&
+        !str_has(str_from(jaxlib->version), "+cuda"))
         list_add(resolution->arena, &lock->notes,
                  "JAX has no CUDA plug-in here, so it will run on the CPU; for the GPU, ask for "
                  "jax[cuda12] in a release from 0.4.30 on");
@@ -63,24 +65,24 @@ static void note_cpu_wheels(const Resolution *resolution) {
 static bool add_extra_cuda(Resolution *resolution, Err *err) {
     Arena *arena = resolution->arena;
     const Verdict *verdict = &resolution->verdict;
-    const Pins *kept = &resolution->order->kept;
+    const LockedPackages *kept = &resolution->options->kept;
     Lock *lock = resolution->lock;
     EnvironmentProblem problem = {
         .conda = {.platform = lock->target.platform, .glibc = lock->target.glibc}};
     Environment extra;
     const char *alternatives = list_join(arena, &verdict->alternatives, " or ");
-    uint64_t size_before = pins_size(&lock->pins);
-    problem_add_from_stack(arena, &problem.conda.wants, &verdict->extra_cuda->conda);
+    uint64_t size_before = packages_size(&lock->packages);
+    problem_add_from_stack(arena, &problem.conda.requirements, &verdict->extra_cuda->conda);
     problem_prefer_kept(arena, kept, EXTRA_CUDA_FOLDER, &problem.conda.preferred);
-    if (!environment_resolve(arena, resolution->order->network, &resolution->channels, &problem,
+    if (!environment_resolve(arena, resolution->options->network, &resolution->channels, &problem,
                              &extra, err)) {
         if (err->kind == ERR_UNFIT)
             err_hint(err, "%s; use %s", verdict->mismatch, alternatives);
         return false;
     }
-    for (size_t i = 0; i < extra.pins.len; i++) {
-        extra.pins.items[i].into = EXTRA_CUDA_FOLDER;
-        VEC_PUSH(arena, &lock->pins, extra.pins.items[i]);
+    for (size_t i = 0; i < extra.packages.len; i++) {
+        extra.packages.items[i].into = EXTRA_CUDA_FOLDER;
+        VEC_PUSH(arena, &lock->packages, extra.packages.items[i]);
     }
     lock->stack.extra_cuda = verdict->extra_cuda->series;
     list_add(
@@ -90,37 +92,39 @@ static bool add_extra_cuda(Resolution *resolution, Err *err) {
                    "runtime goes under PREFIX/" EXTRA_CUDA_FOLDER ", which costs %s.\n"
                    "To avoid that, use %s.",
                    verdict->mismatch, verdict->cuda, verdict->extra_cuda->series,
-                   size_label(pins_size(&lock->pins) - size_before).text, alternatives));
+                   size_label(packages_size(&lock->packages) - size_before).text, alternatives));
     return true;
 }
 
-static const char *version_of(const Pins *pins, const char *name) {
-    const Pin *pin = name ? pins_find(pins, name) : NULL;
-    return pin ? pin->version : NULL;
+static const char *version_of(const LockedPackages *packages, const char *name) {
+    const LockedPackage *package = name ? packages_find(packages, name) : NULL;
+    return package ? package->version : NULL;
 }
 
 /* NVIDIA's wheels end in their CUDA's major version, but for most of those of 13. */
-static const char *nvidia_version(Arena *arena, const Pins *pins, const char *project,
+static const char *nvidia_version(Arena *arena, const LockedPackages *packages, const char *project,
                                   const char *cuda) {
     const char *suffixed =
         str_format(arena, "%s-cu%s", project,
                    cuda ? str_format(arena, "%u", (unsigned)dotted_part(cuda, 0)) : "");
-    for (size_t i = 0; i < pins->len; i++) {
-        const char *name = pins->items[i].name;
+    for (size_t i = 0; i < packages->len; i++) {
+        const char *name = packages->items[i].name;
         if (text_equal(name, project) || str_starts(str_from(name), suffixed))
-            return pins->items[i].version;
+            return packages->items[i].version;
     }
     return NULL;
 }
 
-FoundFramework stack_find_framework(const Resolution *resolution, const Pins *pins) {
+FoundFramework stack_find_framework(const Resolution *resolution, const LockedPackages *packages) {
     Arena *arena = resolution->arena;
-    Framework named = resolution->intent.stack.framework;
-    const Pin *pin = pins_find(pins, named == FRAMEWORK_JAX ? "jax" : "torch");
+    Framework named = resolution->normalized.stack.framework;
+    const LockedPackage *package =
+        packages_find(packages, named == FRAMEWORK_JAX ? "jax" : "torch");
     Str version, label;
-    if (!pin || pin->kind != PIN_WHEEL || tensorflow_of_project(framework_project(named)))
+    if (!package || package->kind != PACKAGE_WHEEL ||
+        tensorflow_of_project(framework_project(named)))
         return (FoundFramework){0};
-    str_cut(str_from(pin->version), "+", &version, &label);
+    str_cut(str_from(package->version), "+", &version, &label);
     return (FoundFramework){named ? named : FRAMEWORK_PYTORCH, str_copy(arena, version),
                             label.len > 0 ? str_copy(arena, label) : NULL};
 }
@@ -128,16 +132,16 @@ FoundFramework stack_find_framework(const Resolution *resolution, const Pins *pi
 static bool describe_cuda(const Resolution *resolution, Stack *stack, Err *err) {
     Arena *arena = resolution->arena;
     const Verdict *verdict = &resolution->verdict;
-    const Pins *pins = &resolution->lock->pins;
+    const LockedPackages *packages = &resolution->lock->packages;
     stack->cuda = verdict->cuda;
-    stack->cudnn = version_of(pins, "cudnn");
+    stack->cudnn = version_of(packages, "cudnn");
     stack->libraries = verdict->libraries;
     stack->modules = verdict->libraries.len > 0 ? resolution->catalog.cuda_modules : (TextList){0};
     if (!verdict->cuda_from_wheels)
         return true;
     /* Wheels that are asked for by range are often of a later CUDA than the framework's own. */
-    const char *runtime = nvidia_version(arena, pins, "nvidia-cuda-runtime", verdict->cuda);
-    const char *cudnn = nvidia_version(arena, pins, "nvidia-cudnn", verdict->cuda);
+    const char *runtime = nvidia_version(arena, packages, "nvidia-cuda-runtime", verdict->cuda);
+    const char *cudnn = nvidia_version(arena, packages, "nvidia-cudnn", verdict->cuda);
     stack->cuda = runtime ? dotted_series(arena, runtime) : verdict->cuda;
     stack->cudnn = cudnn ? cudnn : verdict->cudnn;
     if (runtime || !text_equal(verdict->project, "jax") || verdict->status == STATUS_UNKNOWN)
@@ -182,14 +186,14 @@ bool stack_complete(Resolution *resolution, const Environment *environment, Err 
     Arena *arena = resolution->arena;
     const Verdict *verdict = &resolution->verdict;
     Lock *lock = resolution->lock;
-    bool from_nvidia = resolution->intent.stack.cuda_from == CUDA_FROM_NVIDIA;
-    bool has_no_source = resolution->order->request->policy.wheels_only && !from_nvidia;
-    lock->pins = environment->pins;
+    bool from_nvidia = resolution->normalized.stack.cuda_from == CUDA_FROM_NVIDIA;
+    bool has_no_source = resolution->options->request->policy.wheels_only && !from_nvidia;
+    lock->packages = environment->packages;
     if (tensorflow_of_project(verdict->project))
-        move_wheel_last(&lock->pins, verdict->project);
+        move_wheel_last(&lock->packages, verdict->project);
     else
         note_framework_as_dependency(arena, lock);
-    const char *framework = version_of(&lock->pins, verdict->project);
+    const char *framework = version_of(&lock->packages, verdict->project);
     lock->stack =
         (Stack){framework ? str_format(arena, "%s %s", verdict->project, framework) : NULL,
                 environment->python};
@@ -203,7 +207,7 @@ bool stack_complete(Resolution *resolution, const Environment *environment, Err 
         note_extra_toolkit(resolution);
     else if (verdict->extra_cuda && !has_no_source && !add_extra_cuda(resolution, err))
         return false;
-    list_add_all(arena, &lock->notes, &resolution->intent.notes);
+    list_add_all(arena, &lock->notes, &resolution->normalized.notes);
     list_add_all(arena, &lock->notes, &verdict->notes);
     list_add_all(arena, &lock->notes, &verdict->warnings);
     note_cpu_wheels(resolution);

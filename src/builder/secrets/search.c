@@ -17,7 +17,7 @@
 /* An archive that someone else made often has settings with logins, and keys for its tests. */
 typedef enum { SEARCH_SIGNING_KEYS, SEARCH_KEY_FILES, SEARCH_ALL } SearchScope;
 
-static Str read_entry(Unpacking *from, uint64_t most, Buf *content) {
+static Str read_entry(LibraryReader *from, uint64_t most, Buf *content) {
     content->len = 0;
     for (la_ssize_t got = 1; got > 0 && content->len < most;) {
         got = archive_read_data(from->archive, buf_extend(content, CHUNK_BYTES), CHUNK_BYTES);
@@ -27,7 +27,7 @@ static Str read_entry(Unpacking *from, uint64_t most, Buf *content) {
 }
 
 /* A name in another encoding than UTF-8 is only a warning, and must not end the search. */
-static bool next_entry(Unpacking *from, struct archive_entry **entry) {
+static bool next_entry(LibraryReader *from, struct archive_entry **entry) {
     int result = archive_read_next_header(from->archive, entry);
     return result == ARCHIVE_OK || result == ARCHIVE_WARN;
 }
@@ -53,17 +53,17 @@ static SecretKind examine(const char *path, Str start, Source whole, size_t dept
 /* What is no archive, or is damaged, ends the search. */
 static Secrets search_archive(Arena *arena, Source archive, SearchScope scope, size_t depth) {
     Err unreadable;
-    AUTO(unpacking_free) Unpacking from = {.source = archive, .err = &unreadable};
+    AUTO(library_reader_free) LibraryReader from = {.source = archive, .err = &unreadable};
     AUTO(buf_free) Buf content = {0};
     Secrets found = {0};
     struct archive_entry *entry = NULL;
     uint64_t most = scope == SEARCH_ALL ? SECRET_BYTES_READ : KEY_FILE_BYTES_MAX;
-    for (bool open = unpacking_open(&from, UNPACK_ANY); open && next_entry(&from, &entry);) {
+    for (bool open = library_reader_open(&from, UNPACK_ANY); open && next_entry(&from, &entry);) {
         AUTO(arena_free) Arena scratch = {0};
         if (archive_entry_filetype(entry) != AE_IFREG ||
             (scope != SEARCH_ALL && (uint64_t)archive_entry_size(entry) > most))
             continue;
-        const char *path = unpacking_path(&scratch, entry);
+        const char *path = library_reader_path(&scratch, entry);
         Str start = read_entry(&from, most, &content);
         SecretKind kind = examine(path, start, source_over(&start), depth + 1);
         if (is_in_scope(scope, (Secret){path, kind}))
@@ -113,41 +113,44 @@ bool secret_fail_signing_key(const char *name, Err *err) {
 /* A lock need not say that a file is a packed folder, but no other tar file has our time. */
 static bool is_packed_folder(Source file) {
     Err other;
-    AUTO(unpacking_free) Unpacking from = {.source = file, .err = &other};
+    AUTO(library_reader_free) LibraryReader from = {.source = file, .err = &other};
     struct archive_entry *entry = NULL;
-    return unpacking_open(&from, UNPACK_ANY) && next_entry(&from, &entry) &&
+    return library_reader_open(&from, UNPACK_ANY) && next_entry(&from, &entry) &&
            archive_format(from.archive) == ARCHIVE_FORMAT_TAR_GNUTAR &&
-           archive_entry_mtime(entry) == CARGO_TIME;
+           archive_entry_mtime(entry) == FIXED_FILE_TIME;
 }
 
-static bool fail_locked_secrets(Arena *arena, const Pin *pin, const Secrets *secrets, Err *err) {
+static bool fail_locked_secrets(Arena *arena, const LockedPackage *package, const Secrets *secrets,
+                                Err *err) {
     TextList lines = {0};
     for (size_t i = 0; i < secrets->len; i++)
         list_add(arena, &lines,
                  str_format(arena, "%s: %s", secrets->items[i].path,
                             secret_reason(secrets->items[i].kind)));
     err_set(err, ERR_INPUT, "the lock's %s was made from a folder that holds secrets:\n  %s",
-            pin->file, list_join_some(arena, lines, 20, "\n  "));
+            package->file, list_join_some(arena, lines, 20, "\n  "));
     return err_hint(err, "lock again from the recipe, which leaves them out; and replace these "
                          "secrets if an earlier bundle has left your hands");
 }
 
-bool secrets_check_pin(const Cache *cache, const Pin *pin, const char *path, Err *err) {
+bool secrets_check_package(const Cache *cache, const LockedPackage *package, const char *path,
+                           Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    bool is_named_wheel = pin->kind == PIN_WHEEL && text_equal(pin->source, SOURCE_DIRECT) &&
-                          (pin->built || !pin->address);
+    bool is_named_wheel = package->kind == PACKAGE_WHEEL &&
+                          text_equal(package->source, SOURCE_DIRECT) &&
+                          (package->built || !package->address);
     Source file;
     Str passed;
-    if (pin->kind != PIN_FILE && !is_named_wheel)
+    if (package->kind != PACKAGE_FILE && !is_named_wheel)
         return true;
     if (!os_open_source(&scratch, path, &file, err))
         return false;
-    bool is_from_folder = pin->cargo
-                              ? !pin->cargo->folder && !pin->address && is_packed_folder(file)
-                              : pin_is_users_own(pin);
+    bool is_from_folder = package->extra_file ? !package->extra_file->folder && !package->address &&
+                                                    is_packed_folder(file)
+                                              : package_is_users_own(package);
     const char *key = str_format(&scratch, "no secret " RULES " %d %s", is_from_folder,
-                                 digest_hex(pin->sha256).text);
-    if (memo_get(&scratch, cache, key, &passed))
+                                 digest_hex(package->sha256).text);
+    if (cache_entry_load(&scratch, cache, key, &passed))
         return true;
     Secrets found =
         search_archive(&scratch, file, is_from_folder ? SEARCH_ALL : SEARCH_SIGNING_KEYS, 0);
@@ -155,9 +158,10 @@ bool secrets_check_pin(const Cache *cache, const Pin *pin, const char *path, Err
         return false;
     if (found.len > 0)
         return is_from_folder
-                   ? fail_locked_secrets(&scratch, pin, &found, err)
+                   ? fail_locked_secrets(&scratch, package, &found, err)
                    : secret_fail_signing_key(
-                         str_format(&scratch, "'%s' in %s", found.items[0].path, pin->file), err);
-    memo_put(cache, key, STR(""));
+                         str_format(&scratch, "'%s' in %s", found.items[0].path, package->file),
+                         err);
+    cache_entry_store(cache, key, STR(""));
     return true;
 }

@@ -22,6 +22,7 @@ MUST_USE bool secret_of_file(const char *path, const char *shown, SecretDepth de
 MUST_USE bool secrets_in_wheel(Arena *arena, const char *path, Secrets *out, Err *err);
 /* Fails with ERR_INPUT if the pinned file, which is at `path`, must not go into a bundle: it holds
  * a signing key, or it was made from a folder, and holds a secret that nobody asked for. */
-MUST_USE bool secrets_check_pin(const Cache *cache, const Pin *pin, const char *path, Err *err);
+MUST_USE bool secrets_check_package(const Cache *cache, const LockedPackage *package,
+                                    const char *path, Err *err);
 /* Always false. */
 bool secret_fail_signing_key(const char *name, Err *err);

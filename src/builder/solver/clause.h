@@ -1,4 +1,5 @@
-/* Private to solve. A package's sets have one extra member, its `count`, which means "left out". */
+/* Private to solver. A package's sets have one extra member, its `count`, which means "left out".
+ */
 #pragma once
 
 #include "builder/solver/solver.h"

@@ -8,12 +8,12 @@
 typedef struct {
     SolveRule rule;
     bool shown;
-} Line;
+} ExplanationLine;
 
 typedef struct {
     Arena *arena;
     const SolveProvider *provider;
-    VEC(Line) lines;
+    VEC(ExplanationLine) lines;
     Buf text;
     size_t shown;
 } Explanation;
@@ -28,7 +28,7 @@ static void add_rule(Explanation *explanation, const SolveRule *rule) {
             return;
         }
     }
-    VEC_PUSH(explanation->arena, &explanation->lines, (Line){.rule = *rule});
+    VEC_PUSH(explanation->arena, &explanation->lines, (ExplanationLine){.rule = *rule});
 }
 
 static void collect_rules(Explanation *explanation, Clause *contradiction) {
@@ -59,15 +59,15 @@ static void add_owners(Explanation *explanation, const SolveRule *rule) {
                    versions.items[0], versions.len - 1);
 }
 
-static size_t best_owner(const Line *line) {
+static size_t best_owner(const ExplanationLine *line) {
     return line->rule.owner ? set_next(line->rule.owners, 0) : 0;
 }
 
 /* Of the owner's lines, the one not yet shown that concerns its best candidate. */
-static Line *next_line(Explanation *explanation, const SolvePackage *owner) {
-    Line *best = NULL;
+static ExplanationLine *next_line(Explanation *explanation, const SolvePackage *owner) {
+    ExplanationLine *best = NULL;
     for (size_t i = 0; i < explanation->lines.len; i++) {
-        Line *line = &explanation->lines.items[i];
+        ExplanationLine *line = &explanation->lines.items[i];
         if (!line->shown && line->rule.owner == owner &&
             (!best || best_owner(line) < best_owner(best)))
             best = line;
@@ -78,7 +78,8 @@ static Line *next_line(Explanation *explanation, const SolvePackage *owner) {
 /* Each rule is followed by those of the package that it leads to, so the lines read as chains. */
 static void show_chain(Explanation *explanation, const SolvePackage *owner, size_t depth) {
     size_t count = 0, skipped = 0;
-    for (Line *line = next_line(explanation, owner); line; line = next_line(explanation, owner)) {
+    for (ExplanationLine *line = next_line(explanation, owner); line;
+         line = next_line(explanation, owner)) {
         line->shown = true;
         if (explanation->shown >= LINES_MAX || (owner && count++ >= LINES_PER_PACKAGE)) {
             skipped++;

@@ -4,18 +4,18 @@
 #include "core/base/limits.h"
 
 /* One narrowing of what a package may be. */
-typedef struct Step Step;
-struct Step {
+typedef struct SolverStep SolverStep;
+struct SolverStep {
     SolvePackage *package;
     Set set;
     size_t position, level;
     Clause *cause; /* NULL for a decision */
-    const Step *previous;
+    const SolverStep *previous;
 };
 
 struct SolveState {
     Set anything, expanded;
-    const Step *latest;
+    const SolverStep *latest;
     VEC(Clause *) clauses;
     bool decided, queued;
 };
@@ -24,7 +24,7 @@ struct Solver {
     Arena *arena;
     SolveProvider provider;
     VEC(SolvePackage *) packages, queue;
-    VEC(Step *) trail;
+    VEC(SolverStep *) trail;
     size_t level, first_undecided;
     Clause *contradiction;
 };
@@ -103,8 +103,9 @@ void solver_add_rule(Solver *solver, SolveRule rule) {
 }
 
 static void narrow(Solver *solver, SolvePackage *package, Set set, Clause *cause) {
-    Step *step = ARENA_NEW(solver->arena, Step, 1);
-    *step = (Step){package, set, solver->trail.len, solver->level, cause, package->state->latest};
+    SolverStep *step = ARENA_NEW(solver->arena, SolverStep, 1);
+    *step =
+        (SolverStep){package, set, solver->trail.len, solver->level, cause, package->state->latest};
     package->state->latest = step;
     VEC_PUSH(solver->arena, &solver->trail, step);
     enqueue(solver, package);
@@ -112,7 +113,7 @@ static void narrow(Solver *solver, SolvePackage *package, Set set, Clause *cause
 
 static void undo_to(Solver *solver, size_t level) {
     while (solver->trail.len > 0 && solver->trail.items[solver->trail.len - 1]->level > level) {
-        const Step *step = solver->trail.items[--solver->trail.len];
+        const SolverStep *step = solver->trail.items[--solver->trail.len];
         step->package->state->latest = step->previous;
         if (!step->cause)
             step->package->state->decided = false;
@@ -122,14 +123,14 @@ static void undo_to(Solver *solver, size_t level) {
 }
 
 /* The earliest step after which the term, which is true now, was true. */
-static const Step *satisfier(const Term *term) {
-    const Step *step = term->package->state->latest;
+static const SolverStep *satisfier(const Term *term) {
+    const SolverStep *step = term->package->state->latest;
     while (step->previous && set_is_subset(step->previous->set, term->set))
         step = step->previous;
     return step;
 }
 
-static Clause *derive(Solver *solver, Clause *conflict, const Step *step) {
+static Clause *derive(Solver *solver, Clause *conflict, const SolverStep *step) {
     Clause *derived = ARENA_NEW(solver->arena, Clause, 1);
     Set either = solver_set(solver, step->package);
     derived->causes[0] = conflict;
@@ -152,10 +153,10 @@ static Clause *derive(Solver *solver, Clause *conflict, const Step *step) {
 static void learn(Solver *solver, Clause *conflict) {
     Clause *clause = conflict;
     while (clause->terms.len > 0) {
-        const Step *last = satisfier(&clause->terms.items[0]);
+        const SolverStep *last = satisfier(&clause->terms.items[0]);
         size_t earlier_level = 0;
         for (size_t i = 1; i < clause->terms.len; i++) {
-            const Step *step = satisfier(&clause->terms.items[i]);
+            const SolverStep *step = satisfier(&clause->terms.items[i]);
             earlier_level = MAX(earlier_level, MIN(step->level, last->level));
             last = step->position > last->position ? step : last;
         }

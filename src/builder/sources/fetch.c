@@ -9,7 +9,7 @@
 
 typedef struct {
     Arena *arena;
-    const Pin *pin;
+    const LockedPackage *package;
     Download *download;
 } Search;
 
@@ -24,42 +24,44 @@ static void locate_conda(const Registry *channels, const Search *search) {
     for (int named = 1; named >= 0; named--) {
         for (size_t i = 0; i < channels->remotes.len; i++) {
             const Remote *channel = &channels->remotes.items[i];
-            if (text_equal(channel->name, search->pin->source) == named)
+            if (text_equal(channel->name, search->package->source) == named)
                 list_add(search->arena, &search->download->urls,
-                         channel_file_url(search->arena, channel, search->pin->subdir,
-                                          search->pin->file));
+                         channel_file_url(search->arena, channel, search->package->subdir,
+                                          search->package->file));
         }
     }
 }
 
-static bool locate_cargo(const Network *network, const Search *search, Err *err) {
-    const Pin *pin = search->pin;
-    if (!pin->address) {
+static bool locate_extra_file(const Network *network, const Search *search, Err *err) {
+    const LockedPackage *package = search->package;
+    if (!package->address) {
         err_set(err, ERR_INPUT,
-                "%s is not in the cache, and a lock holds no path or private address", pin->file);
+                "%s is not in the cache, and a lock holds no path or private address",
+                package->file);
         return err_hint(err, "say where it is with --file, or build from the recipe");
     }
-    if (text_equal(pin->source, SOURCE_NVIDIA))
-        search->download->urls = nvidia_urls(search->arena, network, pin->address);
+    if (text_equal(package->source, SOURCE_NVIDIA))
+        search->download->urls = nvidia_urls(search->arena, network, package->address);
     else
-        list_add(search->arena, &search->download->urls, pin->address);
+        list_add(search->arena, &search->download->urls, package->address);
     return true;
 }
 
 static bool locate(void *context, size_t index, Err *err) {
     const Searches *all = context;
     const Search *search = &all->searches.items[index];
-    const Pin *pin = search->pin;
-    const char *url = pin->url;
-    if (pin->cargo)
-        return locate_cargo(all->network, search, err);
-    if (!url && pin->kind == PIN_CONDA) {
+    const LockedPackage *package = search->package;
+    const char *url = package->url;
+    if (package->extra_file)
+        return locate_extra_file(all->network, search, err);
+    if (!url && package->kind == PACKAGE_CONDA) {
         locate_conda(&all->network->channels, search);
         return true;
     }
-    if (!url && pin->address && !finder_locate_linked(search->arena, all->finder, pin->file))
-        url = pin->address;
-    if (!url && !finder_locate(search->arena, all->finder, pin->name, pin->file, &url, err))
+    if (!url && package->address &&
+        !finder_locate_linked(search->arena, all->finder, package->file))
+        url = package->address;
+    if (!url && !finder_locate(search->arena, all->finder, package->name, package->file, &url, err))
         return false;
     list_add(search->arena, &search->download->urls, url);
     return true;
@@ -67,8 +69,8 @@ static bool locate(void *context, size_t index, Err *err) {
 
 static bool locate_all(Arena *arena, Searches *all, Err *err) {
     for (size_t i = 0; i < all->searches.len && !all->finder; i++) {
-        const Pin *pin = all->searches.items[i].pin;
-        if (pin->kind == PIN_WHEEL && !pin->url &&
+        const LockedPackage *package = all->searches.items[i].package;
+        if (package->kind == PACKAGE_WHEEL && !package->url &&
             !finder_open(arena, all->network, &all->finder, err))
             return false;
     }
@@ -78,7 +80,7 @@ static bool locate_all(Arena *arena, Searches *all, Err *err) {
 static bool fail_offline(Arena *arena, const Searches *missing, Err *err) {
     TextList files = {0};
     for (size_t i = 0; i < MIN(missing->searches.len, MISSING_LISTED); i++)
-        list_add(arena, &files, missing->searches.items[i].pin->file);
+        list_add(arena, &files, missing->searches.items[i].package->file);
     err_set(err, ERR_NETWORK,
             "--offline was given, and the cache in '%s' lacks %zu of the files:\n  %s%s",
             missing->network->cache.folder, missing->searches.len, list_join(arena, &files, "\n  "),
@@ -86,28 +88,29 @@ static bool fail_offline(Arena *arena, const Searches *missing, Err *err) {
     return err_hint(err, "build once without --offline, or name a fuller cache with --cache-dir");
 }
 
-bool fetch_begin(Arena *arena, const Network *network, const Pins *pins, bool offline,
+bool fetch_begin(Arena *arena, const Network *network, const LockedPackages *packages, bool offline,
                  TextList *paths, Fetch *out, Err *err) {
-    atomic_bool *has_arrived = ARENA_NEW(arena, atomic_bool, pins->len);
-    Downloads downloads = {ARENA_NEW(arena, Download, pins->len), 0, pins->len};
-    const Pin **owners = ARENA_NEW(arena, const Pin *, pins->len);
-    size_t *download_of_pin = ARENA_NEW(arena, size_t, pins->len);
-    for (size_t i = 0; i < pins->len; i++) {
-        const Pin *pin = &pins->items[i];
-        size_t first = pins_first_with_file(pins, i);
-        download_of_pin[i] = first == i ? downloads.len : download_of_pin[first];
+    atomic_bool *has_arrived = ARENA_NEW(arena, atomic_bool, packages->len);
+    Downloads downloads = {ARENA_NEW(arena, Download, packages->len), 0, packages->len};
+    const LockedPackage **owners = ARENA_NEW(arena, const LockedPackage *, packages->len);
+    size_t *download_of_package = ARENA_NEW(arena, size_t, packages->len);
+    for (size_t i = 0; i < packages->len; i++) {
+        const LockedPackage *package = &packages->items[i];
+        size_t first = packages_first_with_file(packages, i);
+        download_of_package[i] = first == i ? downloads.len : download_of_package[first];
         if (first != i)
             continue;
-        Http *http = pin->kind == PIN_CONDA ? network->channels.http : network->indexes.http;
+        Http *http =
+            package->kind == PACKAGE_CONDA ? network->channels.http : network->indexes.http;
         VEC_PUSH(arena, &downloads,
-                 (Download){.name = pin->file,
+                 (Download){.name = package->file,
                             .http = http,
                             .has_sha256 = true,
-                            .sha256 = pin->sha256,
-                            .size = pin->size,
-                            .diagnose = pin->cargo ? cargo_diagnose : NULL,
-                            .has_arrived = &has_arrived[download_of_pin[i]]});
-        owners[downloads.len - 1] = pin;
+                            .sha256 = package->sha256,
+                            .size = package->size,
+                            .diagnose = package->extra_file ? diagnose_download : NULL,
+                            .has_arrived = &has_arrived[download_of_package[i]]});
+        owners[downloads.len - 1] = package;
     }
     if (!cache_look_up(&network->cache, arena, &downloads, err))
         return false;
@@ -118,10 +121,10 @@ bool fetch_begin(Arena *arena, const Network *network, const Pins *pins, bool of
                      (Search){arena_child(arena), owners[i], &downloads.items[i]});
     if (offline && missing.searches.len > 0)
         return fail_offline(arena, &missing, err);
-    *out = (Fetch){arena, &network->cache, downloads, download_of_pin};
+    *out = (Fetch){arena, &network->cache, downloads, download_of_package};
     *paths = (TextList){0};
-    for (size_t i = 0; i < pins->len; i++)
-        list_add(arena, paths, cache_path(&network->cache, arena, pins->items[i].sha256));
+    for (size_t i = 0; i < packages->len; i++)
+        list_add(arena, paths, cache_path(&network->cache, arena, packages->items[i].sha256));
     return locate_all(arena, &missing, err);
 }
 
@@ -130,8 +133,8 @@ bool fetch_finish(const Fetch *fetch, Err *err) {
     return cache_download(fetch->cache, fetch->arena, &downloads, err);
 }
 
-bool fetch_has(const Fetch *fetch, size_t pin) {
-    return *fetch->downloads.items[fetch->download_of_pin[pin]].has_arrived;
+bool fetch_has(const Fetch *fetch, size_t package) {
+    return *fetch->downloads.items[fetch->download_of_package[package]].has_arrived;
 }
 
 bool fetch_has_all(const Fetch *fetch) {
@@ -141,9 +144,9 @@ bool fetch_has_all(const Fetch *fetch) {
     return true;
 }
 
-bool fetch_pins(Arena *arena, const Network *network, const Pins *pins, bool offline,
-                TextList *paths, Err *err) {
+bool fetch_packages(Arena *arena, const Network *network, const LockedPackages *packages,
+                    bool offline, TextList *paths, Err *err) {
     Fetch fetch = {0};
-    return fetch_begin(arena, network, pins, offline, paths, &fetch, err) &&
+    return fetch_begin(arena, network, packages, offline, paths, &fetch, err) &&
            fetch_finish(&fetch, err);
 }

@@ -1,7 +1,7 @@
 #include "builder/verdict/judge.h"
 #include "core/base/dotted.h"
 
-const char *candidate_spec(const Judge *judge, const Candidate *candidate) {
+const char *candidate_spec(const VerdictContext *judge, const StackCandidate *candidate) {
     static const char *const cpu_words[FAMILY_COUNT] = {"tf-cpu", "torch-cpu", "jax-cpu"};
     const char *series = candidate->release->series, *word = judge->family->word;
     if (!candidate->build)
@@ -13,18 +13,20 @@ const char *candidate_spec(const Judge *judge, const Candidate *candidate) {
 }
 
 /* Lower is better: kernels for the card, then few releases away, then no other index. */
-static size_t distance(const Judge *judge, const Candidate *candidate, const Release *from) {
+static size_t distance(const VerdictContext *judge, const StackCandidate *candidate,
+                       const Release *from) {
     size_t releases = judge->family->releases.len;
     size_t away = (size_t)(MAX(candidate->release, from) - MIN(candidate->release, from));
     return 2 * (away + (candidate->assessment.cards == FIT_GOOD ? 0 : releases)) +
            !candidate->is_reachable;
 }
 
-static const Candidate *nearest(const Judge *judge, const StackSpec *spec, const Release *release) {
-    Candidates all = candidates_for(judge, spec);
-    const Candidate *best = NULL;
+static const StackCandidate *nearest(const VerdictContext *judge, const StackSpec *spec,
+                                     const Release *release) {
+    StackCandidates all = candidates_for(judge, spec);
+    const StackCandidate *best = NULL;
     for (size_t i = 0; i < all.len; i++) {
-        const Candidate *next = &all.items[i];
+        const StackCandidate *next = &all.items[i];
         if (candidate_works(next) && next->cuda_fits && !next->card_is_unlikely &&
             (!best || distance(judge, next, release) <= distance(judge, best, release)))
             best = next;
@@ -32,8 +34,9 @@ static const Candidate *nearest(const Judge *judge, const StackSpec *spec, const
     return best;
 }
 
-void advise_nearest(const Judge *judge, const Release *release, const char *cuda, TextList *out) {
-    const Candidate *found =
+void advise_nearest(const VerdictContext *judge, const Release *release, const char *cuda,
+                    TextList *out) {
+    const StackCandidate *found =
         nearest(judge, &(StackSpec){.cuda = cuda, .python = judge->spec->python}, release);
     if (found) {
         list_add_once(judge->arena, out, candidate_spec(judge, found));
@@ -48,7 +51,8 @@ void advise_nearest(const Judge *judge, const Release *release, const char *cuda
     }
 }
 
-static const char *fault_of(const Judge *judge, const Candidate *candidate, TextList *remedies) {
+static const char *fault_of(const VerdictContext *judge, const StackCandidate *candidate,
+                            TextList *remedies) {
     Arena *arena = judge->arena;
     const Release *release = candidate->release;
     const char *name = str_format(arena, "%s %s", judge->family->title, release->series);
@@ -74,7 +78,7 @@ static const char *fault_of(const Judge *judge, const Candidate *candidate, Text
                       list_join(arena, &candidate->assessment.reasons, "; "));
 }
 
-bool refuse_candidate(const Judge *judge, const Candidate *candidate, Err *err) {
+bool refuse_candidate(const VerdictContext *judge, const StackCandidate *candidate, Err *err) {
     Arena *arena = judge->arena;
     const Family *family = judge->family;
     TextList *specs = &judge->verdict->alternatives, ways = {0}, remedies = {0};
@@ -94,13 +98,14 @@ bool refuse_candidate(const Judge *judge, const Candidate *candidate, Err *err) 
     return err_hint(err, "%s", list_join(arena, &ways, "; or "));
 }
 
-void advise_others(const Judge *judge, const Candidates *candidates, const Candidate *chosen) {
+void advise_others(const VerdictContext *judge, const StackCandidates *candidates,
+                   const StackCandidate *chosen) {
     const StackSpec *spec = judge->spec;
-    const Candidate *unwarned = NULL, *newer = NULL;
+    const StackCandidate *unwarned = NULL, *newer = NULL;
     if (spec->framework_version || spec->framework_series.len > 0 || spec->label_is_fixed)
         return;
     for (size_t i = 0; i < candidates->len; i++) {
-        const Candidate *next = &candidates->items[i];
+        const StackCandidate *next = &candidates->items[i];
         if (!candidate_works(next) || !next->cuda_fits || next->assessment.cards != FIT_GOOD)
             continue;
         if (next->assessment.driver == FIT_GOOD && chosen->assessment.driver != FIT_GOOD &&

@@ -9,7 +9,7 @@ static bool any_agrees(const TextList *versions, const char *version) {
 }
 
 /* With nothing said, each is what `pip install` gives, which for these is the CPU build. */
-bool judge_wants_gpu(const Judge *judge) {
+bool judge_wants_gpu(const VerdictContext *judge) {
     const StackSpec *spec = judge->spec;
     if (judge->family->id == FAMILY_TENSORFLOW)
         return spec->framework != FRAMEWORK_TENSORFLOW_CPU;
@@ -25,7 +25,8 @@ bool build_accepts_cudnn(const Build *build, const char *cudnn) {
 }
 
 /* The first that NVIDIA has wheels of, if those are asked for. */
-static const char *usual_cuda(const Judge *judge, const StackSpec *spec, const Build *build) {
+static const char *usual_cuda(const VerdictContext *judge, const StackSpec *spec,
+                              const Build *build) {
     bool needs_wheels = spec->cuda_from == CUDA_FROM_WHEELS &&
                         judge->family->id == FAMILY_TENSORFLOW && !is_named(spec->cuda);
     for (size_t i = 0; needs_wheels && i < build->cuda_loadable.len; i++)
@@ -34,18 +35,19 @@ static const char *usual_cuda(const Judge *judge, const StackSpec *spec, const B
     return build->cuda;
 }
 
-static Candidate measure(const Judge *judge, const StackSpec *spec, const Release *release,
-                         const Build *build) {
+static StackCandidate measure(const VerdictContext *judge, const StackSpec *spec,
+                              const Release *release, const Build *build) {
     const Catalog *catalog = judge->catalog;
     const char *glibc = build ? build->glibc : release->glibc;
-    Candidate candidate = {release,
-                           build,
-                           .platform_fits = !build || !catalog->windows || release->gpu_on_windows,
-                           .python_fits = any_agrees(&release->pythons, spec->python),
-                           .cuda_fits = !build || any_agrees(&build->cuda_loadable, spec->cuda),
-                           .glibc_fits = !judge->machine->glibc || catalog->windows ||
-                                         dotted_compare(glibc, judge->machine->glibc) <= 0,
-                           .is_reachable = true};
+    StackCandidate candidate = {
+        release,
+        build,
+        .platform_fits = !build || !catalog->windows || release->gpu_on_windows,
+        .python_fits = any_agrees(&release->pythons, spec->python),
+        .cuda_fits = !build || any_agrees(&build->cuda_loadable, spec->cuda),
+        .glibc_fits = !judge->machine->glibc || catalog->windows ||
+                      dotted_compare(glibc, judge->machine->glibc) <= 0,
+        .is_reachable = true};
     if (!build)
         return candidate;
     bool takes_named = candidate.cuda_fits && !dotted_agree(build->cuda, spec->cuda);
@@ -67,8 +69,8 @@ static Candidate measure(const Judge *judge, const StackSpec *spec, const Releas
     return candidate;
 }
 
-Candidates candidates_for(const Judge *judge, const StackSpec *spec) {
-    Candidates all = {0};
+StackCandidates candidates_for(const VerdictContext *judge, const StackSpec *spec) {
+    StackCandidates all = {0};
     for (size_t i = 0; i < judge->family->releases.len; i++) {
         const Release *release = &judge->family->releases.items[i];
         if (!judge_wants_gpu(judge))
@@ -79,12 +81,12 @@ Candidates candidates_for(const Judge *judge, const StackSpec *spec) {
     return all;
 }
 
-bool candidate_works(const Candidate *candidate) {
+bool candidate_works(const StackCandidate *candidate) {
     return candidate->platform_fits && candidate->python_fits && candidate->glibc_fits &&
            !assessment_is_bad(&candidate->assessment);
 }
 
-static bool is_open(const StackSpec *spec, const Candidate *candidate) {
+static bool is_open(const StackSpec *spec, const StackCandidate *candidate) {
     const Release *release = candidate->release;
     bool predates_row = dotted_parts(spec->framework_version) > 2 &&
                         dotted_compare(spec->framework_version, release->first) < 0;
@@ -95,7 +97,7 @@ static bool is_open(const StackSpec *spec, const Candidate *candidate) {
 }
 
 /* What the user said weighs more than the target, so that a clash between them is reported. */
-static unsigned merit(const Judge *judge, const Candidate *candidate) {
+static unsigned merit(const VerdictContext *judge, const StackCandidate *candidate) {
     const StackSpec *spec = judge->spec;
     bool brings_own_cuda = judge->family->id != FAMILY_TENSORFLOW;
     const bool in_order[] = {
@@ -118,15 +120,16 @@ static unsigned merit(const Judge *judge, const Candidate *candidate) {
 }
 
 /* Between two builds of a release: the one that the driver is made for, then the usual one. */
-static unsigned merit_within_release(const Candidate *candidate) {
+static unsigned merit_within_release(const StackCandidate *candidate) {
     return 2 * (unsigned)(candidate->assessment.driver == FIT_GOOD) +
            (candidate->build && candidate->build->is_default);
 }
 
-const Candidate *candidates_best(const Judge *judge, const Candidates *candidates) {
-    const Candidate *best = NULL;
+const StackCandidate *candidates_best(const VerdictContext *judge,
+                                      const StackCandidates *candidates) {
+    const StackCandidate *best = NULL;
     for (size_t i = 0; i < candidates->len; i++) {
-        const Candidate *next = &candidates->items[i];
+        const StackCandidate *next = &candidates->items[i];
         if (!is_open(judge->spec, next))
             continue;
         int order = best ? COMPARE(merit(judge, next), merit(judge, best)) : 1;

@@ -1,4 +1,4 @@
-/* Private to catalog: what the steps of a verdict share. */
+/* Private to verdict: what the steps of a verdict share. */
 #pragma once
 
 #include "builder/verdict/verdict.h"
@@ -11,7 +11,7 @@ typedef struct {
     const Machine *machine;
     bool strict;
     Verdict *verdict;
-} Judge;
+} VerdictContext;
 
 /* One way to meet a spec, and how it would fare. */
 typedef struct {
@@ -23,34 +23,38 @@ typedef struct {
     bool platform_fits, python_fits, cuda_fits, glibc_fits;
     bool card_is_unlikely; /* it would be refused if all facts about it were confirmed */
     bool is_reachable;     /* the indexes give it with no more said */
-} Candidate;
+} StackCandidate;
 
-typedef VEC(Candidate) Candidates;
+typedef VEC(StackCandidate) StackCandidates;
 
 static inline bool is_named(const char *version) { return version && version[0]; }
 
 /* choice.c */
 
-bool judge_wants_gpu(const Judge *judge);
+bool judge_wants_gpu(const VerdictContext *judge);
 bool build_accepts_cudnn(const Build *build, const char *cudnn);
 /* Every build of every release, oldest first, measured against `spec`. */
-Candidates candidates_for(const Judge *judge, const StackSpec *spec);
-bool candidate_works(const Candidate *candidate);
+StackCandidates candidates_for(const VerdictContext *judge, const StackSpec *spec);
+bool candidate_works(const StackCandidate *candidate);
 /* Of those that the spec's version leaves open, the newest that fits most. NULL if there is none.
  */
-const Candidate *candidates_best(const Judge *judge, const Candidates *candidates);
+const StackCandidate *candidates_best(const VerdictContext *judge,
+                                      const StackCandidates *candidates);
 
 /* advice.c */
 
 /* In quotes, as it would be typed. */
-const char *candidate_spec(const Judge *judge, const Candidate *candidate);
+const char *candidate_spec(const VerdictContext *judge, const StackCandidate *candidate);
 /* The specs that work on the target and are nearest to `release`, keeping `cuda` if it is not NULL.
  */
-void advise_nearest(const Judge *judge, const Release *release, const char *cuda, TextList *out);
+void advise_nearest(const VerdictContext *judge, const Release *release, const char *cuda,
+                    TextList *out);
 /* Fails with ERR_UNFIT, saying what is wrong and which specs work. */
-MUST_USE bool refuse_candidate(const Judge *judge, const Candidate *candidate, Err *err);
+MUST_USE bool refuse_candidate(const VerdictContext *judge, const StackCandidate *candidate,
+                               Err *err);
 /* Names the newest stack that needs no warning, and a newer one on another index. */
-void advise_others(const Judge *judge, const Candidates *candidates, const Candidate *chosen);
+void advise_others(const VerdictContext *judge, const StackCandidates *candidates,
+                   const StackCandidate *chosen);
 
 /* toolkit.c */
 
@@ -59,15 +63,16 @@ static inline bool toolkit_may_be_wheels(const StackSpec *spec) {
 }
 
 /* For a stack that the catalog has no framework row for: just what was named. */
-MUST_USE bool toolkit_take_as_named(const Judge *judge, Err *err);
+MUST_USE bool toolkit_take_as_named(const VerdictContext *judge, Err *err);
 /* Where the spec names a CUDA that the candidate cannot load, asks for both. */
-MUST_USE bool toolkit_add_extra(const Judge *judge, const Candidate *chosen, Err *err);
+MUST_USE bool toolkit_add_extra(const VerdictContext *judge, const StackCandidate *chosen,
+                                Err *err);
 /* Asks for CUDA and cuDNN where the spec wants them from, unless the framework brings them. */
-MUST_USE bool toolkit_supply(const Judge *judge, const Candidate *chosen, Err *err);
+MUST_USE bool toolkit_supply(const VerdictContext *judge, const StackCandidate *chosen, Err *err);
 
 /* requirements.c */
 
-void require_tensorflow(const Judge *judge, const Release *release, const char *extra,
+void require_tensorflow(const VerdictContext *judge, const Release *release, const char *extra,
                         const char *version);
-void require_wheel_framework(const Judge *judge, const Candidates *candidates,
-                             const Candidate *chosen);
+void require_wheel_framework(const VerdictContext *judge, const StackCandidates *candidates,
+                             const StackCandidate *chosen);

@@ -1,7 +1,7 @@
 #include "builder/verdict/judge.h"
 #include "core/base/dotted.h"
 
-void require_tensorflow(const Judge *judge, const Release *release, const char *extra,
+void require_tensorflow(const VerdictContext *judge, const Release *release, const char *extra,
                         const char *version) {
     Arena *arena = judge->arena;
     Verdict *verdict = judge->verdict;
@@ -24,7 +24,7 @@ static const char *below_next_series(Arena *arena, const char *version) {
                       (unsigned)dotted_part(version, 1) + 1);
 }
 
-static bool is_as_good(const Candidate *other, const Candidate *chosen) {
+static bool is_as_good(const StackCandidate *other, const StackCandidate *chosen) {
     return other->is_reachable && other->platform_fits && other->cuda_fits >= chosen->cuda_fits &&
            other->assessment.driver != FIT_BAD && !other->card_is_unlikely &&
            other->assessment.cards <= chosen->assessment.cards &&
@@ -32,8 +32,8 @@ static bool is_as_good(const Candidate *other, const Candidate *chosen) {
 }
 
 /* Leaves the resolver every series that would do, since other packages may limit the choice. */
-static const char *fitting_range(const Judge *judge, const Candidates *candidates,
-                                 const Candidate *chosen) {
+static const char *fitting_range(const VerdictContext *judge, const StackCandidates *candidates,
+                                 const StackCandidate *chosen) {
     Arena *arena = judge->arena;
     const Release *first = judge->family->releases.items;
     const Release *last = first + judge->family->releases.len - 1;
@@ -65,7 +65,7 @@ static const Pair *choose_pair(const StackSpec *spec, const Release *release) {
 }
 
 /* A local version can be asked for only exactly, and its companions must have the same one. */
-static void require_variant(const Judge *judge, const Pair *pair, const char *label) {
+static void require_variant(const VerdictContext *judge, const Pair *pair, const char *label) {
     Arena *arena = judge->arena;
     Verdict *verdict = judge->verdict;
     const char *named = judge->spec->framework_version;
@@ -75,25 +75,25 @@ static void require_variant(const Judge *judge, const Pair *pair, const char *la
     for (PairPart part = PAIR_TORCHVISION; part < PAIR_COUNT; part++)
         if (pair->versions[part] && text_equal(verdict->version, pair->versions[PAIR_TORCH]))
             VEC_PUSH(arena, &verdict->caps,
-                     (Cap){str_format(arena, "%s==%s+%s", pair_projects[part], pair->versions[part],
-                                      label),
-                           "it must be of the same build as PyTorch"});
+                     (VersionCap){str_format(arena, "%s==%s+%s", pair_projects[part],
+                                             pair->versions[part], label),
+                                  "it must be of the same build as PyTorch"});
 }
 
 /* Newer companions do not all say which PyTorch they need, and each that is tried costs a download.
  */
-static void cap_companions(const Judge *judge, const Pair *pair) {
+static void cap_companions(const VerdictContext *judge, const Pair *pair) {
     Arena *arena = judge->arena;
     for (PairPart part = PAIR_TORCHVISION; part < PAIR_COUNT; part++)
         if (pair->versions[part])
             VEC_PUSH(arena, &judge->verdict->caps,
-                     (Cap){str_format(arena, "%s%s", pair_projects[part],
-                                      below_next_series(arena, pair->versions[part])),
-                           "later ones are for a later PyTorch"});
+                     (VersionCap){str_format(arena, "%s%s", pair_projects[part],
+                                             below_next_series(arena, pair->versions[part])),
+                                  "later ones are for a later PyTorch"});
 }
 
-void require_wheel_framework(const Judge *judge, const Candidates *candidates,
-                             const Candidate *chosen) {
+void require_wheel_framework(const VerdictContext *judge, const StackCandidates *candidates,
+                             const StackCandidate *chosen) {
     Arena *arena = judge->arena;
     const StackSpec *spec = judge->spec;
     Verdict *verdict = judge->verdict;

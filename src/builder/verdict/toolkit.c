@@ -2,7 +2,7 @@
 #include "core/base/dotted.h"
 
 /* A series outside the catalog's range is assumed to be packaged like the nearest one. */
-static const CudaRelease *guess_cuda(const Judge *judge, const CudaRelease *like) {
+static const CudaRelease *guess_cuda(const VerdictContext *judge, const CudaRelease *like) {
     Arena *arena = judge->arena;
     CudaRelease *guess = ARENA_NEW(arena, CudaRelease, 1);
     guess->series = dotted_series(arena, judge->spec->cuda);
@@ -15,7 +15,7 @@ static const CudaRelease *guess_cuda(const Judge *judge, const CudaRelease *like
     return guess;
 }
 
-static bool find_cuda(const Judge *judge, const CudaRelease **out, Err *err) {
+static bool find_cuda(const VerdictContext *judge, const CudaRelease **out, Err *err) {
     const Catalog *catalog = judge->catalog;
     const CudaRelease *first = catalog->cuda.items, *last = first + catalog->cuda.len - 1;
     const char *named = judge->spec->cuda;
@@ -36,7 +36,7 @@ static bool find_cuda(const Judge *judge, const CudaRelease **out, Err *err) {
                     list_join(judge->arena, &known, ", "));
 }
 
-static void add_libraries(const Judge *judge, const CudaRelease *cuda, const char *cudnn) {
+static void add_libraries(const VerdictContext *judge, const CudaRelease *cuda, const char *cudnn) {
     Verdict *verdict = judge->verdict;
     unsigned major = (unsigned)dotted_part(cudnn, 0);
     list_add_all(judge->arena, &verdict->libraries, &cuda->libraries);
@@ -46,7 +46,7 @@ static void add_libraries(const Judge *judge, const CudaRelease *cuda, const cha
                                          : str_format(judge->arena, "libcudnn.so.%u", major));
 }
 
-static bool fail_no_wheels(const Judge *judge, const CudaRelease *cuda, Err *err) {
+static bool fail_no_wheels(const VerdictContext *judge, const CudaRelease *cuda, Err *err) {
     const CudaRelease *first = NULL;
     for (size_t i = judge->catalog->cuda.len; i > 0; i--)
         first = judge->catalog->cuda.items[i - 1].wheels.len > 0
@@ -60,7 +60,7 @@ static bool fail_no_wheels(const Judge *judge, const CudaRelease *cuda, Err *err
 
 /* `cudnn` is a version, "" for any, or NULL for none. With `or_later`, any later one of its major
  * version will do. NVIDIA's own files are chosen once the lock is made. */
-static bool ask_for_toolkit(const Judge *judge, const CudaRelease *cuda, const char *cudnn,
+static bool ask_for_toolkit(const VerdictContext *judge, const CudaRelease *cuda, const char *cudnn,
                             bool or_later, Err *err) {
     Arena *arena = judge->arena;
     Verdict *verdict = judge->verdict;
@@ -98,7 +98,7 @@ static bool ask_for_toolkit(const Judge *judge, const CudaRelease *cuda, const c
     return true;
 }
 
-bool toolkit_take_as_named(const Judge *judge, Err *err) {
+bool toolkit_take_as_named(const VerdictContext *judge, Err *err) {
     const StackSpec *spec = judge->spec;
     Verdict *verdict = judge->verdict;
     const CudaRelease *cuda = NULL;
@@ -118,7 +118,7 @@ bool toolkit_take_as_named(const Judge *judge, Err *err) {
     return ask_for_toolkit(judge, cuda, spec->cudnn, false, err);
 }
 
-static const char *why_unloadable(const Judge *judge, const Candidate *chosen,
+static const char *why_unloadable(const VerdictContext *judge, const StackCandidate *chosen,
                                   const CudaRelease *named) {
     Arena *arena = judge->arena;
     const CudaRelease *built = catalog_cuda(judge->catalog, chosen->cuda);
@@ -139,7 +139,7 @@ static const char *why_unloadable(const Judge *judge, const Candidate *chosen,
         lacking.len > 1 ? str_format(arena, " and %zu more", lacking.len - 1) : "", named->series);
 }
 
-bool toolkit_add_extra(const Judge *judge, const Candidate *chosen, Err *err) {
+bool toolkit_add_extra(const VerdictContext *judge, const StackCandidate *chosen, Err *err) {
     Arena *arena = judge->arena;
     Verdict *verdict = judge->verdict;
     const CudaRelease *named = NULL;
@@ -168,7 +168,8 @@ bool toolkit_add_extra(const Judge *judge, const Candidate *chosen, Err *err) {
 }
 
 /* `*out` is the version that the user named, if it can be kept. */
-static bool choose_cudnn(const Judge *judge, const Candidate *chosen, const char **out, Err *err) {
+static bool choose_cudnn(const VerdictContext *judge, const StackCandidate *chosen,
+                         const char **out, Err *err) {
     Arena *arena = judge->arena;
     const char *named = judge->spec->cudnn, *built = chosen->build->cudnn;
     bool is_choosable = judge->family->id == FAMILY_TENSORFLOW;
@@ -195,7 +196,7 @@ static bool choose_cudnn(const Judge *judge, const Candidate *chosen, const char
     return true;
 }
 
-bool toolkit_supply(const Judge *judge, const Candidate *chosen, Err *err) {
+bool toolkit_supply(const VerdictContext *judge, const StackCandidate *chosen, Err *err) {
     Arena *arena = judge->arena;
     Verdict *verdict = judge->verdict;
     const Build *build = chosen->build;

@@ -1,7 +1,7 @@
 #include "builder/verdict/judge.h"
 #include "core/base/dotted.h"
 
-static void choose_python(const Judge *judge, const Release *release) {
+static void choose_python(const VerdictContext *judge, const Release *release) {
     Verdict *verdict = judge->verdict;
     if (dotted_parts(judge->spec->python) >= 2)
         return;
@@ -13,7 +13,7 @@ static void choose_python(const Judge *judge, const Release *release) {
 }
 
 /* A cuDNN that is asked for by range must not be one that has dropped the target's card. */
-static void cap_cudnn(const Judge *judge) {
+static void cap_cudnn(const VerdictContext *judge) {
     Arena *arena = judge->arena;
     Verdict *verdict = judge->verdict;
     const Cards *cards = &judge->machine->cards;
@@ -30,15 +30,15 @@ static void cap_cudnn(const Judge *judge) {
             verdict->cuda_from_wheels
                 ? str_format(arena, "nvidia-cudnn-cu%u", (unsigned)dotted_part(verdict->cuda, 0))
                 : "cudnn";
-        VEC_PUSH(
-            arena, &verdict->caps,
-            (Cap){str_format(arena, "%s<%s", name, limit->first),
-                  str_format(arena, "later ones do not run on %s", card_label(arena, *dropped))});
+        VEC_PUSH(arena, &verdict->caps,
+                 (VersionCap){str_format(arena, "%s<%s", name, limit->first),
+                              str_format(arena, "later ones do not run on %s",
+                                         card_label(arena, *dropped))});
     }
 }
 
 /* Someone who wrote only "torch" or "jax" may well expect the GPU. */
-static void warn_of_cpu_build(const Judge *judge) {
+static void warn_of_cpu_build(const VerdictContext *judge) {
     const Family *family = judge->family;
     bool can_have_gpu = !judge->catalog->windows || family->releases.items[0].gpu_on_windows;
     if (judge_wants_gpu(judge))
@@ -59,8 +59,8 @@ static void warn_of_cpu_build(const Judge *judge) {
                                      : "for the GPU, build for linux-64 and install under WSL2"));
 }
 
-static bool judge_known(const Judge *judge, const Candidates *candidates, const Candidate *chosen,
-                        Err *err) {
+static bool judge_known(const VerdictContext *judge, const StackCandidates *candidates,
+                        const StackCandidate *chosen, Err *err) {
     const StackSpec *spec = judge->spec;
     const Release *release = chosen->release;
     Verdict *verdict = judge->verdict;
@@ -85,7 +85,7 @@ static bool judge_known(const Judge *judge, const Candidates *candidates, const 
     return true;
 }
 
-static void take_unknown_wheels(const Judge *judge, const Build *like) {
+static void take_unknown_wheels(const VerdictContext *judge, const Build *like) {
     const StackSpec *spec = judge->spec;
     Verdict *verdict = judge->verdict;
     verdict->project = framework_project(spec->framework);
@@ -113,11 +113,12 @@ static void take_unknown_wheels(const Judge *judge, const Build *like) {
 }
 
 /* A release that the catalog lacks is assumed to be packaged like the nearest that it has. */
-static bool judge_unknown(const Judge *judge, const Candidates *candidates, Err *err) {
+static bool judge_unknown(const VerdictContext *judge, const StackCandidates *candidates,
+                          Err *err) {
     Arena *arena = judge->arena;
     const StackSpec *spec = judge->spec;
     Verdict *verdict = judge->verdict;
-    const Candidate *like = candidates->items;
+    const StackCandidate *like = candidates->items;
     for (size_t i = 0; i < candidates->len; i++)
         if (dotted_compare(candidates->items[i].release->series, spec->framework_version) < 0)
             like = &candidates->items[i];
@@ -149,10 +150,10 @@ static bool judge_unknown(const Judge *judge, const Candidates *candidates, Err 
     return !is_named(spec->cuda) || toolkit_take_as_named(judge, err);
 }
 
-static bool refuse_withdrawn(const Judge *judge, Err *err) {
+static bool refuse_withdrawn(const VerdictContext *judge, Err *err) {
     const StackSpec *spec = judge->spec;
-    Candidates candidates = candidates_for(judge, spec);
-    const Candidate *like = candidates_best(judge, &candidates);
+    StackCandidates candidates = candidates_for(judge, spec);
+    const StackCandidate *like = candidates_best(judge, &candidates);
     TextList *specs = &judge->verdict->alternatives;
     advise_nearest(judge, (like ? like : &candidates.items[candidates.len - 1])->release, NULL,
                    specs);
@@ -161,7 +162,7 @@ static bool refuse_withdrawn(const Judge *judge, Err *err) {
                           : err_hint(err, "use a release of %s", judge->family->title);
 }
 
-static bool judge_framework(const Judge *judge, Err *err) {
+static bool judge_framework(const VerdictContext *judge, Err *err) {
     const StackSpec *spec = judge->spec;
     judge->verdict->title = judge->family->title;
     if (spec->withdrawn)
@@ -176,8 +177,8 @@ static bool judge_framework(const Judge *judge, Err *err) {
                 judge->family->title);
         return err_hint(err, "leave out 'cuda-from', or use 'nvidia' to get nvcc beside it");
     }
-    Candidates candidates = candidates_for(judge, spec);
-    const Candidate *best = candidates_best(judge, &candidates);
+    StackCandidates candidates = candidates_for(judge, spec);
+    const StackCandidate *best = candidates_best(judge, &candidates);
     warn_of_cpu_build(judge);
     return best ? judge_known(judge, &candidates, best, err)
                 : judge_unknown(judge, &candidates, err);
@@ -185,8 +186,8 @@ static bool judge_framework(const Judge *judge, Err *err) {
 
 bool verdict_for(Arena *arena, const Catalog *catalog, const StackSpec *spec,
                  const Machine *machine, bool strict, Verdict *out, Err *err) {
-    Judge judge = {arena,  catalog, &catalog->families[family_of(spec->framework)], spec, machine,
-                   strict, out};
+    VerdictContext judge = {
+        arena, catalog, &catalog->families[family_of(spec->framework)], spec, machine, strict, out};
     TextList ignored = {0};
     *out = (Verdict){.python = dotted_parts(spec->python) >= 2 ? spec->python : NULL};
     if (is_named(spec->python))

@@ -25,7 +25,7 @@ typedef struct {
     TextList pip, conda;       /* requirements */
     TextList preferred;        /* conda requirements to meet if possible */
     const char *ptxas_project; /* a wheel to add if the index has it, or NULL */
-    Caps caps;
+    VersionCaps caps;
     TextList libraries; /* the files that the framework opens by name */
     TextList notes;
     TextList warnings; /* not those about the target: see verdict_check_target */

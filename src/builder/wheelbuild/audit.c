@@ -66,8 +66,8 @@ static bool check_member(Arena *arena, Source wheel, const ZipEntries *entries,
     return true;
 }
 
-bool fitness_check(Arena *arena, const char *wheel, const Python *target, const char **glibc,
-                   Err *err) {
+bool wheel_audit(Arena *arena, const char *wheel, const Python *target, const char **glibc,
+                 Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     const char *file = path_name(wheel), *needed = NULL;
     WheelName name;

@@ -7,17 +7,18 @@
 #include "core/os/machine.h"
 #include "unpack/install/install.h"
 
-bool bench_new_path(Bench *bench, const char **out, Err *err) {
-    Arena *arena = bench->arena;
-    if (!bench->folder && !cache_work_folder(&bench->network.cache, arena, &bench->folder, err))
+bool build_folder_new(WheelBuildContext *builder, const char **out, Err *err) {
+    Arena *arena = builder->arena;
+    if (!builder->folder &&
+        !cache_work_folder(&builder->network.cache, arena, &builder->folder, err))
         return false;
-    *out = str_format(arena, "%s/%zu", bench->folder, ++bench->folders_made);
+    *out = str_format(arena, "%s/%zu", builder->folder, ++builder->folders_made);
     return true;
 }
 
 /* An environment for this machine is made as any other is, by way of a bundle. */
-static bool make_environment(Bench *bench, Request *request, const HostPython *python, Toolbox *out,
-                             Err *err) {
+static bool make_environment(WheelBuildContext *builder, Request *request, const HostPython *python,
+                             BuildEnv *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(os_temp_discard) OsTemp file = {0};
     AUTO(secret_key_wipe) SecretKey key = secret_key_new();
@@ -26,23 +27,23 @@ static bool make_environment(Bench *bench, Request *request, const HostPython *p
     Manifest manifest;
     Bundle bundle;
     const char *path = NULL;
-    BuildOrder order = {&lock, &bench->network, .key = &key,
-                        .programs.unpacker = source_over(&no_unpacker)};
+    BuildOptions options = {&lock, &builder->network, .key = &key,
+                            .programs.unpacker = source_over(&no_unpacker)};
     request->name = "build";
     request->target.glibc = os_libc(&scratch).glibc;
-    if (!bench_new_path(bench, &path, err) || !bench_new_path(bench, &out->folder, err) ||
-        !compile_resolve(&scratch, &(ResolveOrder){request, &bench->network, &bench->builder},
-                         &lock, err) ||
+    if (!build_folder_new(builder, &path, err) || !build_folder_new(builder, &out->folder, err) ||
+        !resolve_lock(&scratch, &(ResolveOptions){request, &builder->network, &builder->builder},
+                      &lock, err) ||
         !os_temp_open(&file, path, OS_MODE_PLAIN, err) ||
-        !compile_build(&scratch, &order, os_file_canvas(&file.file), &manifest, err) ||
+        !assemble_bundle(&scratch, &options, os_file_writer(&file.file), &manifest, err) ||
         !os_temp_commit(&file, err) ||
         !bundle_open(&scratch, path, &(Trust){.policy = TRUST_OPTIONAL}, &bundle, err) ||
         !install_bundle(&bundle, out->folder, python, err))
         return false;
-    for (size_t i = 0; i < lock.pins.len; i++)
-        list_add(bench->arena, &out->pins,
-                 str_format(bench->arena, "%s==%s", lock.pins.items[i].name,
-                            lock.pins.items[i].version));
+    for (size_t i = 0; i < lock.packages.len; i++)
+        list_add(builder->arena, &out->packages,
+                 str_format(builder->arena, "%s==%s", lock.packages.items[i].name,
+                            lock.packages.items[i].version));
     return true;
 }
 
@@ -57,44 +58,45 @@ static bool find_own_python(Arena *arena, const char *series, HostPython *out) {
     return false;
 }
 
-bool bench_python(Bench *bench, const char *series, const HostPython **out, Err *err) {
-    Arena *arena = bench->arena;
+bool build_python_for(WheelBuildContext *builder, const char *series, const HostPython **out,
+                      Err *err) {
+    Arena *arena = builder->arena;
     HostPython *python = ARENA_NEW(arena, HostPython, 1);
-    Toolbox condas = {0};
-    *out = map_get(&bench->python_by_series, str_from(series));
+    BuildEnv condas = {0};
+    *out = map_get(&builder->python_by_series, str_from(series));
     if (*out)
         return true;
     bool found =
-        (bench->prefers_own_python && find_own_python(arena, series, python)) ||
-        (make_environment(bench, &(Request){.stack.python = series}, NULL, &condas, err) &&
+        (builder->prefers_own_python && find_own_python(arena, series, python)) ||
+        (make_environment(builder, &(Request){.stack.python = series}, NULL, &condas, err) &&
          host_python(arena, path_join(arena, condas.folder, "bin/python"), series, python, err)) ||
-        (err->kind != ERR_OTHER && !bench->prefers_own_python &&
+        (err->kind != ERR_OTHER && !builder->prefers_own_python &&
          find_own_python(arena, series, python));
     if (!found)
         return err_wrap(err, "getting a Python %s to build with", series);
-    map_put(arena, &bench->python_by_series, str_from(series), python);
+    map_put(arena, &builder->python_by_series, str_from(series), python);
     *out = python;
     return true;
 }
 
-bool bench_toolbox(Bench *bench, const HostPython *python, const TextList *requirements,
-                   const Toolbox **out, Err *err) {
-    Arena *arena = bench->arena;
+bool build_env_for(WheelBuildContext *builder, const HostPython *python,
+                   const TextList *requirements, const BuildEnv **out, Err *err) {
+    Arena *arena = builder->arena;
     Str key = str_from(
         str_format(arena, "%s\n%s", python->version, list_join(arena, requirements, "\n")));
     Request request = {.stack.python = python->version,
                        .policy = {.wheels_only = true, .prefer_binary = true}};
-    Toolbox *toolbox = ARENA_NEW(arena, Toolbox, 1);
-    *out = map_get(&bench->toolbox_by_requirements, key);
+    BuildEnv *build_env = ARENA_NEW(arena, BuildEnv, 1);
+    *out = map_get(&builder->env_by_requirements, key);
     if (*out)
         return true;
     for (size_t i = 0; i < requirements->len; i++)
-        VEC_PUSH(arena, &request.pip, (Want){requirements->items[i], "its build"});
-    if (!make_environment(bench, &request, python, toolbox, err)) {
+        VEC_PUSH(arena, &request.pip, (RequestedPackage){requirements->items[i], "its build"});
+    if (!make_environment(builder, &request, python, build_env, err)) {
         err->kind = err->kind == ERR_INPUT ? ERR_UNFIT : err->kind;
         return err_wrap(err, "getting its build requirements");
     }
-    map_put(arena, &bench->toolbox_by_requirements, key, toolbox);
-    *out = toolbox;
+    map_put(arena, &builder->env_by_requirements, key, build_env);
+    *out = build_env;
     return true;
 }

@@ -1,4 +1,4 @@
-/* Private to workshop: its state, and the steps of a build. */
+/* Private to wheelbuild: its state, and the steps of a build. */
 #pragma once
 
 #include "builder/wheelbuild/wheelbuild.h"
@@ -8,28 +8,29 @@
 
 typedef struct {
     Arena *arena;
-    Builder builder;
+    WheelBuilder builder;
     Console *console;
     Network network; /* with a quiet console */
     bool prefers_own_python;
     const char *folder; /* NULL until it is needed */
     size_t folders_made, depth;
-    Map python_by_series, toolbox_by_requirements;
-} Bench;
+    Map python_by_series, env_by_requirements;
+} WheelBuildContext;
 
-/* toolbox.c */
+/* build_env.c */
 
 /* A venv that holds a build's requirements. */
 typedef struct {
     const char *folder;
-    TextList pins;
-} Toolbox;
+    TextList packages;
+} BuildEnv;
 
-/* A path in the bench's folder that nothing has yet. */
-MUST_USE bool bench_new_path(Bench *bench, const char **out, Err *err);
-MUST_USE bool bench_python(Bench *bench, const char *series, const HostPython **out, Err *err);
-MUST_USE bool bench_toolbox(Bench *bench, const HostPython *python, const TextList *requirements,
-                            const Toolbox **out, Err *err);
+/* A path in the work folder that nothing has yet. */
+MUST_USE bool build_folder_new(WheelBuildContext *builder, const char **out, Err *err);
+MUST_USE bool build_python_for(WheelBuildContext *builder, const char *series,
+                               const HostPython **out, Err *err);
+MUST_USE bool build_env_for(WheelBuildContext *builder, const HostPython *python,
+                            const TextList *requirements, const BuildEnv **out, Err *err);
 
 /* git.c */
 
@@ -37,7 +38,7 @@ MUST_USE bool bench_toolbox(Bench *bench, const HostPython *python, const TextLi
 MUST_USE bool git_check_out(Arena *arena, const char *repository, const char *folder,
                             const char **pinned, Err *err);
 
-/* attempt.c */
+/* job.c */
 
 typedef struct {
     const SourceTree *tree;
@@ -48,14 +49,14 @@ typedef struct {
     const char *wheel; /* its path */
     TextList tools;
     Str log;
-} Attempt;
+} BuildJob;
 
 /* Fails with ERR_UNFIT if the package's build does. */
-MUST_USE bool attempt_run(Bench *bench, Attempt *attempt, Err *err);
+MUST_USE bool build_job_run(WheelBuildContext *builder, BuildJob *job, Err *err);
 
-/* fitness.c */
+/* audit.c */
 
 /* Fails with ERR_UNFIT unless the wheel, whose members are stored, runs on the target. `*glibc` is
  * the oldest that it needs, or NULL. */
-MUST_USE bool fitness_check(Arena *arena, const char *wheel, const Python *target,
-                            const char **glibc, Err *err);
+MUST_USE bool wheel_audit(Arena *arena, const char *wheel, const Python *target, const char **glibc,
+                          Err *err);

@@ -9,21 +9,22 @@
 /* A build's requirements may need building too. */
 #define DEPTH_MAX 4
 /* Raise it when the same source would give another wheel. */
-#define BUILT_MEMO_LAYOUT "2"
+#define CACHE_ENTRY_LAYOUT "2"
 
 /* NULL for a folder, which may have changed since. */
-static const char *memo_key(Arena *arena, const SourceTree *tree, const char *repository,
-                            const TextList *tools) {
+static const char *cache_key(Arena *arena, const SourceTree *tree, const char *repository,
+                             const TextList *tools) {
     if (tree->folder)
         return NULL;
     return str_format(
-        arena, "built " BUILT_MEMO_LAYOUT " %d %s %s for %s with %s", tree->is_private,
+        arena, "built " CACHE_ENTRY_LAYOUT " %d %s %s for %s with %s", tree->is_private,
         repository ? repository : str_copy(arena, str_from(digest_hex(tree->sha256).text)),
         tree->subdirectory ? tree->subdirectory : ".", python_label(arena, &tree->python),
         list_join(arena, tools, " "));
 }
 
-static void remember(Arena *arena, const Cache *cache, const char *key, const BuiltWheel *wheel) {
+static void store_cached(Arena *arena, const Cache *cache, const char *key,
+                         const BuiltWheel *wheel) {
     json_t *object = json_object();
     json_put_text(object, "file", wheel->file);
     json_put(object, "sha256", json_digest(wheel->sha256));
@@ -32,15 +33,16 @@ static void remember(Arena *arena, const Cache *cache, const char *key, const Bu
     json_put(object, "lacks_compiled_parts", json_boolean(wheel->lacks_compiled_parts));
     Str text = json_render(arena, object, JSON_ONE_LINE);
     if (key)
-        memo_put(cache, key, text);
+        cache_entry_store(cache, key, text);
 }
 
-static bool recall(Arena *arena, const Cache *cache, const char *key, BuiltWheel *out) {
+static bool load_cached(Arena *arena, const Cache *cache, const char *key, BuiltWheel *out) {
     Fields fields = {.arena = arena};
     json_t *object = NULL;
     Str text;
     Err ignored;
-    if (!key || !memo_get(arena, cache, key, &text) || !json_parse(arena, text, &object, &ignored))
+    if (!key || !cache_entry_load(arena, cache, key, &text) ||
+        !json_parse(arena, text, &object, &ignored))
         return false;
     Download file = {.name = field_text(&fields, object, "file"),
                      .has_sha256 = true,
@@ -58,9 +60,9 @@ static bool recall(Arena *arena, const Cache *cache, const char *key, BuiltWheel
     return !fields.fault;
 }
 
-static void keep_log(const Bench *bench, const SourceTree *tree, Str log) {
-    Arena *arena = bench->arena;
-    const char *folder = path_join(arena, bench->network.cache.folder, CACHE_LOGS);
+static void keep_log(const WheelBuildContext *builder, const SourceTree *tree, Str log) {
+    Arena *arena = builder->arena;
+    const char *folder = path_join(arena, builder->network.cache.folder, CACHE_LOGS);
     const char *path = str_format(
         arena, "%s/" CACHE_OWN_PREFIX "%s.log", folder,
         url_encode(arena,
@@ -69,77 +71,80 @@ static void keep_log(const Bench *bench, const SourceTree *tree, Str log) {
     Err ignored;
     if (log.len > 0 && os_make_dirs(folder, &ignored) &&
         os_write_file(path, log, OS_MODE_SECRET, &ignored))
-        console_warn(bench->console, "%s gave no wheel for the target; its build's output is in %s",
-                     tree->label, path);
+        console_warn(builder->console,
+                     "%s gave no wheel for the target; its build's output is in %s", tree->label,
+                     path);
 }
 
-static bool try_once(Bench *bench, Attempt *attempt, BuiltWheel *out, Err *err) {
-    return attempt_run(bench, attempt, err) &&
-           fitness_check(bench->arena, attempt->wheel, &attempt->tree->python, &out->glibc, err);
+static bool try_once(WheelBuildContext *builder, BuildJob *job, BuiltWheel *out, Err *err) {
+    return build_job_run(builder, job, err) &&
+           wheel_audit(builder->arena, job->wheel, &job->tree->python, &out->glibc, err);
 }
 
 /* A wheel with nothing compiled fits every target and is the same everywhere, so that comes first.
  */
-static bool make(Bench *bench, const SourceTree *tree, const char *source, BuiltWheel *out,
-                 Err *err) {
-    Attempt attempt = {tree, source};
+static bool make(WheelBuildContext *builder, const SourceTree *tree, const char *source,
+                 BuiltWheel *out, Err *err) {
+    BuildJob job = {tree, source};
     Download adopted = {.is_private = tree->is_private};
     console_note(
-        bench->console,
+        builder->console,
         "building %s from source, which runs its code on this machine (--no-build forbids that)",
         tree->label);
-    bool made = try_once(bench, &attempt, out, err);
-    out->lacks_compiled_parts = made && attempt.wanted_compiler;
-    if (!made && err->kind == ERR_UNFIT && attempt.wanted_compiler) {
-        attempt.may_compile = true;
+    bool made = try_once(builder, &job, out, err);
+    out->lacks_compiled_parts = made && job.wanted_compiler;
+    if (!made && err->kind == ERR_UNFIT && job.wanted_compiler) {
+        job.may_compile = true;
         made = tree->python.windows
                    ? err_set(err, ERR_UNFIT,
                              "it has code to compile, which cannot be done for Windows here")
-                   : try_once(bench, &attempt, out, err);
+                   : try_once(builder, &job, out, err);
     }
     if (!made && err->kind == ERR_UNFIT)
-        keep_log(bench, tree, attempt.log);
-    if (!made || !cache_adopt(&bench->network.cache, bench->arena, attempt.wheel, &adopted, err))
+        keep_log(builder, tree, job.log);
+    if (!made || !cache_adopt(&builder->network.cache, builder->arena, job.wheel, &adopted, err))
         return false;
-    out->file = path_name(attempt.wheel);
+    out->file = path_name(job.wheel);
     out->path = adopted.path;
     out->sha256 = adopted.sha256;
     out->size = adopted.size;
-    out->tools = attempt.tools;
+    out->tools = job.tools;
     return true;
 }
 
 static bool build(void *self, const SourceTree *tree, BuiltWheel *out, Err *err) {
-    Bench *bench = self;
-    Arena *arena = bench->arena;
-    const Cache *cache = &bench->network.cache;
+    WheelBuildContext *builder = self;
+    Arena *arena = builder->arena;
+    const Cache *cache = &builder->network.cache;
     const char *source = tree->archive ? tree->archive : tree->folder;
     *out = (BuiltWheel){0};
-    if (bench->depth >= DEPTH_MAX)
+    if (builder->depth >= DEPTH_MAX)
         return err_set(
             err, ERR_UNFIT,
             "its build requirements need building in their turn, and go round in a circle");
     if (tree->repository &&
-        (!bench_new_path(bench, &source, err) ||
+        (!build_folder_new(builder, &source, err) ||
          !git_check_out(arena, tree->repository, source, &out->repository, err)))
         return false;
-    const char *key = memo_key(arena, tree, out->repository, &tree->tools);
-    if (recall(arena, cache, key, out))
+    const char *key = cache_key(arena, tree, out->repository, &tree->tools);
+    if (load_cached(arena, cache, key, out))
         return true;
-    bench->depth++;
-    bool made = make(bench, tree, source, out, err);
-    bench->depth--;
+    builder->depth++;
+    bool made = make(builder, tree, source, out, err);
+    builder->depth--;
     if (made) {
-        remember(arena, cache, key, out);
-        remember(arena, cache, memo_key(arena, tree, out->repository, &out->tools), out);
+        store_cached(arena, cache, key, out);
+        store_cached(arena, cache, cache_key(arena, tree, out->repository, &out->tools), out);
     }
     return made;
 }
 
-const Builder *workshop_new(Arena *arena, const Network *network, bool prefers_own_python) {
-    Bench *bench = ARENA_NEW(arena, Bench, 1);
-    *bench = (Bench){arena, {build, bench}, network->cache.console, *network, prefers_own_python};
-    bench->network.cache.console = console_new(arena);
-    bench->network.cache.console->quiet = true;
-    return &bench->builder;
+const WheelBuilder *wheel_builder_new(Arena *arena, const Network *network,
+                                      bool prefers_own_python) {
+    WheelBuildContext *builder = ARENA_NEW(arena, WheelBuildContext, 1);
+    *builder = (WheelBuildContext){
+        arena, {build, builder}, network->cache.console, *network, prefers_own_python};
+    builder->network.cache.console = console_new(arena);
+    builder->network.cache.console->quiet = true;
+    return &builder->builder;
 }

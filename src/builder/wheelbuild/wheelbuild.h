@@ -6,4 +6,5 @@
 
 /* It works in a folder of the cache, which goes with `arena`. It builds with conda's Python of the
  * target's series, or with one from PATH; `prefers_own_python` says which to try first. */
-const Builder *workshop_new(Arena *arena, const Network *network, bool prefers_own_python);
+const WheelBuilder *wheel_builder_new(Arena *arena, const Network *network,
+                                      bool prefers_own_python);

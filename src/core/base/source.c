@@ -41,7 +41,7 @@ static bool add_to_buf(void *buf, Str bytes, Err *err) {
 
 Sink buf_sink(Buf *buf) { return (Sink){add_to_buf, buf}; }
 
-bool source_pour(Source source, Sink sink, Err *err) {
+bool source_copy(Source source, Sink sink, Err *err) {
     AUTO(buf_free) Buf chunk = {0};
     for (uint64_t at = 0; at < source.size; at += chunk.len) {
         size_t count = MIN(CHUNK_BYTES, source.size - at);

@@ -27,13 +27,13 @@ typedef struct {
 } Sink;
 
 Sink buf_sink(Buf *buf);
-MUST_USE bool source_pour(Source source, Sink sink, Err *err);
+MUST_USE bool source_copy(Source source, Sink sink, Err *err);
 
 /* Where bytes go at any offset, from several threads. */
 typedef struct {
     bool (*write_at)(void *self, uint64_t offset, Str bytes, Err *err);
     void *self;
-} Canvas;
+} RandomWriter;
 
 /* Gives a source's lines one at a time. Set `source` and leave the rest zero. */
 typedef struct {

@@ -94,7 +94,7 @@ Str text_plain_spaces(Arena *arena, Str text) {
     return str_from(str_replace(arena, text, "\xe3\x80\x80", " "));
 }
 
-const char *text_mend(Arena *arena, Str text) {
+const char *text_make_utf8(Arena *arena, Str text) {
     AUTO(buf_free) Buf out = {0};
     while (text.len) {
         uint32_t code = REPLACEMENT_CHARACTER;

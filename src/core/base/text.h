@@ -17,7 +17,7 @@ Str text_decode(Arena *arena, Str bytes);
 /* Makes spaces of the no-break and ideographic ones that come with text copied from a web page. */
 Str text_plain_spaces(Arena *arena, Str text);
 /* Replaces each byte that is not UTF-8 with U+FFFD. */
-const char *text_mend(Arena *arena, Str text);
+const char *text_make_utf8(Arena *arena, Str text);
 /* Adds `text` so that it cannot steer a terminal: only newlines stay as control characters. */
 void text_escape(Buf *out, Str text);
 /* One word for sh, csh and fish. fish also needs `text` to be free of backslashes. */

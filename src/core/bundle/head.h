@@ -23,7 +23,7 @@ bool head_may_start(Source file);
 /* Reads frame 0 and checks that it is canonical and that every signature matches the manifest.
  * Whether a signer is to be trusted is for the caller. Fails with ERR_INTEGRITY. */
 MUST_USE bool head_read(Arena *arena, Source bundle, Head *out, uint64_t *frame_size, Err *err);
-/* The same from loose files in `folder`, where head_save put them. */
+/* The same from separate files in `folder`, where head_save put them. */
 MUST_USE bool head_load(Arena *arena, const char *folder, Head *out, Err *err);
 
 MUST_USE bool head_save(const Head *head, const OsStage *stage, const char *folder, Err *err);

@@ -1,4 +1,4 @@
-/* Private to bundle: the text that minisign's keys and signatures have in common. */
+/* The text that minisign's keys and signatures have in common. */
 #pragma once
 
 #include "core/base/reader.h"

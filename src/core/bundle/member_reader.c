@@ -33,44 +33,44 @@ static bool decode(Bundle *bundle, size_t index, size_t lead, Buf *content, bool
 }
 
 static bool load(void *context, size_t place, Err *err) {
-    Cursor *cursor = context;
-    size_t index = cursor->first + place;
-    const Frame *frame = &cursor->bundle->manifest.frames.items[index];
+    MemberReader *member_reader = context;
+    size_t index = member_reader->first + place;
+    const Frame *frame = &member_reader->bundle->manifest.frames.items[index];
     size_t with_margin = frame->content_size + frame->content_size / 128 + 256 * KIB;
     bool fitted = false;
     if (ZSTD_versionNumber() >= ZSTD_DECODES_IN_PLACE &&
-        !decode(cursor->bundle, index, with_margin - MIN(frame->size, with_margin),
-                &cursor->contents[place], &fitted, err))
+        !decode(member_reader->bundle, index, with_margin - MIN(frame->size, with_margin),
+                &member_reader->contents[place], &fitted, err))
         return false;
-    if (!fitted &&
-        !decode(cursor->bundle, index, frame->content_size, &cursor->contents[place], &fitted, err))
+    if (!fitted && !decode(member_reader->bundle, index, frame->content_size,
+                           &member_reader->contents[place], &fitted, err))
         return false;
     return fitted ||
            err_set(err, ERR_INTEGRITY, "%s: frame %zu does not decode as its manifest says",
-                   cursor->bundle->path, index + 1);
+                   member_reader->bundle->path, index + 1);
 }
 
-static bool move_to(Cursor *cursor, size_t index, Err *err) {
-    if (index - cursor->first < cursor->count)
+static bool move_to(MemberReader *member_reader, size_t index, Err *err) {
+    if (index - member_reader->first < member_reader->count)
         return true;
-    size_t left = MAX(cursor->last, index) - index;
-    size_t count = 1 + MIN(MIN(os_idle_workers(), left), CURSOR_FRAMES_MAX - 1);
-    cursor->first = index;
-    cursor->count = 0;
-    if (!os_parallel_on_idle(count, load, cursor, err))
+    size_t left = MAX(member_reader->last, index) - index;
+    size_t count = 1 + MIN(MIN(os_idle_workers(), left), MEMBER_READER_FRAMES_MAX - 1);
+    member_reader->first = index;
+    member_reader->count = 0;
+    if (!os_parallel_on_idle(count, load, member_reader, err))
         return false;
-    cursor->count = count;
+    member_reader->count = count;
     return true;
 }
 
 static bool read_content(void *self, uint64_t offset, void *out, size_t count, Err *err) {
-    Cursor *cursor = self;
-    const Manifest *manifest = &cursor->bundle->manifest;
+    MemberReader *member_reader = self;
+    const Manifest *manifest = &member_reader->bundle->manifest;
     for (size_t done = 0; done < count;) {
         size_t index = frame_holding(manifest, offset + done);
-        if (!move_to(cursor, index, err))
+        if (!move_to(member_reader, index, err))
             return false;
-        Str rest = str_skip(buf_str(&cursor->contents[index - cursor->first]),
+        Str rest = str_skip(buf_str(&member_reader->contents[index - member_reader->first]),
                             offset + done - manifest->frames.items[index].content_offset);
         Str taken = str_head(rest, count - done);
         memcpy((char *)out + done, taken.ptr, taken.len);
@@ -79,18 +79,19 @@ static bool read_content(void *self, uint64_t offset, void *out, size_t count, E
     return os_keep_going(err);
 }
 
-bool cursor_member(Cursor *cursor, const char *path, Source *out, Err *err) {
-    const Member *member = map_get(&cursor->bundle->members, str_from(path));
+bool member_reader_open(MemberReader *member_reader, const char *path, Source *out, Err *err) {
+    const Member *member = map_get(&member_reader->bundle->members, str_from(path));
     if (!member)
-        return err_set(err, ERR_INTEGRITY, "%s: it has no member '%s'", cursor->bundle->path, path);
-    cursor->last =
-        frame_holding(&cursor->bundle->manifest, member->offset + MAX(member->size, 1) - 1);
-    *out = (Source){read_content, cursor, member->offset, member->size};
+        return err_set(err, ERR_INTEGRITY, "%s: it has no member '%s'", member_reader->bundle->path,
+                       path);
+    member_reader->last =
+        frame_holding(&member_reader->bundle->manifest, member->offset + MAX(member->size, 1) - 1);
+    *out = (Source){read_content, member_reader, member->offset, member->size};
     return true;
 }
 
-void cursor_free(Cursor *cursor) {
-    for (size_t i = 0; i < CURSOR_FRAMES_MAX; i++)
-        buf_free(&cursor->contents[i]);
-    cursor->count = 0;
+void member_reader_free(MemberReader *member_reader) {
+    for (size_t i = 0; i < MEMBER_READER_FRAMES_MAX; i++)
+        buf_free(&member_reader->contents[i]);
+    member_reader->count = 0;
 }

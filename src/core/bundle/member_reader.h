@@ -3,7 +3,7 @@
 
 #include "core/bundle/reader.h"
 
-#define CURSOR_FRAMES_MAX 4
+#define MEMBER_READER_FRAMES_MAX 4
 
 /* One thread's view, holding the frame that it read last, and those after it that idle workers
  * decoded meanwhile. Set `bundle`; the rest is zero. */
@@ -11,9 +11,10 @@ typedef struct {
     Bundle *bundle;
     size_t first, count;
     size_t last; /* of the latest member */
-    Buf contents[CURSOR_FRAMES_MAX];
-} Cursor;
+    Buf contents[MEMBER_READER_FRAMES_MAX];
+} MemberReader;
 
-/* The member at `path`. The source borrows `cursor`. */
-MUST_USE bool cursor_member(Cursor *cursor, const char *path, Source *out, Err *err);
-void cursor_free(Cursor *cursor);
+/* The member at `path`. The source borrows `member_reader`. */
+MUST_USE bool member_reader_open(MemberReader *member_reader, const char *path, Source *out,
+                                 Err *err);
+void member_reader_free(MemberReader *member_reader);

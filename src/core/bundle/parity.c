@@ -24,7 +24,7 @@ typedef struct {
     const Parity *parity;
     Byte matrix[ROWS_MAX * DATA_ROWS_MAX];
     Source bundle;
-    Canvas out;
+    RandomWriter out;
     const Sources *copies;
     Overlay *overlay;
     Progress progress;
@@ -124,7 +124,7 @@ static bool run_stripes(Coder *coder, OsTask *task, Console *console, const char
 
 static uint64_t divided_up(uint64_t total, uint64_t part) { return (total + part - 1) / part; }
 
-bool parity_write(Parity *parity, Source bundle, Canvas out, Console *console, Err *err) {
+bool parity_write(Parity *parity, Source bundle, RandomWriter out, Console *console, Err *err) {
     AUTO(buf_free) Buf header = {0};
     Coder coder = {parity, .bundle = bundle, .out = out};
     parity->size = bundle.size;
@@ -226,7 +226,7 @@ static void decode(Arena *arena, const Coder *coder, const BlockState *states, B
     combine(arena, coder->parity, square, lost, from, to);
 }
 
-static bool mend_stripe(void *context, size_t stripe, Err *err) {
+static bool repair_stripe(void *context, size_t stripe, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Coder *coder = context;
     const Parity *parity = coder->parity;
@@ -267,8 +267,8 @@ static bool mend_stripe(void *context, size_t stripe, Err *err) {
     return os_keep_going(err);
 }
 
-bool parity_mend(const Parity *parity, const Sources *copies, Overlay *overlay, Console *console,
-                 Err *err) {
+bool parity_repair(const Parity *parity, const Sources *copies, Overlay *overlay, Console *console,
+                   Err *err) {
     Coder coder = {parity, .copies = copies, .overlay = overlay};
-    return run_stripes(&coder, mend_stripe, console, "Comparing with the parity", err);
+    return run_stripes(&coder, repair_stripe, console, "Comparing with the parity", err);
 }

@@ -17,9 +17,10 @@ typedef struct {
 } Parity;
 
 /* Needs `percent`, `volume_bytes` and `head_blake2b`, and fills in the rest. */
-MUST_USE bool parity_write(Parity *parity, Source bundle, Canvas out, Console *console, Err *err);
+MUST_USE bool parity_write(Parity *parity, Source bundle, RandomWriter out, Console *console,
+                           Err *err);
 /* Fails with ERR_INTEGRITY if neither copy of its header is sound. */
 MUST_USE bool parity_open(Arena *arena, const char *path, Parity *out, Err *err);
 /* Patches each bad block of the overlay's base that the `copies` or the parity can supply. */
-MUST_USE bool parity_mend(const Parity *parity, const Sources *copies, Overlay *overlay,
-                          Console *console, Err *err);
+MUST_USE bool parity_repair(const Parity *parity, const Sources *copies, Overlay *overlay,
+                            Console *console, Err *err);

@@ -77,7 +77,7 @@ static bool eat_letters(Str *words, Str start) {
 static Str words_of(Arena *arena, const char *name) {
     static const char *const makers[] = {"nvidia", "geforce", "tesla", "grid"};
     AUTO(buf_free) Buf out = {0};
-    Str rest = str_from(text_mend(arena, str_from(name)));
+    Str rest = str_from(text_make_utf8(arena, str_from(name)));
     char last = ' ';
     for (uint32_t code = 0; utf8_next(&rest, &code);) {
         code -= code >= 0xff01 && code <= 0xff5e ? 0xfee0 : 0; /* the full-width forms */

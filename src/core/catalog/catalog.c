@@ -68,7 +68,7 @@ static bool load_families(Arena *arena, const json_t *newer, Catalog *catalog, E
     return true;
 }
 
-static TextList read_foreign(Fields *fields, json_t *groups, const char *platform) {
+static TextList read_repacked(Fields *fields, json_t *groups, const char *platform) {
     TextList names = {0};
     for (void *at = json_object_iter(groups); at; at = json_object_iter_next(groups, at)) {
         TextList group = field_text_list(fields, groups, json_object_iter_key(at));
@@ -98,8 +98,8 @@ bool catalog_load(Arena *arena, const json_t *newer, const char *platform, Catal
     if (!section_check(&fields, "python", err))
         return false;
     out->foreign_packages =
-        read_foreign(&fields, field_object(&fields, exports, "conda"), platform);
-    out->foreign_projects = read_foreign(&fields, field_object(&fields, exports, "pip"), platform);
+        read_repacked(&fields, field_object(&fields, exports, "conda"), platform);
+    out->foreign_projects = read_repacked(&fields, field_object(&fields, exports, "pip"), platform);
     out->anaconda_packages = field_text_list(&fields, exports, "anaconda");
     return section_check(&fields, "exports", err);
 }

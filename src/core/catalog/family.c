@@ -62,7 +62,8 @@ static Build read_build(Fields *fields, const json_t *row, const char *glibc) {
 static void read_caps(Fields *fields, const json_t *rows, Release *release) {
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        Cap cap = {field_text(fields, row, "requirement"), field_text(fields, row, "reason")};
+        VersionCap cap = {field_text(fields, row, "requirement"),
+                          field_text(fields, row, "reason")};
         if (dotted_compare(field_dotted(fields, row, "first"), release->series) <= 0 &&
             dotted_compare(release->series, field_dotted(fields, row, "last")) <= 0)
             VEC_PUSH(fields->arena, &release->caps, cap);

@@ -31,7 +31,7 @@ typedef struct {
     const char *glibc; /* NULL if the default will do */
     bool gpu_on_windows;
     VEC(Build) builds; /* oldest CUDA first */
-    Caps caps;
+    VersionCaps caps;
     TextList gpu_projects; /* these two are TensorFlow's */
     const char *cpu_project;
     VEC(Pair) pairs; /* PyTorch's, oldest first */

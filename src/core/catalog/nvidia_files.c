@@ -5,36 +5,37 @@
 #include "core/base/url.h"
 #include "core/catalog/section.h"
 
-static Original read_row(Fields *fields, const json_t *row) {
-    Original original = {
-        .role = (CargoRole)field_choice(fields, row, "kind", role_names, CARGO_ROLE_COUNT)};
-    field_require(fields, original.role != ROLE_NONE, "kind");
-    original.name = original.role == ROLE_COMPONENT ? field_text(fields, row, "name")
-                                                    : role_package(original.role);
-    original.version = field_dotted(fields, row, "version");
-    original.cuda = original.role == ROLE_CUDNN ? field_dotted(fields, row, "cuda") : NULL;
-    if (original.role != ROLE_MANIFEST) {
-        const char *platform = original.platform = field_text(fields, row, "platform");
+static NvidiaFile read_row(Fields *fields, const json_t *row) {
+    NvidiaFile nvidia_file = {
+        .role = (NvidiaRole)field_choice(fields, row, "kind", role_names, NVIDIA_ROLE_COUNT)};
+    field_require(fields, nvidia_file.role != ROLE_NONE, "kind");
+    nvidia_file.name = nvidia_file.role == ROLE_COMPONENT ? field_text(fields, row, "name")
+                                                          : role_package(nvidia_file.role);
+    nvidia_file.version = field_dotted(fields, row, "version");
+    nvidia_file.cuda = nvidia_file.role == ROLE_CUDNN ? field_dotted(fields, row, "cuda") : NULL;
+    if (nvidia_file.role != ROLE_MANIFEST) {
+        const char *platform = nvidia_file.platform = field_text(fields, row, "platform");
         field_require(
             fields, text_equal(platform, PLATFORM_LINUX) || text_equal(platform, PLATFORM_WINDOWS),
             "platform");
     }
-    original.url = field_text(fields, row, "url");
-    original.file = url_file_name(fields->arena, original.url);
-    field_require(
-        fields, str_has(str_from(original.url), "://") && path_is_plain_name(original.file), "url");
-    original.has_sha256 = field_optional_text(fields, row, "sha256") != NULL;
-    if (original.has_sha256)
-        original.sha256 = field_digest(fields, row, "sha256");
-    original.size = field_optional_size(fields, row, "size");
-    return original;
+    nvidia_file.url = field_text(fields, row, "url");
+    nvidia_file.file = url_file_name(fields->arena, nvidia_file.url);
+    field_require(fields,
+                  str_has(str_from(nvidia_file.url), "://") && path_is_plain_name(nvidia_file.file),
+                  "url");
+    nvidia_file.has_sha256 = field_optional_text(fields, row, "sha256") != NULL;
+    if (nvidia_file.has_sha256)
+        nvidia_file.sha256 = field_digest(fields, row, "sha256");
+    nvidia_file.size = field_optional_size(fields, row, "size");
+    return nvidia_file;
 }
 
-bool originals_load(Arena *arena, const json_t *newer, Originals *out, Err *err) {
+bool nvidia_files_load(Arena *arena, const json_t *newer, NvidiaFiles *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Fields fields = {.arena = arena};
     const json_t *root = NULL;
-    *out = (Originals){0};
+    *out = (NvidiaFiles){0};
     if (!section_load(&scratch, newer, "downloads", &root, err))
         return false;
     const json_t *rows = field_array(&fields, root, "files");
@@ -48,10 +49,11 @@ bool originals_load(Arena *arena, const json_t *newer, Originals *out, Err *err)
     return section_check(&fields, "downloads", err);
 }
 
-const Original *original_with_hash(const Originals *originals, Digest sha256) {
-    for (size_t i = 0; i < originals->len; i++)
-        if (originals->items[i].has_sha256 && digest_equal(originals->items[i].sha256, sha256))
-            return &originals->items[i];
+const NvidiaFile *nvidia_file_with_hash(const NvidiaFiles *nvidia_files, Digest sha256) {
+    for (size_t i = 0; i < nvidia_files->len; i++)
+        if (nvidia_files->items[i].has_sha256 &&
+            digest_equal(nvidia_files->items[i].sha256, sha256))
+            return &nvidia_files->items[i];
     return NULL;
 }
 
@@ -76,23 +78,24 @@ static Str stem_of(Arena *arena, const char *file) {
     return without_copy_number(name);
 }
 
-const Original *original_with_name(const Originals *originals, const char *file) {
+const NvidiaFile *nvidia_file_with_name(const NvidiaFiles *nvidia_files, const char *file) {
     AUTO(arena_free) Arena scratch = {0};
     Str stem = stem_of(&scratch, file);
-    for (size_t i = 0; i < originals->len; i++)
-        if (str_equal(stem_of(&scratch, originals->items[i].file), stem))
-            return &originals->items[i];
+    for (size_t i = 0; i < nvidia_files->len; i++)
+        if (str_equal(stem_of(&scratch, nvidia_files->items[i].file), stem))
+            return &nvidia_files->items[i];
     return NULL;
 }
 
-const char *original_label(Arena *arena, const Original *original) {
-    static const char *const titles[CARGO_ROLE_COUNT] = {[ROLE_TOOLKIT] = "the installer of CUDA",
-                                                         [ROLE_CUDNN] = "cuDNN",
-                                                         [ROLE_DRIVER] = "the driver",
-                                                         [ROLE_MANIFEST] = "the manifest of CUDA"};
-    const char *facts[][2] = {
-        {" ", original->version}, {" for CUDA ", original->cuda}, {" on ", original->platform}};
-    const char *label = titles[original->role] ? titles[original->role] : original->name;
+const char *nvidia_file_label(Arena *arena, const NvidiaFile *nvidia_file) {
+    static const char *const titles[NVIDIA_ROLE_COUNT] = {[ROLE_TOOLKIT] = "the installer of CUDA",
+                                                          [ROLE_CUDNN] = "cuDNN",
+                                                          [ROLE_DRIVER] = "the driver",
+                                                          [ROLE_MANIFEST] = "the manifest of CUDA"};
+    const char *facts[][2] = {{" ", nvidia_file->version},
+                              {" for CUDA ", nvidia_file->cuda},
+                              {" on ", nvidia_file->platform}};
+    const char *label = titles[nvidia_file->role] ? titles[nvidia_file->role] : nvidia_file->name;
     for (size_t i = 0; i < COUNT(facts); i++)
         if (facts[i][1])
             label = str_format(arena, "%s%s%s", label, facts[i][0], facts[i][1]);

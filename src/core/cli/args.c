@@ -25,42 +25,44 @@ Options args_options(Arena *arena, const Command *command) {
     return all;
 }
 
-TextList call_values(const Call *call, const char *option) {
-    const TextList *values = map_get(&call->options, str_from(option));
+TextList cli_values(const CommandContext *cli, const char *option) {
+    const TextList *values = map_get(&cli->options, str_from(option));
     return values ? *values : (TextList){0};
 }
 
-const char *call_value(const Call *call, const char *option) {
-    TextList values = call_values(call, option);
+const char *cli_value(const CommandContext *cli, const char *option) {
+    TextList values = cli_values(cli, option);
     return values.len ? values.items[0] : NULL;
 }
 
-bool call_has(const Call *call, const char *option) { return call_value(call, option) != NULL; }
-
-bool call_hint_example(const Call *call, Err *err) {
-    return err_hint(err, "for example: %s %s %s", call->program, call->command->name,
-                    call->command->example);
+bool cli_has(const CommandContext *cli, const char *option) {
+    return cli_value(cli, option) != NULL;
 }
 
-static bool hint_help(const Call *call, Err *err) {
-    return err_hint(err, "`%s %s --help` lists the options", call->program, call->command->name);
+bool cli_hint_example(const CommandContext *cli, Err *err) {
+    return err_hint(err, "for example: %s %s %s", cli->program, cli->command->name,
+                    cli->command->example);
 }
 
-static bool takes_percent(const Call *call, const char *name) {
-    Options options = args_options(call->arena, call->command);
+static bool hint_help(const CommandContext *cli, Err *err) {
+    return err_hint(err, "`%s %s --help` lists the options", cli->program, cli->command->name);
+}
+
+static bool takes_percent(const CommandContext *cli, const char *name) {
+    Options options = args_options(cli->arena, cli->command);
     for (size_t i = 0; i < options.len; i++)
         if (text_equal(options.items[i]->name, name))
             return text_equal(options.items[i]->value, "PERCENT");
     return false;
 }
 
-bool call_number(const Call *call, const char *option, uint64_t least, uint64_t most, uint64_t *out,
-                 Err *err) {
-    const char *typed = call_value(call, option);
+bool cli_number(const CommandContext *cli, const char *option, uint64_t least, uint64_t most,
+                uint64_t *out, Err *err) {
+    const char *typed = cli_value(cli, option);
     Str digits = str_trim(str_from(typed));
     if (!typed)
         return true;
-    if (takes_percent(call, option))
+    if (takes_percent(cli, option))
         str_eat_end(&digits, "%");
     return (str_to_u64(digits, out) && *out >= least && *out <= most) ||
            err_set(err, ERR_INPUT,
@@ -68,8 +70,8 @@ bool call_number(const Call *call, const char *option, uint64_t least, uint64_t 
                    least, most, typed);
 }
 
-static const Option *find_option(const Call *call, Str typed, Err *err) {
-    Options options = args_options(call->arena, call->command);
+static const Option *find_option(const CommandContext *cli, Str typed, Err *err) {
+    Options options = args_options(cli->arena, cli->command);
     TextList names = {0};
     Str name = typed;
     bool is_long = str_eat(&name, "--");
@@ -77,21 +79,21 @@ static const Option *find_option(const Call *call, Str typed, Err *err) {
         const Option *option = options.items[i];
         if (is_long ? str_is(name, option->name) : typed.len == 2 && typed.ptr[1] == option->letter)
             return option;
-        list_add(call->arena, &names, option->name);
+        list_add(cli->arena, &names, option->name);
     }
     const char *near = text_suggest(name, names.items, names.len);
-    err_set(err, ERR_INPUT, "%s has no option %.*s", call->command->name, STR_ARG(typed));
+    err_set(err, ERR_INPUT, "%s has no option %.*s", cli->command->name, STR_ARG(typed));
     if (near)
         err_hint(err, "did you mean --%s?", near);
     else
-        hint_help(call, err);
+        hint_help(cli, err);
     return NULL;
 }
 
-static bool take_option(const TextList *words, size_t *at, Call *call, Err *err) {
+static bool take_option(const TextList *words, size_t *at, CommandContext *cli, Err *err) {
     Str typed, attached;
     bool has_attached = str_cut(str_from(words->items[*at]), "=", &typed, &attached);
-    const Option *option = find_option(call, typed, err);
+    const Option *option = find_option(cli, typed, err);
     if (!option)
         return false;
     const char *value = has_attached ? attached.ptr : "";
@@ -101,47 +103,46 @@ static bool take_option(const TextList *words, size_t *at, Call *call, Err *err)
     if (option->value ? !value[0] : has_attached) {
         err_set(err, ERR_INPUT, "--%s takes %s", option->name,
                 option->value ? option->value : "no value");
-        return hint_help(call, err);
+        return hint_help(cli, err);
     }
-    TextList *values = map_get(&call->options, str_from(option->name));
+    TextList *values = map_get(&cli->options, str_from(option->name));
     if (values && option->value && !option->repeats) {
         err_set(err, ERR_INPUT, "--%s is given twice", option->name);
         return err_hint(err, "leave one of them out");
     }
     if (!values) {
-        values = ARENA_NEW(call->arena, TextList, 1);
-        map_put(call->arena, &call->options, str_from(option->name), values);
+        values = ARENA_NEW(cli->arena, TextList, 1);
+        map_put(cli->arena, &cli->options, str_from(option->name), values);
     }
-    list_add(call->arena, values, os_plain_path(call->arena, value));
+    list_add(cli->arena, values, os_plain_path(cli->arena, value));
     return true;
 }
 
-bool args_parse(const TextList *words, Call *call, Err *err) {
-    const Command *command = call->command;
+bool args_parse(const TextList *words, CommandContext *cli, Err *err) {
+    const Command *command = cli->command;
     bool options_ended = false;
     for (size_t at = 0; at < words->len; at++) {
         const char *word = words->items[at];
         if (!options_ended && text_equal(word, "--")) {
             options_ended = true;
         } else if (options_ended || word[0] != '-' || !word[1]) {
-            bool is_passed_on = command->runs_command && call->operands.len > 0;
-            list_add(call->arena, &call->operands,
-                     is_passed_on ? word : os_plain_path(call->arena, word));
-            options_ended = options_ended || (command->runs_command && call->operands.len > 1);
-        } else if (!take_option(words, &at, call, err)) {
+            bool is_passed_on = command->runs_command && cli->operands.len > 0;
+            list_add(cli->arena, &cli->operands,
+                     is_passed_on ? word : os_plain_path(cli->arena, word));
+            options_ended = options_ended || (command->runs_command && cli->operands.len > 1);
+        } else if (!take_option(words, &at, cli, err)) {
             return false;
         }
     }
-    size_t count = call->operands.len;
-    if (call_has(call, "help") ||
-        (count >= command->min_operands && count <= command->max_operands))
+    size_t count = cli->operands.len;
+    if (cli_has(cli, "help") || (count >= command->min_operands && count <= command->max_operands))
         return true;
     if (count > command->max_operands)
         err_set(err, ERR_INPUT, "%s did not expect '%s'", command->name,
-                call->operands.items[command->max_operands]);
+                cli->operands.items[command->max_operands]);
     else
         err_set(err, ERR_INPUT, "%s needs %s", command->name, command->usage);
-    return call_hint_example(call, err);
+    return cli_hint_example(cli, err);
 }
 
 static void add_option_help(Arena *arena, Buf *out, const Option *option) {

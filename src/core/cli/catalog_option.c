@@ -36,13 +36,13 @@ static bool add_folder(Arena *arena, const char *folder, json_t *newer, Err *err
     return err_hint(err, "name a copy of gapcrate's recipes/catalog/, or one file of it");
 }
 
-bool call_newer_catalog(Call *call, const json_t **out, Err *err) {
-    TextList paths = call_values(call, "catalog");
-    json_t *newer = json_keep(call->arena, json_object());
+bool cli_newer_catalog(CommandContext *cli, const json_t **out, Err *err) {
+    TextList paths = cli_values(cli, "catalog");
+    json_t *newer = json_keep(cli->arena, json_object());
     *out = newer;
     for (size_t i = 0; i < paths.len; i++) {
         bool is_folder = os_stat(paths.items[i]).kind == OS_DIRECTORY;
-        if (!(is_folder ? add_folder : add_file)(call->arena, paths.items[i], newer, err))
+        if (!(is_folder ? add_folder : add_file)(cli->arena, paths.items[i], newer, err))
             return false;
     }
     return true;

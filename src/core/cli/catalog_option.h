@@ -6,4 +6,4 @@
 extern const Option catalog_options[];
 
 /* The sections that the option names, for section_load. `*out` is an empty object without it. */
-MUST_USE bool call_newer_catalog(Call *call, const json_t **out, Err *err);
+MUST_USE bool cli_newer_catalog(CommandContext *cli, const json_t **out, Err *err);

@@ -25,44 +25,45 @@ static const Command *find_command(Arena *arena, const Program *program, const c
     return NULL;
 }
 
-static bool show_help(const Program *program, const Command *command, FILE *stream, Call *call) {
+static bool show_help(const Program *program, const Command *command, FILE *stream,
+                      CommandContext *cli) {
     AUTO(buf_free) Buf text = {0};
     args_help(&text, program, command);
     os_print(stream, buf_text(&text));
-    call->json = false;
+    cli->json = false;
     return true;
 }
 
-static bool dispatch(const Program *program, TextList words, Call *call, Err *err) {
+static bool dispatch(const Program *program, TextList words, CommandContext *cli, Err *err) {
     if (words.len == 0) {
-        show_help(program, NULL, stderr, call);
+        show_help(program, NULL, stderr, cli);
         return err_set(err, ERR_INPUT, "no command was given");
     }
     const char *first = words.items[0];
     if (text_equal(first, "--version") || text_equal(first, "-V")) {
-        console_result(call->console, "%s " GAPCRATE_VERSION, program->name);
+        console_result(cli->console, "%s " GAPCRATE_VERSION, program->name);
         return true;
     }
     bool wants_help =
         text_equal(first, "--help") || text_equal(first, "-h") || text_equal(first, "help");
     if (wants_help && words.len == 1)
-        return show_help(program, NULL, stdout, call);
-    call->json = list_has(&words, "--json"); /* so that a usage error is JSON too */
-    const Command *command = find_command(call->arena, program, words.items[wants_help], err);
+        return show_help(program, NULL, stdout, cli);
+    cli->json = list_has(&words, "--json"); /* so that a usage error is JSON too */
+    const Command *command = find_command(cli->arena, program, words.items[wants_help], err);
     TextList rest = {words.items + 1, words.len - 1, 0};
-    call->command = command;
-    if (!command || (!wants_help && !args_parse(&rest, call, err)))
+    cli->command = command;
+    if (!command || (!wants_help && !args_parse(&rest, cli, err)))
         return false;
-    if (wants_help || call_has(call, "help"))
-        return show_help(program, command, stdout, call);
-    call->json = call_has(call, "json");
-    call->console->quiet = call_has(call, "quiet");
-    call->console->no_results = call->console->quiet || call->json;
+    if (wants_help || cli_has(cli, "help"))
+        return show_help(program, command, stdout, cli);
+    cli->json = cli_has(cli, "json");
+    cli->console->quiet = cli_has(cli, "quiet");
+    cli->console->no_results = cli->console->quiet || cli->json;
     uint64_t threads = UINT16_MAX;
-    if (!call_number(call, "threads", 1, UINT16_MAX, &threads, err))
+    if (!cli_number(cli, "threads", 1, UINT16_MAX, &threads, err))
         return false;
     os_limit_workers(threads);
-    return command->run(call, err);
+    return command->run(cli, err);
 }
 
 static json_t *error_to_json(const Err *err) {
@@ -89,33 +90,33 @@ static void print_json(const json_t *result) {
 
 int program_main(const Program *program, int argc, char **argv) {
     AUTO(arena_free) Arena arena = {0};
-    Call call = {
+    CommandContext cli = {
         .arena = &arena, .program = program->name, .result = json_keep(&arena, json_object())};
     Err err = {0};
     os_init();
-    call.console = console_new(&arena);
-    call.words = os_arguments(&arena, argc, argv);
-    bool is_guided = program->guide && os_has_own_window() &&
-                     (call.words.len == 0 ||
-                      (call.words.len == 1 && os_stat(call.words.items[0]).kind == OS_FILE));
-    bool done = hash_init(&err) && (!is_guided || program->guide(&call, &call.words, &err)) &&
-                dispatch(program, call.words, &call, &err);
-    if (!done && err.kind == ERR_INTEGRITY && call.volumes)
-        volumes_explain(call.volumes, &err);
+    cli.console = console_new(&arena);
+    cli.words = os_arguments(&arena, argc, argv);
+    bool uses_wizard =
+        program->wizard && os_has_own_window() &&
+        (cli.words.len == 0 || (cli.words.len == 1 && os_stat(cli.words.items[0]).kind == OS_FILE));
+    bool done = hash_init(&err) && (!uses_wizard || program->wizard(&cli, &cli.words, &err)) &&
+                dispatch(program, cli.words, &cli, &err);
+    if (!done && err.kind == ERR_INTEGRITY && cli.volumes)
+        volumes_explain(cli.volumes, &err);
     if (!done && os_interrupted())
         err_set(&err, ERR_OTHER, "interrupted; nothing was left half-made");
     if (!done) {
-        console_error(call.console, &err);
-        json_put(call.result, "error", error_to_json(&err));
+        console_error(cli.console, &err);
+        json_put(cli.result, "error", error_to_json(&err));
     }
-    if (call.json)
-        print_json(call.result);
+    if (cli.json)
+        print_json(cli.result);
     if (done && (fflush(stdout) != 0 || ferror(stdout))) {
         done = err_set(&err, ERR_OTHER, "cannot write the result to standard output");
-        console_error(call.console, &err);
+        console_error(cli.console, &err);
     }
-    if (is_guided) {
-        console_status(call.console, "Press a key to close this window.");
+    if (uses_wizard) {
+        console_status(cli.console, "Press a key to close this window.");
         os_wait_for_key();
     }
     return done ? 0 : (int)err.kind;

@@ -23,41 +23,41 @@ typedef struct {
     Arena *arena;
     Console *console;
     const char *program;
-    const Command *command; /* NULL until it is known, as in a guide */
+    const Command *command; /* NULL until it is known, as in the wizard */
     TextList words;         /* all that follows the program's name */
     TextList operands;
     Map options; /* each a TextList */
     bool json;
     json_t *result;      /* an object, printed with --json whether the command fails or not */
     const char *volumes; /* the bundle that is being read from volumes, or NULL */
-} Call;
+} CommandContext;
 
 struct Command {
     const char *name, *usage, *about, *example;
     size_t min_operands, max_operands;
     bool runs_command; /* options end at the second operand, as well as at "--" */
     const Option *options[7];
-    bool (*run)(Call *call, Err *err);
+    bool (*run)(CommandContext *cli, Err *err);
 };
 
 typedef struct {
     const char *name, *about;
     const Command *const *commands; /* ends with NULL */
     /* For a program in a window of its own: asks what to do, and gives the words. May be NULL. */
-    bool (*guide)(Call *call, TextList *words, Err *err);
+    bool (*wizard)(CommandContext *cli, TextList *words, Err *err);
 } Program;
 
 /* NULL if the option was not given. */
-const char *call_value(const Call *call, const char *option);
-TextList call_values(const Call *call, const char *option);
-bool call_has(const Call *call, const char *option);
+const char *cli_value(const CommandContext *cli, const char *option);
+TextList cli_values(const CommandContext *cli, const char *option);
+bool cli_has(const CommandContext *cli, const char *option);
 
 /* Leaves `*out` alone if the option was not given. Fails with ERR_INPUT. */
-MUST_USE bool call_number(const Call *call, const char *option, uint64_t least, uint64_t most,
-                          uint64_t *out, Err *err);
+MUST_USE bool cli_number(const CommandContext *cli, const char *option, uint64_t least,
+                         uint64_t most, uint64_t *out, Err *err);
 
 /* Ends a usage error with the command's example as its hint. Always false. */
-bool call_hint_example(const Call *call, Err *err);
+bool cli_hint_example(const CommandContext *cli, Err *err);
 
 /* The whole of a main function. */
 int program_main(const Program *program, int argc, char **argv);

@@ -13,54 +13,55 @@ const Option trust_options[] = {
     {0},
 };
 
-bool call_trust(Call *call, TrustPolicy policy, Trust *out, Err *err) {
-    TextList named = call_values(call, "pubkey");
-    return trust_load(call->arena, &named, policy, call->console, out, err) &&
-           call_number(call, "require-signers", 1, SIGNATURES_MAX, &out->required_signers, err);
+bool cli_trust(CommandContext *cli, TrustPolicy policy, Trust *out, Err *err) {
+    TextList named = cli_values(cli, "pubkey");
+    return trust_load(cli->arena, &named, policy, cli->console, out, err) &&
+           cli_number(cli, "require-signers", 1, SIGNATURES_MAX, &out->required_signers, err);
 }
 
-bool call_open_bundle_at(Call *call, const char *path, TrustPolicy policy, Bundle *out, Err *err) {
+bool cli_open_bundle_at(CommandContext *cli, const char *path, TrustPolicy policy, Bundle *out,
+                        Err *err) {
     Trust trust;
-    call->volumes = NULL;
-    if (!call_trust(call, policy, &trust, err) || !bundle_open(call->arena, path, &trust, out, err))
+    cli->volumes = NULL;
+    if (!cli_trust(cli, policy, &trust, err) || !bundle_open(cli->arena, path, &trust, out, err))
         return false;
-    call->volumes = out->volume_bytes ? out->stem : NULL;
-    call_report_signed(call, &out->manifest, &out->signer);
+    cli->volumes = out->volume_bytes ? out->stem : NULL;
+    cli_report_signed(cli, &out->manifest, &out->signer);
     return true;
 }
 
-bool call_open_bundle(Call *call, TrustPolicy policy, Bundle *out, Err *err) {
-    return call_open_bundle_at(call, call->operands.items[0], policy, out, err);
+bool cli_open_bundle(CommandContext *cli, TrustPolicy policy, Bundle *out, Err *err) {
+    return cli_open_bundle_at(cli, cli->operands.items[0], policy, out, err);
 }
 
-void call_track(Call *call, Bundle *bundle, const char *verb) {
-    bundle->progress = ARENA_NEW(call->arena, Progress, 1);
-    progress_start(bundle->progress, call->console, verb, manifest_stored_size(&bundle->manifest));
+void cli_track(CommandContext *cli, Bundle *bundle, const char *verb) {
+    bundle->progress = ARENA_NEW(cli->arena, Progress, 1);
+    progress_start(bundle->progress, cli->console, verb, manifest_stored_size(&bundle->manifest));
 }
 
-bool call_check_bundle(Call *call, Bundle *bundle, Err *err) {
-    call_track(call, bundle, "Checking");
+bool cli_check_bundle(CommandContext *cli, Bundle *bundle, Err *err) {
+    cli_track(cli, bundle, "Checking");
     if (!bundle_check_rest(bundle, err))
         return false;
     progress_finish(bundle->progress);
     return true;
 }
 
-void call_report_signed(Call *call, const Manifest *manifest, const Signer *signer) {
+void cli_report_signed(CommandContext *cli, const Manifest *manifest, const Signer *signer) {
     json_t *object = json_object();
     json_put_text(object, "key_id", key_id(&signer->key).text);
     json_put_text(object, "fingerprint", key_fingerprint(&signer->key).text);
     json_put(object, "trusted", json_boolean(signer->trusted));
-    json_put_text(call->result, "name", manifest->name);
-    json_put(call->result, "signer", object);
-    json_put(call->result, "trusted_signers", json_size(signer->trusted_count));
+    json_put_text(cli->result, "name", manifest->name);
+    json_put(cli->result, "signer", object);
+    json_put(cli->result, "trusted_signers", json_size(signer->trusted_count));
 }
 
-void call_show_summary(Call *call, const Bundle *bundle) {
+void cli_show_summary(CommandContext *cli, const Bundle *bundle) {
     const Manifest *manifest = &bundle->manifest;
     const Needs *needs = &manifest->needs;
-    const char *stack = stack_summary(call->arena, &manifest->stack);
-    Console *console = call->console;
+    const char *stack = stack_summary(cli->arena, &manifest->stack);
+    Console *console = cli->console;
     console_result(console, "Name:      %s (serial %" PRIu64 ")", manifest->name, manifest->serial);
     if (manifest->base.name)
         console_result(console, "Updates:   %s (serial %" PRIu64 "), and installs only over that",
@@ -71,7 +72,7 @@ void call_show_summary(Call *call, const Bundle *bundle) {
                    needs->glibc ? ", glibc " : "", needs->glibc ? needs->glibc : "");
     if (needs->cpu_features.len > 0)
         console_result(console, "           a CPU with %s",
-                       list_join(call->arena, &needs->cpu_features, ", "));
+                       list_join(cli->arena, &needs->cpu_features, ", "));
     if (needs->python)
         console_result(console, "           its own Python %s, named with --python", needs->python);
     console_result(console, "Size:      %s; installed, %s in %" PRIu64 " files",
@@ -94,7 +95,7 @@ void call_show_summary(Call *call, const Bundle *bundle) {
     for (size_t i = 0; i < manifest->notes.len; i++)
         console_result(
             console, "Note:      %s",
-            str_replace(call->arena, str_from(manifest->notes.items[i]), "\n", "\n           "));
+            str_replace(cli->arena, str_from(manifest->notes.items[i]), "\n", "\n           "));
 }
 
 bool check_has_packages(const Bundle *bundle, const char *purpose, Err *err) {
@@ -108,10 +109,10 @@ bool check_has_packages(const Bundle *bundle, const char *purpose, Err *err) {
 }
 
 bool read_bundled_lock(Arena *arena, Bundle *bundle, Lock *out, Err *err) {
-    AUTO(cursor_free) Cursor cursor = {.bundle = bundle};
+    AUTO(member_reader_free) MemberReader member_reader = {.bundle = bundle};
     Source member;
     Str text;
-    if (!cursor_member(&cursor, LOCK_NAME, &member, err))
+    if (!member_reader_open(&member_reader, LOCK_NAME, &member, err))
         return false;
     if (member.size > LIMIT_DOCUMENT_BYTES)
         return err_set(err, ERR_INTEGRITY, "its lock is larger than the limit of 64 MiB");

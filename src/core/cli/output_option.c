@@ -5,10 +5,11 @@
 #include "core/bundle/own_files.h"
 #include "core/os/dir.h"
 
-bool call_check_not_input(Call *call, const char *output, const TextList *inputs, Err *err) {
+bool cli_check_not_input(CommandContext *cli, const char *output, const TextList *inputs,
+                         Err *err) {
     for (size_t i = 0; i < inputs->len; i++) {
-        if (text_equal(os_absolute_path(call->arena, output),
-                       os_absolute_path(call->arena, inputs->items[i]))) {
+        if (text_equal(os_absolute_path(cli->arena, output),
+                       os_absolute_path(cli->arena, inputs->items[i]))) {
             err_set(err, ERR_INPUT, "the output would replace the input, '%s'", output);
             return err_hint(err, "name another file with -o");
         }
@@ -37,27 +38,28 @@ bool output_check_text(const char *path, const TextKind *kind, Err *err) {
     return err_hint(err, "name another file with -o");
 }
 
-void call_report_written(Call *call, const char *path) {
+void cli_report_written(CommandContext *cli, const char *path) {
     if (os_stat(path).kind != OS_SPECIAL)
-        console_result(call->console, "Wrote %s", path);
+        console_result(cli->console, "Wrote %s", path);
 }
 
-bool call_write_text(Call *call, const char *path, Str text, const TextKind *kind, Err *err) {
+bool cli_write_text(CommandContext *cli, const char *path, Str text, const TextKind *kind,
+                    Err *err) {
     AUTO(os_temp_discard) OsTemp temp = {0};
     if (text_equal(path, "-")) {
-        json_put_text(call->result, "text", str_copy(call->arena, text));
-        if (!call->json)
+        json_put_text(cli->result, "text", str_copy(cli->arena, text));
+        if (!cli->json)
             fwrite(text.ptr, 1, text.len, stdout);
         return true;
     }
     /* A link, such as /dev/stdout, stays one. */
-    const char *real = os_absolute_path(call->arena, path);
+    const char *real = os_absolute_path(cli->arena, path);
     bool replaces = os_lstat(real).kind != OS_MISSING;
-    if (!output_check_text(path, kind, err) || !os_make_dirs(path_parent(call->arena, real), err) ||
+    if (!output_check_text(path, kind, err) || !os_make_dirs(path_parent(cli->arena, real), err) ||
         !os_temp_open(&temp, real, OS_MODE_PLAIN, err) || !os_file_write(&temp.file, text, err) ||
         !(replaces ? os_temp_commit : os_temp_commit_new)(&temp, err))
         return false;
-    json_put_text(call->result, "file", path);
-    call_report_written(call, path);
+    json_put_text(cli->result, "file", path);
+    cli_report_written(cli, path);
     return true;
 }

@@ -30,7 +30,7 @@ typedef struct {
     bz_stream bz;
     int result;
     bool is_running;
-} Part;
+} Bzip2Part;
 
 struct Bzip2Blocks {
     Buf pending;
@@ -38,14 +38,14 @@ struct Bzip2Blocks {
     char level;            /* zero before a header */
     uint32_t crc;          /* of the stream's blocks so far */
     bool has_stream, has_failed;
-    Part parts[BATCH_MAX];
+    Bzip2Part parts[BATCH_MAX];
     size_t count, turn;
     bool is_decoded, is_given;
 };
 
 Bzip2Blocks *bzip2_blocks_new(void) { return memory_check(calloc(1, sizeof(Bzip2Blocks))); }
 
-static void stop(Part *part) {
+static void stop(Bzip2Part *part) {
     if (part->is_running)
         BZ2_bzDecompressEnd(&part->bz);
     part->is_running = false;
@@ -113,7 +113,7 @@ static BlocksResult find_part(Bzip2Blocks *blocks) {
         return BLOCKS_DAMAGED;
     if (mark == BLOCK_MARK && !find_mark(bytes, &blocks->searched))
         return BLOCKS_WANT_INPUT;
-    Part *part = &blocks->parts[blocks->count++];
+    Bzip2Part *part = &blocks->parts[blocks->count++];
     part->is_end = mark == END_MARK;
     part->level = blocks->level;
     part->crc = (uint32_t)bits_at(bytes, blocks->at + MARK_BITS, CRC_BITS);
@@ -132,7 +132,7 @@ static void put_bits(Buf *out, uint64_t *at, uint64_t value, size_t count) {
     }
 }
 
-static void make_stream(const Buf *pending, Part *part) {
+static void make_stream(const Buf *pending, Bzip2Part *part) {
     const unsigned char *from = (const unsigned char *)pending->ptr + part->start / 8;
     size_t whole = (part->end - part->start) / 8, rest = (part->end - part->start) % 8;
     part->stream.len = 0;
@@ -146,7 +146,7 @@ static void make_stream(const Buf *pending, Part *part) {
     put_bits(&part->stream, &at, part->crc, CRC_BITS);
 }
 
-static void decode_more(Part *part) {
+static void decode_more(Bzip2Part *part) {
     part->output.len = 0;
     part->bz.next_out = buf_extend(&part->output, OUTPUT_BYTES);
     part->bz.avail_out = OUTPUT_BYTES;
@@ -160,7 +160,7 @@ static void decode_more(Part *part) {
 
 static bool start_part(void *context, size_t index, Err *err) {
     Bzip2Blocks *blocks = context;
-    Part *part = &blocks->parts[index];
+    Bzip2Part *part = &blocks->parts[index];
     (void)err;
     if (part->is_end)
         return true;
@@ -187,7 +187,7 @@ static void end_batch(Bzip2Blocks *blocks) {
 /* BLOCKS_WANT_INPUT means that the batch is used up. */
 static BlocksResult give(Bzip2Blocks *blocks, Str *out) {
     for (; blocks->turn < blocks->count; blocks->turn++, blocks->is_given = false) {
-        Part *part = &blocks->parts[blocks->turn];
+        Bzip2Part *part = &blocks->parts[blocks->turn];
         if (part->is_end) {
             if (part->crc != blocks->crc)
                 return BLOCKS_DAMAGED;

@@ -14,14 +14,14 @@
 
 #define BUFFER_BYTES (128 * KIB)
 
-typedef enum { STEP_MORE, STEP_END, STEP_FAILED } Step;
+typedef enum { STEP_MORE, STEP_END, STEP_FAILED } DecodeStep;
 
 typedef struct {
     const char *name;
     bool repeats; /* another stream of the same kind may follow, as parallel compressors write */
     bool (*start)(CodecState *state);
     /* Consumes from `state->input` and sets `state->output.len`. */
-    Step (*step)(CodecState *state);
+    DecodeStep (*step)(CodecState *state);
     void (*stop)(CodecState *state);
 } CodecOps;
 
@@ -42,7 +42,8 @@ struct CodecState {
     char input_bytes[BUFFER_BYTES], output_bytes[BUFFER_BYTES];
 };
 
-static Step account(CodecState *state, size_t input_left, size_t room_left, bool ended, bool fine) {
+static DecodeStep account(CodecState *state, size_t input_left, size_t room_left, bool ended,
+                          bool fine) {
     state->input = str_skip(state->input, state->input.len - input_left);
     state->output = (Str){state->output_bytes, BUFFER_BYTES - room_left};
     return ended ? STEP_END : fine ? STEP_MORE : STEP_FAILED;
@@ -50,7 +51,7 @@ static Step account(CodecState *state, size_t input_left, size_t room_left, bool
 
 static bool start_none(CodecState *state) { return state != NULL; }
 
-static Step step_none(CodecState *state) {
+static DecodeStep step_none(CodecState *state) {
     state->output = state->input;
     state->input = STR("");
     return state->read == state->source.size ? STEP_END : STEP_MORE;
@@ -64,7 +65,7 @@ static bool start_deflate(CodecState *state) {
     return true;
 }
 
-static Step step_deflate(CodecState *state) {
+static DecodeStep step_deflate(CodecState *state) {
     struct inflate_state *z = state->as.deflate;
     z->next_in = (uint8_t *)state->input.ptr;
     z->avail_in = (uint32_t)state->input.len;
@@ -84,7 +85,7 @@ static bool start_gzip(CodecState *state) {
 static bool is_padding(char c) { return c == 0; }
 
 /* A tar that writes to a pipe pads its output with zeros. */
-static Step step_gzip(CodecState *state) {
+static DecodeStep step_gzip(CodecState *state) {
     z_stream *z = &state->as.gzip;
     if (z->total_in == 0 && str_take_while(&state->input, is_padding).len > 0)
         return STEP_END;
@@ -104,7 +105,7 @@ static bool start_bzip2(CodecState *state) {
     return true;
 }
 
-static Step step_bzip2(CodecState *state) {
+static DecodeStep step_bzip2(CodecState *state) {
     Str output = STR("");
     BlocksResult result = bzip2_blocks_next(state->as.bzip2, &state->input,
                                             state->read == state->source.size, &output);
@@ -118,7 +119,7 @@ static bool start_xz(CodecState *state) {
     return lzma_stream_decoder(&state->as.xz, state->window + MIB, 0) == LZMA_OK;
 }
 
-static Step step_xz(CodecState *state) {
+static DecodeStep step_xz(CodecState *state) {
     lzma_stream *xz = &state->as.xz;
     if (xz->total_in == 0 && str_take_while(&state->input, is_padding).len > 0)
         return STEP_END; /* the format's own "stream padding" */
@@ -141,7 +142,7 @@ static bool start_zstd(CodecState *state) {
     return !ZSTD_isError(ZSTD_DCtx_setParameter(state->as.zstd, ZSTD_d_windowLogMax, window_log));
 }
 
-static Step step_zstd(CodecState *state) {
+static DecodeStep step_zstd(CodecState *state) {
     ZSTD_inBuffer in = {state->input.ptr, state->input.len, 0};
     ZSTD_outBuffer out = {state->output_bytes, BUFFER_BYTES, 0};
     size_t result = ZSTD_decompressStream(state->as.zstd, &out, &in);
@@ -170,7 +171,7 @@ bool decoder_open(Decoder *decoder, Source member, const Stream *stream, Err *er
     Stream outer = stream_of(stream->within);
     state->source.size = stream->size;
     return decoder_open(&state->outer, member, &outer, err) &&
-           decoder_pour(&state->outer, stream->offset, (Sink){0}, err);
+           decoder_copy(&state->outer, stream->offset, (Sink){0}, err);
 }
 
 static void stop(CodecState *state) {
@@ -201,7 +202,7 @@ static bool advance(Decoder *decoder, Err *err) {
             return err_set(err, ERR_OTHER, "the %s decoder could not start", state->ops->name);
     }
     size_t offered = state->input.len;
-    Step step = state->ops->step(state);
+    DecodeStep step = state->ops->step(state);
     if (step == STEP_FAILED)
         return err_set(err, ERR_INTEGRITY, "its %s data is damaged", state->ops->name);
     if (step == STEP_END) {
@@ -226,7 +227,7 @@ bool decoder_next(Decoder *decoder, uint64_t limit, Str *out, Err *err) {
     return true;
 }
 
-bool decoder_pour(Decoder *decoder, uint64_t count, Sink sink, Err *err) {
+bool decoder_copy(Decoder *decoder, uint64_t count, Sink sink, Err *err) {
     for (Str chunk; count > 0; count -= chunk.len) {
         if (!decoder_next(decoder, count, &chunk, err))
             return false;

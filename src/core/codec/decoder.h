@@ -17,7 +17,7 @@ MUST_USE bool decoder_open(Decoder *decoder, Source member, const Stream *stream
 /* Gives up to `limit` bytes, valid until the next call. Empty only at the stream's end. */
 MUST_USE bool decoder_next(Decoder *decoder, uint64_t limit, Str *out, Err *err);
 /* Passes exactly `count` bytes to `sink`; a sink with no `write` drops them. */
-MUST_USE bool decoder_pour(Decoder *decoder, uint64_t count, Sink sink, Err *err);
+MUST_USE bool decoder_copy(Decoder *decoder, uint64_t count, Sink sink, Err *err);
 /* Drops the rest, so that the checksum at its end is seen. */
 MUST_USE bool decoder_drain(Decoder *decoder, Err *err);
 void decoder_close(Decoder *decoder);

@@ -55,31 +55,31 @@ static uint64_t script_lines(Str script) {
 static bool is_zero_digit(char c) { return c == '0'; }
 
 /* The makeself 1.6 of NVIDIA's drivers sums all but the first three lines, not just the payload. */
-static void find_sum(Arena *arena, Str start, uint64_t size, Shape *shape) {
+static void find_sum(Arena *arena, Str start, uint64_t size, FileType *type) {
     Str script = str_head(start, SCRIPT_BYTES), rest = start, line;
     Str md5 = shell_value(script, "\nMD5=");
-    shape->summed = shape->payload;
+    type->summed = type->payload;
     if (str_has(script, "md5sum=`tail -n +4 ")) {
         for (int i = 0; i < 3; i++)
             str_next(&rest, '\n', &line);
-        shape->summed = (Packing){start.len - rest.len, size - (start.len - rest.len)};
+        type->summed = (Packing){start.len - rest.len, size - (start.len - rest.len)};
     }
-    if (md5.len == MD5_DIGITS && !str_all(md5, is_zero_digit) && shape->summed.size > 0)
-        shape->md5 = str_copy(arena, md5);
+    if (md5.len == MD5_DIGITS && !str_all(md5, is_zero_digit) && type->summed.size > 0)
+        type->md5 = str_copy(arena, md5);
 }
 
-static Shape makeself_shape(Arena *arena, Str start) {
+static FileType makeself_type(Arena *arena, Str start) {
     Str script = str_head(start, SCRIPT_BYTES), rest = start, line;
-    Shape shape = {SHAPE_MAKESELF, .label = str_copy(arena, shell_value(script, "\nlabel="))};
+    FileType type = {FILE_TYPE_MAKESELF, .label = str_copy(arena, shell_value(script, "\nlabel="))};
     uint64_t lines = script_lines(script), size = 0;
     if (lines == 0 || !str_to_u64(shell_value(script, "\nfilesizes="), &size) ||
         size > LIMIT_BUNDLE_BYTES)
-        return shape;
+        return type;
     while (lines > 0 && str_next(&rest, '\n', &line))
         lines--;
-    shape.payload = (Packing){.offset = start.len - rest.len, .size = size};
-    shape.is_readable = find_codec(rest, &shape.payload.codec);
-    return shape;
+    type.payload = (Packing){.offset = start.len - rest.len, .size = size};
+    type.is_readable = find_codec(rest, &type.payload.codec);
+    return type;
 }
 
 /* The header's checksum tells it from the same bytes in a program that looks for it (7zFormat.txt).
@@ -104,31 +104,31 @@ static bool find_seven_zip(Str start, Packing *out) {
     }
 }
 
-Shape shape_of_start(Arena *arena, Str start, uint64_t size) {
+FileType file_type_of_start(Arena *arena, Str start, uint64_t size) {
     Str script = str_head(start, SCRIPT_BYTES);
-    Shape shape = {.payload.size = size};
+    FileType type = {.payload.size = size};
     if (str_starts(start, "#!") && str_has(script, "\nlabel=") &&
         (str_has(script, "\nfilesizes=") || str_has(script, "\nskip="))) {
-        shape = makeself_shape(arena, start);
-        find_sum(arena, start, size, &shape);
-        return shape;
+        type = makeself_type(arena, start);
+        find_sum(arena, start, size, &type);
+        return type;
     }
-    if (find_codec(start, &shape.payload.codec))
-        shape.kind = SHAPE_TAR;
+    if (find_codec(start, &type.payload.codec))
+        type.kind = FILE_TYPE_TAR;
     else if (str_starts(start, "PK\3\4") || str_starts(start, "PK\5\6"))
-        shape.kind = SHAPE_ZIP;
+        type.kind = FILE_TYPE_ZIP;
     else if (str_starts(start, "MZ") || str_starts(start, SEVEN_ZIP_MAGIC))
-        shape.kind = find_seven_zip(start, &shape.payload) ? SHAPE_7Z : SHAPE_OTHER;
+        type.kind = find_seven_zip(start, &type.payload) ? FILE_TYPE_7Z : FILE_TYPE_OTHER;
     else if (is_html(arena, start))
-        shape.kind = SHAPE_HTML;
-    return shape;
+        type.kind = FILE_TYPE_HTML;
+    return type;
 }
 
-bool shape_of(Arena *arena, Source file, Shape *out, Err *err) {
+bool file_type_of(Arena *arena, Source file, FileType *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Str start;
-    if (!source_load(&scratch, file, 0, MIN(file.size, SHAPE_START_BYTES), &start, err))
+    if (!source_load(&scratch, file, 0, MIN(file.size, FILE_TYPE_START_BYTES), &start, err))
         return false;
-    *out = shape_of_start(arena, start, file.size);
+    *out = file_type_of_start(arena, start, file.size);
     return true;
 }

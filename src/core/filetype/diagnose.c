@@ -27,66 +27,68 @@ static bool ends_as_xz(Str tail) {
     return str_ends(tail, "YZ");
 }
 
-static const char *why_cut_short(Arena *arena, Source file, const Shape *shape, uint64_t size,
+static const char *why_cut_short(Arena *arena, Source file, const FileType *type, uint64_t size,
                                  bool thorough) {
     size_t count = MIN(file.size, TAIL_BYTES);
-    Codec codec = shape->payload.codec;
+    Codec codec = type->payload.codec;
     Str tail;
     Err unreadable;
-    size = MAX(size, shape->payload.offset + shape->payload.size);
+    size = MAX(size, type->payload.offset + type->payload.size);
     if (file.size == 0)
         return "it is empty";
     if (file.size < size)
         return str_format(arena, "it has %" PRIu64 " of %" PRIu64 " bytes", file.size, size);
-    if (shape->kind == SHAPE_OTHER ||
+    if (type->kind == FILE_TYPE_OTHER ||
         !source_load(arena, file, file.size - count, count, &tail, &unreadable))
         return NULL;
     /* Download managers make the file at its full size first. Only a plain tar may end so. */
     if (count == TAIL_BYTES && str_all(tail, is_zero) &&
-        (codec != CODEC_NONE || shape->kind == SHAPE_ZIP || shape->kind == SHAPE_7Z))
+        (codec != CODEC_NONE || type->kind == FILE_TYPE_ZIP || type->kind == FILE_TYPE_7Z))
         return "it ends in zeros, as an unfinished download does";
-    if (shape->kind == SHAPE_ZIP && !str_has(tail, "PK\5\6"))
+    if (type->kind == FILE_TYPE_ZIP && !str_has(tail, "PK\5\6"))
         return "the zip file's list of contents is missing";
-    if (shape->kind == SHAPE_TAR && codec != CODEC_NONE &&
+    if (type->kind == FILE_TYPE_TAR && codec != CODEC_NONE &&
         (codec == CODEC_XZ ? !ends_as_xz(tail)
-                           : thorough && !decodes_to_its_end(file, shape->payload)))
+                           : thorough && !decodes_to_its_end(file, type->payload)))
         return "its compressed data breaks off";
     return NULL;
 }
 
-Flaw flaw_find(Arena *arena, Source file, uint64_t size, bool thorough) {
-    Shape shape;
+FileFault file_diagnose(Arena *arena, Source file, uint64_t size, bool thorough) {
+    FileType type;
     Err unreadable;
-    if (!shape_of(arena, file, &shape, &unreadable))
-        return (Flaw){0};
-    if (shape.kind == SHAPE_HTML)
-        return (Flaw){FLAW_HTML,
-                      str_format(arena, "is an HTML page of %s, most likely a login page",
-                                 size_label(file.size).text)};
-    const char *why = why_cut_short(arena, file, &shape, size, thorough);
-    return why ? (Flaw){FLAW_CUT_SHORT, str_format(arena, "looks cut short: %s", why)} : (Flaw){0};
+    if (!file_type_of(arena, file, &type, &unreadable))
+        return (FileFault){0};
+    if (type.kind == FILE_TYPE_HTML)
+        return (FileFault){FILE_FAULT_HTML,
+                           str_format(arena, "is an HTML page of %s, most likely a login page",
+                                      size_label(file.size).text)};
+    const char *why = why_cut_short(arena, file, &type, size, thorough);
+    return why ? (FileFault){FILE_FAULT_CUT_SHORT, str_format(arena, "looks cut short: %s", why)}
+               : (FileFault){0};
 }
 
-bool flaw_fail(Flaw flaw, const char *name, Err *err) {
-    err_set(err, ERR_INTEGRITY, "%s %s", name, flaw.reason);
-    return err_hint(err, flaw.kind == FLAW_HTML
+bool file_fault_fail(FileFault fault, const char *name, Err *err) {
+    err_set(err, ERR_INTEGRITY, "%s %s", name, fault.reason);
+    return err_hint(err, fault.kind == FILE_FAULT_HTML
                              ? "the site gave a page in place of the file; sign in with a browser, "
                                "download it there, and name that copy"
                              : "download or copy it again");
 }
 
-bool flaw_fail_impostor(const Original *original, const char *name, Source file, Digest actual,
-                        Err *err) {
+bool file_fault_fail_impostor(const NvidiaFile *nvidia_file, const char *name, Source file,
+                              Digest actual, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    Flaw flaw = flaw_find(&scratch, file, original->size, true);
-    const char *label = original_label(&scratch, original);
-    if (flaw.kind)
-        return flaw_fail(
-            flaw, str_format(&scratch, "%s is not NVIDIA's original of %s, and", name, label), err);
+    FileFault fault = file_diagnose(&scratch, file, nvidia_file->size, true);
+    const char *label = nvidia_file_label(&scratch, nvidia_file);
+    if (fault.kind)
+        return file_fault_fail(
+            fault, str_format(&scratch, "%s is not NVIDIA's original of %s, and", name, label),
+            err);
     err_set(err, ERR_INTEGRITY,
             "%s differs from NVIDIA's original of %s: its SHA-256 is %s, not %s", name, label,
-            digest_hex(actual).text, digest_hex(original->sha256).text);
+            digest_hex(actual).text, digest_hex(nvidia_file->sha256).text);
     return err_hint(err,
                     "it is damaged, altered or packed again, so do not run it; the original is %s",
-                    url_shown(&scratch, original->url));
+                    url_shown(&scratch, nvidia_file->url));
 }

@@ -1,9 +1,9 @@
 #include "core/filetype/known_hash.h"
 
-bool vet_file(const Originals *originals, const char *name, Source file, Digest sha256,
-              const Original **out, Err *err) {
-    const Original *namesake = original_with_name(originals, name);
-    *out = original_with_hash(originals, sha256);
+bool known_hash_check(const NvidiaFiles *nvidia_files, const char *name, Source file, Digest sha256,
+                      const NvidiaFile **out, Err *err) {
+    const NvidiaFile *namesake = nvidia_file_with_name(nvidia_files, name);
+    *out = nvidia_file_with_hash(nvidia_files, sha256);
     return *out || !namesake || !namesake->has_sha256 ||
-           flaw_fail_impostor(namesake, name, file, sha256, err);
+           file_fault_fail_impostor(namesake, name, file, sha256, err);
 }

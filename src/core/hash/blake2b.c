@@ -34,7 +34,7 @@ static bool absorb(void *hash, Str bytes, Err *err) {
 bool blake2b_of_source(Source source, Digest *out, Err *err) {
     Blake2b hash;
     blake2b_start(&hash);
-    if (!source_pour(source, (Sink){absorb, &hash}, err))
+    if (!source_copy(source, (Sink){absorb, &hash}, err))
         return false;
     *out = blake2b_finish(&hash);
     return true;

@@ -11,7 +11,7 @@ static bool absorb(void *state, Str bytes, Err *err) {
 bool portable_sha256_of(Source source, Digest *out, Err *err) {
     crypto_hash_sha256_state state;
     crypto_hash_sha256_init(&state);
-    if (!source_pour(source, (Sink){absorb, &state}, err))
+    if (!source_copy(source, (Sink){absorb, &state}, err))
         return false;
     crypto_hash_sha256_final(&state, out->bytes);
     return true;

@@ -1,4 +1,4 @@
-/* SHA-256 for the unpacker, through libsodium. hash/sha256.h is much faster. */
+/* SHA-256 for the unpacker, through libsodium. The builder's sha256.h is much faster. */
 #pragma once
 
 #include "core/base/digest.h"

@@ -12,15 +12,15 @@ typedef enum {
     ROLE_CUDNN,
     ROLE_DRIVER,
     ROLE_MANIFEST,
-    CARGO_ROLE_COUNT,
-} CargoRole;
+    NVIDIA_ROLE_COUNT,
+} NvidiaRole;
 
 typedef enum {
     USE_CARRY, /* it stays in the bundle */
     USE_COPY,
     USE_UNPACK,
     USE_LAY_OUT, /* its share of a toolkit is merged into `to` */
-} Use;
+} FileUse;
 
 /* What a `files` item leaves out of its folder, and what it takes all the same. */
 typedef struct {
@@ -28,8 +28,8 @@ typedef struct {
 } FolderPatterns;
 
 typedef struct {
-    CargoRole role;
-    Use use;
+    NvidiaRole role;
+    FileUse use;
     const char *to; /* a path in the prefix, or "" for the prefix; NULL if it is carried */
     uint64_t strip; /* the leading folders to drop when unpacking */
     bool executable;
@@ -37,17 +37,17 @@ typedef struct {
     const char *cuda;             /* cuDNN: what it is built for; NULL if that is not known */
     const char *driver;           /* the version of the driver that it can install, or NULL */
     const FolderPatterns *folder; /* set for a folder that was packed without its secrets */
-} Cargo;
+} ExtraFile;
 
-extern const char *const role_names[CARGO_ROLE_COUNT];
+extern const char *const role_names[NVIDIA_ROLE_COUNT];
 /* Its name among a lock's packages. */
-const char *role_package(CargoRole role);
+const char *role_package(NvidiaRole role);
 
 /* Whether a file may have this name in a bundle. */
-bool cargo_name_valid(const char *name);
+bool extra_file_name_valid(const char *name);
 /* Accepts "" and paths that stay in the prefix. Fails with ERR_INPUT. */
-MUST_USE bool cargo_check_place(const char *to, Err *err);
+MUST_USE bool extra_file_check_place(const char *to, Err *err);
 
 /* Adds its fields to a package's. */
-void cargo_to_json(const Cargo *cargo, json_t *package);
-const Cargo *cargo_from_json(Fields *fields, const json_t *package);
+void extra_file_to_json(const ExtraFile *extra_file, json_t *package);
+const ExtraFile *extra_file_from_json(Fields *fields, const json_t *package);

@@ -42,7 +42,7 @@ json_t *json_text(const char *text) {
         return json_null();
     AUTO(arena_free) Arena scratch = {0};
     json_t *value = json_string(text);
-    return value ? value : memory_check(json_string(text_mend(&scratch, str_from(text))));
+    return value ? value : memory_check(json_string(text_make_utf8(&scratch, str_from(text))));
 }
 
 json_t *json_size(uint64_t size) { return json_integer((json_int_t)MIN(size, INT64_MAX)); }

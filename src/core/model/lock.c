@@ -8,57 +8,59 @@
 
 static const char *const kind_names[] = {"conda", "wheel", "installer", "file"};
 
-const char *pin_member(Arena *arena, const Pin *pin) {
+const char *package_member(Arena *arena, const LockedPackage *package) {
     static const char *const folders[] = {"conda", "wheels", "installers", "files"};
-    return path_join(arena, path_join(arena, folders[pin->kind], pin->subdir), pin->file);
+    return path_join(arena, path_join(arena, folders[package->kind], package->subdir),
+                     package->file);
 }
 
-const Pin *pins_find(const Pins *pins, const char *name) {
-    for (size_t i = 0; i < pins->len; i++)
-        if (!pins->items[i].into && !pins->items[i].cargo && text_equal(pins->items[i].name, name))
-            return &pins->items[i];
+const LockedPackage *packages_find(const LockedPackages *packages, const char *name) {
+    for (size_t i = 0; i < packages->len; i++)
+        if (!packages->items[i].into && !packages->items[i].extra_file &&
+            text_equal(packages->items[i].name, name))
+            return &packages->items[i];
     return NULL;
 }
 
-static bool same_member(const Pin *a, const Pin *b) {
+static bool same_member(const LockedPackage *a, const LockedPackage *b) {
     return a->kind == b->kind && text_equal(a->file, b->file) && text_equal(a->subdir, b->subdir);
 }
 
-size_t pins_first_with_file(const Pins *pins, size_t index) {
+size_t packages_first_with_file(const LockedPackages *packages, size_t index) {
     size_t first = 0;
-    while (!same_member(&pins->items[first], &pins->items[index]))
+    while (!same_member(&packages->items[first], &packages->items[index]))
         first++;
     return first;
 }
 
-uint64_t pins_size(const Pins *pins) {
+uint64_t packages_size(const LockedPackages *packages) {
     uint64_t size = 0;
-    for (size_t i = 0; i < pins->len; i++)
-        size += pins_first_with_file(pins, i) == i ? pins->items[i].size : 0;
+    for (size_t i = 0; i < packages->len; i++)
+        size += packages_first_with_file(packages, i) == i ? packages->items[i].size : 0;
     return size;
 }
 
-const char *pins_driver(const Pins *pins) {
+const char *packages_driver(const LockedPackages *packages) {
     const char *newest = NULL;
-    for (size_t i = 0; i < pins->len; i++)
-        if (pins->items[i].cargo && pins->items[i].cargo->role == ROLE_DRIVER)
-            newest = dotted_later(newest, pins->items[i].cargo->driver);
+    for (size_t i = 0; i < packages->len; i++)
+        if (packages->items[i].extra_file && packages->items[i].extra_file->role == ROLE_DRIVER)
+            newest = dotted_later(newest, packages->items[i].extra_file->driver);
     return newest;
 }
 
-bool pin_is_users_own(const Pin *pin) {
-    return pin->kind == PIN_FILE ||
-           (pin->built && !pin->built->file && (!pin->address || pin->built->is_private));
+bool package_is_users_own(const LockedPackage *package) {
+    return package->kind == PACKAGE_FILE || (package->built && !package->built->file &&
+                                             (!package->address || package->built->is_private));
 }
 
-bool pin_is_nvidias(const Pin *pin) {
+bool package_is_nvidias(const LockedPackage *package) {
     AUTO(arena_free) Arena scratch = {0};
-    Str license = str_from(str_lower(&scratch, str_from(pin->license)));
+    Str license = str_from(str_lower(&scratch, str_from(package->license)));
     /* The metadata of NVIDIA's own packages often leaves the licence out. */
     return str_has(license, "nvidia") || str_has(license, "cudnn") ||
-           (!pin->cargo &&
-            (text_equal(pin->name, "cudatoolkit") || text_equal(pin->name, "cudnn") ||
-             str_starts(str_from(pin->name), "nvidia-cu")));
+           (!package->extra_file &&
+            (text_equal(package->name, "cudatoolkit") || text_equal(package->name, "cudnn") ||
+             str_starts(str_from(package->name), "nvidia-cu")));
 }
 
 const char *stack_summary(Arena *arena, const Stack *stack) {
@@ -123,32 +125,32 @@ static json_t *built_to_json(const Built *built) {
     return object;
 }
 
-static json_t *pin_to_json(const Pin *pin) {
+static json_t *package_to_json(const LockedPackage *package) {
     json_t *object = json_object();
-    json_put_text(object, "name", pin->name);
-    json_put_text(object, "version", pin->version[0] ? pin->version : NULL);
-    json_put_text(object, "kind", kind_names[pin->kind]);
-    json_put_text(object, "source", pin->source);
-    json_put_optional(object, "subdir", pin->subdir);
-    json_put_text(object, "file", pin->file);
-    json_put(object, "size", json_size(pin->size));
-    json_put(object, "sha256", json_digest(pin->sha256));
-    json_put_text(object, "license", pin->license);
-    json_put_text(object, "glibc", pin->glibc);
-    json_put_optional(object, "into", pin->into);
-    json_put_optional(object, "address", pin->address);
-    if (pin->cargo)
-        cargo_to_json(pin->cargo, object);
-    if (pin->built)
-        json_put(object, "built", built_to_json(pin->built));
-    if (pin->record)
-        json_put(object, "record", json_incref(pin->record));
+    json_put_text(object, "name", package->name);
+    json_put_text(object, "version", package->version[0] ? package->version : NULL);
+    json_put_text(object, "kind", kind_names[package->kind]);
+    json_put_text(object, "source", package->source);
+    json_put_optional(object, "subdir", package->subdir);
+    json_put_text(object, "file", package->file);
+    json_put(object, "size", json_size(package->size));
+    json_put(object, "sha256", json_digest(package->sha256));
+    json_put_text(object, "license", package->license);
+    json_put_text(object, "glibc", package->glibc);
+    json_put_optional(object, "into", package->into);
+    json_put_optional(object, "address", package->address);
+    if (package->extra_file)
+        extra_file_to_json(package->extra_file, object);
+    if (package->built)
+        json_put(object, "built", built_to_json(package->built));
+    if (package->record)
+        json_put(object, "record", json_incref(package->record));
     return object;
 }
 
 bool lock_is_wheels_only(const Lock *lock) {
-    for (size_t i = 0; i < lock->pins.len; i++)
-        if (lock->pins.items[i].kind == PIN_CONDA)
+    for (size_t i = 0; i < lock->packages.len; i++)
+        if (lock->packages.items[i].kind == PACKAGE_CONDA)
             return false;
     return lock->stack.python && dotted_valid(lock->stack.python);
 }
@@ -161,8 +163,8 @@ json_t *lock_to_json(const Lock *lock) {
     json_put(root, "target", target_to_json(&lock->target));
     json_put(root, "stack", stack_to_json(&lock->stack));
     json_put(root, "notes", json_text_list(&lock->notes));
-    for (size_t i = 0; i < lock->pins.len; i++)
-        json_push(packages, pin_to_json(&lock->pins.items[i]));
+    for (size_t i = 0; i < lock->packages.len; i++)
+        json_push(packages, package_to_json(&lock->packages.items[i]));
     json_put(root, "packages", packages);
     return root;
 }
@@ -196,61 +198,66 @@ static const Built *built_from_json(Fields *fields, const json_t *object) {
     return built;
 }
 
-static void read_package_names(Fields *fields, const json_t *object, Pin *pin) {
-    pin->name = field_name(fields, object, "name");
-    pin->version = field_name(fields, object, "version");
-    pin->file = field_name(fields, object, "file");
+static void read_package_names(Fields *fields, const json_t *object, LockedPackage *package) {
+    package->name = field_name(fields, object, "name");
+    package->version = field_name(fields, object, "version");
+    package->file = field_name(fields, object, "file");
 }
 
 /* A user's file may be called anything. */
-static void read_cargo_names(Fields *fields, const json_t *object, Pin *pin) {
+static void read_extra_file_names(Fields *fields, const json_t *object, LockedPackage *package) {
     const char *version = field_optional_dotted(fields, object, "version");
-    pin->name = field_text(fields, object, "name");
-    pin->version = version ? version : "";
-    pin->file = field_text(fields, object, "file");
-    field_require(fields, cargo_name_valid(pin->name), "name");
-    field_require(fields, cargo_name_valid(pin->file), "file");
-    pin->cargo = cargo_from_json(fields, object);
+    package->name = field_text(fields, object, "name");
+    package->version = version ? version : "";
+    package->file = field_text(fields, object, "file");
+    field_require(fields, extra_file_name_valid(package->name), "name");
+    field_require(fields, extra_file_name_valid(package->file), "file");
+    package->extra_file = extra_file_from_json(fields, object);
 }
 
-static Pin pin_from_json(Fields *fields, const json_t *object) {
-    Pin pin = {.kind =
-                   (PinKind)field_choice(fields, object, "kind", kind_names, COUNT(kind_names))};
-    (pin.kind >= PIN_INSTALLER ? read_cargo_names : read_package_names)(fields, object, &pin);
-    pin.source = field_text(fields, object, "source");
-    pin.size = field_size(fields, object, "size");
-    field_require(fields, (pin.size > 0 || pin.cargo) && pin.size <= LIMIT_BUNDLE_BYTES, "size");
-    pin.sha256 = field_digest(fields, object, "sha256");
-    pin.license = field_optional_text(fields, object, "license");
-    pin.glibc = field_optional_dotted(fields, object, "glibc");
-    pin.address = field_optional_text(fields, object, "address");
+static LockedPackage package_from_json(Fields *fields, const json_t *object) {
+    LockedPackage package = {
+        .kind = (PackageKind)field_choice(fields, object, "kind", kind_names, COUNT(kind_names))};
+    (package.kind >= PACKAGE_INSTALLER ? read_extra_file_names : read_package_names)(fields, object,
+                                                                                     &package);
+    package.source = field_text(fields, object, "source");
+    package.size = field_size(fields, object, "size");
+    field_require(fields,
+                  (package.size > 0 || package.extra_file) && package.size <= LIMIT_BUNDLE_BYTES,
+                  "size");
+    package.sha256 = field_digest(fields, object, "sha256");
+    package.license = field_optional_text(fields, object, "license");
+    package.glibc = field_optional_dotted(fields, object, "glibc");
+    package.address = field_optional_text(fields, object, "address");
     if (json_object_get(object, "built"))
-        pin.built = built_from_json(fields, field_object(fields, object, "built"));
-    if (pin.kind == PIN_CONDA || (pin.cargo && json_object_get(object, "subdir")))
-        pin.subdir = field_name(fields, object, "subdir");
-    if (pin.kind != PIN_WHEEL && json_object_get(object, "into"))
-        pin.into = field_name(fields, object, "into");
-    if (pin.kind == PIN_CONDA)
-        pin.record = with_sorted_keys(fields->arena, field_object(fields, object, "record"));
-    return pin;
+        package.built = built_from_json(fields, field_object(fields, object, "built"));
+    if (package.kind == PACKAGE_CONDA || (package.extra_file && json_object_get(object, "subdir")))
+        package.subdir = field_name(fields, object, "subdir");
+    if (package.kind != PACKAGE_WHEEL && json_object_get(object, "into"))
+        package.into = field_name(fields, object, "into");
+    if (package.kind == PACKAGE_CONDA)
+        package.record = with_sorted_keys(fields->arena, field_object(fields, object, "record"));
+    return package;
 }
 
-static bool check_not_repeated(const Pins *pins, size_t index, Err *err) {
-    const Pin *pin = &pins->items[index], *first = &pins->items[pins_first_with_file(pins, index)];
-    if (first != pin && ((!pin->cargo && text_equal(first->into, pin->into)) ||
-                         !digest_equal(first->sha256, pin->sha256) || first->size != pin->size))
-        return err_set(err, ERR_INPUT, "%s is listed twice", pin->file);
+static bool check_not_repeated(const LockedPackages *packages, size_t index, Err *err) {
+    const LockedPackage *package = &packages->items[index],
+                        *first = &packages->items[packages_first_with_file(packages, index)];
+    if (first != package &&
+        ((!package->extra_file && text_equal(first->into, package->into)) ||
+         !digest_equal(first->sha256, package->sha256) || first->size != package->size))
+        return err_set(err, ERR_INPUT, "%s is listed twice", package->file);
     return true;
 }
 
-static bool parse_pins(Arena *arena, const json_t *packages, Pins *pins, Err *err) {
-    if (json_array_size(packages) > LIMIT_PACKAGES)
+static bool parse_packages(Arena *arena, const json_t *array, LockedPackages *packages, Err *err) {
+    if (json_array_size(array) > LIMIT_PACKAGES)
         return err_set(err, ERR_INPUT, "it has more packages than the limit of 20,000");
-    for (size_t i = 0; i < json_array_size(packages); i++) {
+    for (size_t i = 0; i < json_array_size(array); i++) {
         Fields fields = {.arena = arena};
-        VEC_PUSH(arena, pins, pin_from_json(&fields, json_array_get(packages, i)));
-        if (!fields_check(&fields, err) || !check_not_repeated(pins, i, err))
-            return err_wrap(err, "package %zu (%s)", i + 1, pins->items[i].name);
+        VEC_PUSH(arena, packages, package_from_json(&fields, json_array_get(array, i)));
+        if (!fields_check(&fields, err) || !check_not_repeated(packages, i, err))
+            return err_wrap(err, "package %zu (%s)", i + 1, packages->items[i].name);
     }
     return true;
 }
@@ -273,7 +280,7 @@ bool lock_parse(Arena *arena, Str text, Lock *out, Err *err) {
     lock.notes = field_text_list(&fields, root, "notes");
     field_require(&fields, lock_name_valid(lock.name), "name");
     const json_t *packages = field_array(&fields, root, "packages");
-    if (!fields_check(&fields, err) || !parse_pins(arena, packages, &lock.pins, err))
+    if (!fields_check(&fields, err) || !parse_packages(arena, packages, &lock.packages, err))
         return false;
     *out = lock;
     return true;

@@ -9,7 +9,7 @@
 /* Where in the prefix a stack's `extra_cuda` goes, or else NVIDIA's toolkit. */
 #define EXTRA_CUDA_FOLDER "cuda"
 
-typedef enum { PIN_CONDA, PIN_WHEEL, PIN_INSTALLER, PIN_FILE } PinKind;
+typedef enum { PACKAGE_CONDA, PACKAGE_WHEEL, PACKAGE_INSTALLER, PACKAGE_FILE } PackageKind;
 
 /* The `source` of a wheel, unless it is an extra index. */
 #define SOURCE_MAIN_INDEX "pypi"
@@ -27,7 +27,7 @@ typedef struct {
 } Built;
 
 typedef struct {
-    PinKind kind;
+    PackageKind kind;
     const char *name, *version, *file; /* a user's file has the version "" */
     uint64_t size;
     Digest sha256;
@@ -39,11 +39,11 @@ typedef struct {
     json_t *record;      /* conda only: its repodata record */
     const char *address; /* the public URL that the user named it by, or NULL */
     const Built *built;  /* NULL unless we built it */
-    const Cargo *cargo;  /* set for an installer or a file */
-    const char *url;     /* where it was just found, or NULL; never written to a lock */
-} Pin;
+    const ExtraFile *extra_file; /* set for an installer or a file */
+    const char *url;             /* where it was just found, or NULL; never written to a lock */
+} LockedPackage;
 
-typedef VEC(Pin) Pins;
+typedef VEC(LockedPackage) LockedPackages;
 
 /* What the environment amounts to. Each version may be NULL. */
 typedef struct {
@@ -62,24 +62,24 @@ typedef struct {
     Target target;
     Stack stack;
     TextList notes;
-    Pins pins; /* in order of installation: of two that own a path, the later wins */
+    LockedPackages packages; /* in order of installation: of two that own a path, the later wins */
 } Lock;
 
 /* Where the package lies in a bundle. */
-const char *pin_member(Arena *arena, const Pin *pin);
+const char *package_member(Arena *arena, const LockedPackage *package);
 /* The package of that name in the main environment, or NULL. */
-const Pin *pins_find(const Pins *pins, const char *name);
+const LockedPackage *packages_find(const LockedPackages *packages, const char *name);
 /* The bytes to download; a file pinned twice counts once. */
-uint64_t pins_size(const Pins *pins);
+uint64_t packages_size(const LockedPackages *packages);
 /* The first pin that has the same file as the one at `index`, which may be that one. */
-size_t pins_first_with_file(const Pins *pins, size_t index);
+size_t packages_first_with_file(const LockedPackages *packages, size_t index);
 
 /* The newest driver that the pins carry an installer of its own for, or NULL. */
-const char *pins_driver(const Pins *pins);
+const char *packages_driver(const LockedPackages *packages);
 /* One of `files`, or a wheel that was built from a folder or from a private repository. */
-bool pin_is_users_own(const Pin *pin);
+bool package_is_users_own(const LockedPackage *package);
 /* Whether NVIDIA's terms cover it. */
-bool pin_is_nvidias(const Pin *pin);
+bool package_is_nvidias(const LockedPackage *package);
 
 /* "tensorflow-gpu 2.0.4, Python 3.7.12, CUDA 10.0, cuDNN 7.6.5.32"; may be empty. */
 const char *stack_summary(Arena *arena, const Stack *stack);

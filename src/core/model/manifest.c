@@ -48,7 +48,7 @@ json_t *needs_to_json(const Needs *needs) {
     return object;
 }
 
-json_t *base_to_json(const Base *base) {
+json_t *base_to_json(const UpdateBase *base) {
     if (!base->name)
         return json_null();
     return json_pack("{so so so so}", "name", json_text(base->name), "serial",
@@ -136,12 +136,12 @@ static Needs needs_from_json(Fields *fields, const json_t *object) {
     };
 }
 
-static Base base_from_json(Fields *fields, const json_t *object) {
+static UpdateBase base_from_json(Fields *fields, const json_t *object) {
     if (!json_is_object(object))
-        return (Base){0};
-    return (Base){field_text(fields, object, "name"), field_size(fields, object, "serial"),
-                  field_digest(fields, object, "packages_blake2b"),
-                  field_text_list(fields, object, "members")};
+        return (UpdateBase){0};
+    return (UpdateBase){field_text(fields, object, "name"), field_size(fields, object, "serial"),
+                        field_digest(fields, object, "packages_blake2b"),
+                        field_text_list(fields, object, "members")};
 }
 
 static bool is_variable_char(char c) { return is_alnum(c) || c == '_'; }

@@ -54,7 +54,7 @@ typedef struct {
     uint64_t serial;
     Digest packages_blake2b;
     TextList members; /* left out, since the prefix has their files */
-} Base;
+} UpdateBase;
 
 typedef struct {
     const char *name, *created_by;
@@ -67,7 +67,7 @@ typedef struct {
     VEC(Carried) carried;
     TextList notes, notices;
     bool is_compact;
-    Base base;
+    UpdateBase base;
     Digest packages_blake2b, plan_blake2b, sha256sums_blake2b;
     VEC(Frame) frames;
     VEC(Member) members;
@@ -78,7 +78,7 @@ const char *unpacker_name(const char *platform);
 const char *manifest_python(const Manifest *manifest);
 
 json_t *needs_to_json(const Needs *needs);
-json_t *base_to_json(const Base *base);
+json_t *base_to_json(const UpdateBase *base);
 json_t *manifest_to_json(const Manifest *manifest);
 /* `*out` lives in `arena`. Fails with ERR_INTEGRITY; a newer format fails with ERR_INPUT. */
 MUST_USE bool manifest_parse(Arena *arena, Str text, Manifest *out, Err *err);

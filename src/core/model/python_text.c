@@ -24,7 +24,7 @@ TextList metadata_values(Arena *arena, Str headers, const char *name) {
         }
         continues_ours = str_cut(line, ":", &key, &value) && str_is_any_case(key, name);
         if (continues_ours)
-            list_add(arena, &values, text_mend(arena, str_trim(value)));
+            list_add(arena, &values, text_make_utf8(arena, str_trim(value)));
     }
     return values;
 }

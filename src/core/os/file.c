@@ -26,11 +26,11 @@ static bool write_to_sink(void *file, Str bytes, Err *err) {
 
 Sink os_file_sink(OsFile *file) { return (Sink){write_to_sink, file}; }
 
-static bool write_to_canvas(void *file, uint64_t offset, Str bytes, Err *err) {
+static bool write_to_writer(void *file, uint64_t offset, Str bytes, Err *err) {
     return os_file_write_at(file, offset, bytes, err);
 }
 
-Canvas os_file_canvas(OsFile *file) { return (Canvas){write_to_canvas, file}; }
+RandomWriter os_file_writer(OsFile *file) { return (RandomWriter){write_to_writer, file}; }
 
 static void close_deferred(void *file) { os_file_close(file); }
 

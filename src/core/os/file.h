@@ -38,7 +38,7 @@ MUST_USE bool os_file_open_locked(OsFile *file, const char *path, bool wait, Err
 /* A nameless file in `folder` that vanishes when closed. */
 MUST_USE bool os_file_open_scratch(OsFile *file, const char *folder, Err *err);
 /* For reading and writing, creating the file if need be, and keeping its content. */
-MUST_USE bool os_file_open_to_mend(OsFile *file, const char *path, Err *err);
+MUST_USE bool os_file_open_to_update(OsFile *file, const char *path, Err *err);
 bool os_file_is_open(const OsFile *file);
 /* A file, not yet open, that is closed when `arena` is freed. */
 OsFile *os_file_new(Arena *arena);
@@ -46,7 +46,7 @@ OsFile *os_file_new(Arena *arena);
 /* The file as long as it is now. The source borrows `file`. */
 MUST_USE bool os_file_source(OsFile *file, Source *out, Err *err);
 Sink os_file_sink(OsFile *file);
-Canvas os_file_canvas(OsFile *file);
+RandomWriter os_file_writer(OsFile *file);
 MUST_USE bool os_file_write(OsFile *file, Str bytes, Err *err);
 MUST_USE bool os_file_write_at(OsFile *file, uint64_t offset, Str bytes, Err *err);
 /* Fills the empty file `to`: with a clone where the file system can make one. */

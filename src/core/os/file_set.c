@@ -68,7 +68,7 @@ static bool exchange(const OsFileSet *set, const char *journal, Err *err) {
 
 bool os_file_set_commit(const OsFileSet *set, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    AUTO(os_turn_end) OsTurn turn = {0};
+    AUTO(os_tree_unlock) OsTreeLock tree_lock = {0};
     const char *journal = sibling_named(&scratch, set->name, JOURNAL_ROLE);
     Err second;
     if (set->files.len == 1 && set->obsolete.len == 0)
@@ -76,7 +76,7 @@ bool os_file_set_commit(const OsFileSet *set, Err *err) {
     for (size_t i = 0; i < set->files.len; i++)
         if (!os_file_sync(&set->files.items[i]->file, err))
             return false;
-    if (!os_turn_take(&turn, set->name, err) || !undo(set->name, err))
+    if (!os_tree_lock(&tree_lock, set->name, err) || !undo(set->name, err))
         return false;
     siblings_remove_abandoned(set->name, STAGE_ROLE);
     if (exchange(set, journal, err))
@@ -88,9 +88,9 @@ bool os_file_set_commit(const OsFileSet *set, Err *err) {
 
 void os_file_set_recover(const char *name) {
     AUTO(arena_free) Arena scratch = {0};
-    AUTO(os_turn_end) OsTurn turn = {0};
+    AUTO(os_tree_unlock) OsTreeLock tree_lock = {0};
     Err ignored;
     if (os_lstat(sibling_named(&scratch, name, JOURNAL_ROLE)).kind == OS_DIRECTORY &&
-        os_turn_take(&turn, name, &ignored))
+        os_tree_lock(&tree_lock, name, &ignored))
         undo(name, &ignored);
 }

@@ -67,12 +67,17 @@ static bool read_metered(void *self, uint64_t offset, void *out, size_t count, E
 
 Source meter_source(Meter *meter) { return (Source){read_metered, meter, 0, meter->source.size}; }
 
-bool pen_write(Pen *pen, Str bytes, Err *err) {
-    pen->at += bytes.len;
-    progress_add(pen->progress, bytes.len);
-    return pen->canvas.write_at(pen->canvas.self, pen->at - bytes.len, bytes, err);
+bool write_cursor_write(WriteCursor *write_cursor, Str bytes, Err *err) {
+    write_cursor->at += bytes.len;
+    progress_add(write_cursor->progress, bytes.len);
+    return write_cursor->writer.write_at(write_cursor->writer.self, write_cursor->at - bytes.len,
+                                         bytes, err);
 }
 
-static bool write_with_pen(void *pen, Str bytes, Err *err) { return pen_write(pen, bytes, err); }
+static bool write_with_write_cursor(void *write_cursor, Str bytes, Err *err) {
+    return write_cursor_write(write_cursor, bytes, err);
+}
 
-Sink pen_sink(Pen *pen) { return (Sink){write_with_pen, pen}; }
+Sink write_cursor_sink(WriteCursor *write_cursor) {
+    return (Sink){write_with_write_cursor, write_cursor};
+}

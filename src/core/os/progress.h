@@ -38,12 +38,12 @@ typedef struct {
 /* Borrows `meter`. */
 Source meter_source(Meter *meter);
 
-/* Writes on a canvas from `at` onwards, and adds the bytes to `progress`. */
+/* Writes from `at` onwards, and adds the bytes to `progress`. */
 typedef struct {
-    Canvas canvas;
+    RandomWriter writer;
     uint64_t at;
     Progress *progress;
-} Pen;
+} WriteCursor;
 
-MUST_USE bool pen_write(Pen *pen, Str bytes, Err *err);
-Sink pen_sink(Pen *pen);
+MUST_USE bool write_cursor_write(WriteCursor *write_cursor, Str bytes, Err *err);
+Sink write_cursor_sink(WriteCursor *write_cursor);

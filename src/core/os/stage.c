@@ -63,7 +63,7 @@ bool os_stage_begin(OsStage *stage, const char *destination, OsStageGoal goal, E
 bool os_stage_write(const OsStage *stage, const char *path, OsMode mode, Source content, Err *err) {
     AUTO(os_file_close) OsFile file = {0};
     return os_stage_file(stage, path, mode, &file, err) &&
-           source_pour(content, os_file_sink(&file), err) && os_file_finish(&file, err);
+           source_copy(content, os_file_sink(&file), err) && os_file_finish(&file, err);
 }
 
 bool os_stage_try_link(const OsStage *stage, Err *err) {

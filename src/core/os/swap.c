@@ -55,11 +55,11 @@ static bool put_back(const char *tree, Err *err) {
     return err_hint(err, "its files are in '%s'; give that folder its name again", moved);
 }
 
-bool os_turn_take(OsTurn *turn, const char *tree, Err *err) {
+bool os_tree_lock(OsTreeLock *tree_lock, const char *tree, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    if (!platform_hold(&turn->lock, sibling_named(&scratch, tree, "lock"), err))
+    if (!platform_hold(&tree_lock->lock, sibling_named(&scratch, tree, "lock"), err))
         return false;
-    if (!os_file_is_open(&turn->lock)) {
+    if (!os_file_is_open(&tree_lock->lock)) {
         err_set(err, ERR_OTHER, "another gapcrate is changing '%s'", tree);
         return err_hint(err, "wait until it has ended");
     }
@@ -67,16 +67,16 @@ bool os_turn_take(OsTurn *turn, const char *tree, Err *err) {
            settle(tree, OLDER_ROLE, os_previous_tree(&scratch, tree), err);
 }
 
-void os_turn_end(OsTurn *turn) { platform_release(&turn->lock); }
+void os_tree_unlock(OsTreeLock *tree_lock) { platform_release(&tree_lock->lock); }
 
 void os_swap_recover(const char *tree) {
     AUTO(arena_free) Arena scratch = {0};
-    AUTO(os_turn_end) OsTurn turn = {0};
+    AUTO(os_tree_unlock) OsTreeLock tree_lock = {0};
     Err ignored;
     if ((os_lstat(sibling_named(&scratch, tree, MOVED_ROLE)).kind == OS_DIRECTORY ||
          os_lstat(sibling_named(&scratch, tree, NEXT_ROLE)).kind == OS_DIRECTORY ||
          os_lstat(sibling_named(&scratch, tree, OLDER_ROLE)).kind == OS_DIRECTORY) &&
-        !os_turn_take(&turn, tree, &ignored))
+        !os_tree_lock(&tree_lock, tree, &ignored))
         return;
 }
 

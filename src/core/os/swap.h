@@ -6,21 +6,21 @@
 /* The right to change the tree at one absolute path. Zero is one that was never taken. */
 typedef struct {
     OsFile lock;
-} OsTurn;
+} OsTreeLock;
 
 /* Fails with ERR_OTHER if another run has it. Also finishes or undoes a swap that was cut off. */
-MUST_USE bool os_turn_take(OsTurn *turn, const char *tree, Err *err);
-void os_turn_end(OsTurn *turn);
+MUST_USE bool os_tree_lock(OsTreeLock *tree_lock, const char *tree, Err *err);
+void os_tree_unlock(OsTreeLock *tree_lock);
 /* Only the latter, for those who will read the tree. Best effort. */
 void os_swap_recover(const char *tree);
 
 /* Fails with ERR_OTHER, naming them, if programs run from the tree and so keep it from moving. */
 MUST_USE bool os_check_unused(const char *tree, Err *err);
-/* Needs the turn. The same, by trial, which also finds holders that cannot be named. */
+/* Needs the tree lock. The same, by trial, which also finds holders that cannot be named. */
 MUST_USE bool os_check_movable(const char *tree, Err *err);
 const char *os_previous_tree(Arena *arena, const char *tree);
-/* Needs the turn. Keeps access as os_stage_finish does. An older previous tree is removed. After a
- * failure, all is as it was. */
+/* Needs the tree lock. Keeps access as os_stage_finish does. An older previous tree is removed.
+ * After a failure, all is as it was. */
 MUST_USE bool os_stage_swap(OsStage *stage, Err *err);
 /* Removes a folder in or beside `tree`, so that no half of it is ever under its name. Best effort.
  */

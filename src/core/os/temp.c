@@ -39,17 +39,17 @@ bool os_temp_open_like(OsTemp *temp, const char *path, const char *model, Err *e
     return open_temp(temp, path, OS_MODE_PLAIN, model, err);
 }
 
-static bool pour_into_device(OsTemp *temp, Err *err) {
+static bool copy_into_device(OsTemp *temp, Err *err) {
     AUTO(os_file_close) OsFile device = {0};
     Source content;
     return platform_open_device(&device, temp->final, err) &&
            os_file_source(&temp->file, &content, err) &&
-           source_pour(content, os_file_sink(&device), err) && os_file_finish(&device, err);
+           source_copy(content, os_file_sink(&device), err) && os_file_finish(&device, err);
 }
 
 bool os_temp_commit(OsTemp *temp, Err *err) {
     if (!temp->temporary)
-        return pour_into_device(temp, err);
+        return copy_into_device(temp, err);
     return os_file_sync(&temp->file, err) && os_replace(temp->temporary, temp->final, err) &&
            os_file_finish(&temp->file, err);
 }

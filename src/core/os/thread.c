@@ -123,19 +123,19 @@ OsBudget *os_budget_new(Arena *arena, uint64_t bytes) {
     return budget;
 }
 
-OsLease os_budget_take(OsBudget *budget, uint64_t bytes) {
+OsReservation os_budget_take(OsBudget *budget, uint64_t bytes) {
     bytes = MIN(bytes, budget->total);
     pthread_mutex_lock(&budget->mutex);
     while (budget->free < bytes)
         pthread_cond_wait(&budget->returned, &budget->mutex);
     budget->free -= bytes;
     pthread_mutex_unlock(&budget->mutex);
-    return (OsLease){budget, bytes};
+    return (OsReservation){budget, bytes};
 }
 
-void os_budget_return(OsLease *lease) {
-    pthread_mutex_lock(&lease->budget->mutex);
-    lease->budget->free += lease->bytes;
-    pthread_cond_broadcast(&lease->budget->returned);
-    pthread_mutex_unlock(&lease->budget->mutex);
+void os_budget_return(OsReservation *reservation) {
+    pthread_mutex_lock(&reservation->budget->mutex);
+    reservation->budget->free += reservation->bytes;
+    pthread_cond_broadcast(&reservation->budget->returned);
+    pthread_mutex_unlock(&reservation->budget->mutex);
 }

@@ -34,9 +34,9 @@ typedef struct OsBudget OsBudget;
 typedef struct {
     OsBudget *budget;
     uint64_t bytes;
-} OsLease;
+} OsReservation;
 
 OsBudget *os_budget_new(Arena *arena, uint64_t bytes);
 /* Waits until that much is free. More than the whole budget waits for all of it. */
-OsLease os_budget_take(OsBudget *budget, uint64_t bytes);
-void os_budget_return(OsLease *lease);
+OsReservation os_budget_take(OsBudget *budget, uint64_t bytes);
+void os_budget_return(OsReservation *reservation);

@@ -8,24 +8,24 @@
 #include "core/os/process.h"
 
 /* It works from any folder and account, since the administrator has neither ours nor our keys. */
-static const char *extract_command(Call *call, const Bundle *bundle, const char *folder,
+static const char *extract_command(CommandContext *cli, const Bundle *bundle, const char *folder,
                                    const char *member) {
-    Arena *arena = call->arena;
+    Arena *arena = cli->arena;
     const char *program = os_own_path(arena);
     return str_format(arena, "%s extract %s %s --only %s --pubkey %s",
-                      shell_word(arena, program ? program : call->program),
+                      shell_word(arena, program ? program : cli->program),
                       shell_word(arena, os_absolute_path(arena, bundle->path)), folder,
                       shell_word(arena, member), key_text(&bundle->signer.key).text);
 }
 
-static bool runs_the_cards(Call *call, const Cards *cards, const char *driver) {
+static bool runs_the_cards(CommandContext *cli, const Cards *cards, const char *driver) {
     CardTable table;
     Err unreadable; /* the GPU's check has loaded it already */
-    for (size_t i = 0; i < cards->len && cards_load(call->arena, NULL, &table, &unreadable); i++) {
-        Fitness fitness = card_driver_fitness(call->arena, &table, cards->items[i],
-                                              os_platform(call->arena), driver);
+    for (size_t i = 0; i < cards->len && cards_load(cli->arena, NULL, &table, &unreadable); i++) {
+        Fitness fitness = card_driver_fitness(cli->arena, &table, cards->items[i],
+                                              os_platform(cli->arena), driver);
         if (fitness.fit != FIT_GOOD) {
-            console_warn(call->console, "a driver in this bundle is of no use here: %s",
+            console_warn(cli->console, "a driver in this bundle is of no use here: %s",
                          fitness.reason);
             return false;
         }
@@ -34,14 +34,14 @@ static bool runs_the_cards(Call *call, const Cards *cards, const char *driver) {
 }
 
 /* An installer of its own is better than the one that came with a toolkit. */
-static const Carried *best_driver(Call *call, const Manifest *manifest,
+static const Carried *best_driver(CommandContext *cli, const Manifest *manifest,
                                   const DriverState *present) {
     const Carried *best = NULL;
     for (size_t i = 0; i < manifest->carried.len; i++) {
         const Carried *next = &manifest->carried.items[i];
         if (!next->driver || dotted_compare(next->driver, present->version) <= 0 ||
             dotted_compare(next->driver, manifest->stack.gpu.driver_floor) < 0 ||
-            !runs_the_cards(call, &present->cards, next->driver))
+            !runs_the_cards(cli, &present->cards, next->driver))
             continue;
         if (!best || next->in_toolkit < best->in_toolkit ||
             (next->in_toolkit == best->in_toolkit &&
@@ -51,16 +51,16 @@ static const Carried *best_driver(Call *call, const Manifest *manifest,
     return best;
 }
 
-bool call_show_driver_steps(Call *call, const Bundle *bundle, const DriverState *present) {
-    Arena *arena = call->arena;
-    const Carried *driver = best_driver(call, &bundle->manifest, present);
+bool cli_show_driver_steps(CommandContext *cli, const Bundle *bundle, const DriverState *present) {
+    Arena *arena = cli->arena;
+    const Carried *driver = best_driver(cli, &bundle->manifest, present);
     if (!driver)
         return false;
     const char *folder = str_format(arena, "nvidia-driver-%s", driver->driver);
     const char *installer = shell_word(arena, path_join(arena, folder, driver->member));
     bool windows = target_is_windows(&bundle->manifest.target);
     TextList commands = {0};
-    list_add(arena, &commands, extract_command(call, bundle, folder, driver->member));
+    list_add(arena, &commands, extract_command(cli, bundle, folder, driver->member));
     if (windows)
         list_add_all(arena, &commands,
                      &LIST_OF(str_format(arena, "%s%s", installer,
@@ -72,9 +72,9 @@ bool call_show_driver_steps(Call *call, const Bundle *bundle, const DriverState 
                               str_format(arena, "sudo sh %s%s", installer,
                                          driver->in_toolkit ? " --silent --driver" : ""),
                               "sudo reboot"));
-    json_put(call->result, "driver_commands", json_text_list(&commands));
+    json_put(cli->result, "driver_commands", json_text_list(&commands));
     console_warn(
-        call->console,
+        cli->console,
         "this bundle holds the driver %s, which gapcrate never installs. An administrator "
         "can, with these commands:\n  %s\n%s%s",
         driver->driver, list_join(arena, &commands, "\n  "),
@@ -89,15 +89,15 @@ bool call_show_driver_steps(Call *call, const Bundle *bundle, const DriverState 
     return true;
 }
 
-void call_show_carried(Call *call, const Bundle *bundle) {
+void cli_show_carried(CommandContext *cli, const Bundle *bundle) {
     const Manifest *manifest = &bundle->manifest;
     TextList members = {0};
     for (size_t i = 0; i < manifest->carried.len; i++)
         if (!manifest->carried.items[i].installed)
-            list_add(call->arena, &members, manifest->carried.items[i].member);
-    json_put(call->result, "carried", json_text_list(&members));
+            list_add(cli->arena, &members, manifest->carried.items[i].member);
+    json_put(cli->result, "carried", json_text_list(&members));
     if (members.len > 0)
-        console_result(call->console, "Carried:   %s\n           take one out with: %s",
-                       list_join(call->arena, &members, ", "),
-                       extract_command(call, bundle, "carried", members.items[0]));
+        console_result(cli->console, "Carried:   %s\n           take one out with: %s",
+                       list_join(cli->arena, &members, ", "),
+                       extract_command(cli, bundle, "carried", members.items[0]));
 }

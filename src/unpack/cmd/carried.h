@@ -7,5 +7,5 @@
 
 /* For a machine whose driver is missing or too old: the commands that install the bundle's, if it
  * holds a better one, which the result says. */
-bool call_show_driver_steps(Call *call, const Bundle *bundle, const DriverState *present);
-void call_show_carried(Call *call, const Bundle *bundle);
+bool cli_show_driver_steps(CommandContext *cli, const Bundle *bundle, const DriverState *present);
+void cli_show_carried(CommandContext *cli, const Bundle *bundle);

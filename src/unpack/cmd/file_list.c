@@ -33,30 +33,32 @@ static bool list_tar(Arena *arena, Source tar, TextList *paths, Err *err) {
     return true;
 }
 
-static bool is_record_of(Arena *arena, const PlanEntry *entry, const Pin *wheel) {
+static bool is_record_of(Arena *arena, const PlanEntry *entry, const LockedPackage *wheel) {
     const char *folder = entry->op == PLAN_TEMPLATE ? metadata_folder_of(arena, entry->path) : NULL;
     return folder && text_equal(described_project(arena, str_format(arena, "%s/METADATA", folder)),
                                 wheel->name);
 }
 
 /* A compact bundle does not say whose each file is, so there its place must tell. */
-static bool list_installed(Arena *arena, Source plan, const Pin *pin, TextList *paths, Err *err) {
+static bool list_installed(Arena *arena, Source plan, const LockedPackage *package, TextList *paths,
+                           Err *err) {
     AUTO(plan_reader_free) PlanReader reader = {.lines.source = plan};
     bool is_compact = false, is_own_stream = false;
     for (const PlanEntry *entry = NULL; plan_next(&reader, &entry, err);) {
         if (!entry)
             return true;
-        if (!pin->cargo) {
-            TextList listed = is_record_of(&reader.arena, entry, pin) ? template_lists(arena, entry)
-                                                                      : (TextList){0};
+        if (!package->extra_file) {
+            TextList listed = is_record_of(&reader.arena, entry, package)
+                                  ? template_lists(arena, entry)
+                                  : (TextList){0};
             list_add_all(arena, paths, &listed);
         } else if (entry->op == PLAN_STREAM) {
             is_compact = !entry->stream.package[0];
-            is_own_stream = text_equal(entry->stream.package, pin->name);
+            is_own_stream = text_equal(entry->stream.package, package->name);
         } else if (entry->op == PLAN_FILE &&
                    (is_own_stream ||
-                    (is_compact &&
-                     (!pin->cargo->to[0] || os_path_within(entry->path, pin->cargo->to))))) {
+                    (is_compact && (!package->extra_file->to[0] ||
+                                    os_path_within(entry->path, package->extra_file->to))))) {
             list_add(arena, paths, str_copy(arena, str_from(entry->path)));
         }
     }
@@ -64,41 +66,42 @@ static bool list_installed(Arena *arena, Source plan, const Pin *pin, TextList *
 }
 
 /* `*in_prefix` says whether the paths start from the prefix, or from the folder. */
-static bool list_pin(Arena *arena, Bundle *bundle, const Pin *pin, TextList *paths, bool *in_prefix,
-                     Err *err) {
-    AUTO(cursor_free) Cursor cursor = {.bundle = bundle};
-    const char *member = pin_member(arena, pin);
+static bool list_package(Arena *arena, Bundle *bundle, const LockedPackage *package,
+                         TextList *paths, bool *in_prefix, Err *err) {
+    AUTO(member_reader_free) MemberReader member_reader = {.bundle = bundle};
+    const char *member = package_member(arena, package);
     Source content;
-    bool is_tar = pin->cargo && pin->cargo->use != USE_COPY && !pin->cargo->strip &&
-                  str_ends(str_from(pin->file), ".tar") &&
+    bool is_tar = package->extra_file && package->extra_file->use != USE_COPY &&
+                  !package->extra_file->strip && str_ends(str_from(package->file), ".tar") &&
                   map_get(&bundle->members, str_from(member));
-    *in_prefix = !is_tar && (!pin->cargo || pin->cargo->to);
+    *in_prefix = !is_tar && (!package->extra_file || package->extra_file->to);
     if (is_tar)
-        return cursor_member(&cursor, member, &content, err) &&
+        return member_reader_open(&member_reader, member, &content, err) &&
                list_tar(arena, content, paths, err);
-    return !*in_prefix || (cursor_member(&cursor, PLAN_NAME, &content, err) &&
-                           list_installed(arena, content, pin, paths, err));
+    return !*in_prefix || (member_reader_open(&member_reader, PLAN_NAME, &content, err) &&
+                           list_installed(arena, content, package, paths, err));
 }
 
-bool call_list_own_files(Call *call, Bundle *bundle, const Lock *lock, Err *err) {
-    json_t *rows = json_keep(call->arena, json_array());
-    for (const Pin *pin = lock->pins.items; pin < lock->pins.items + lock->pins.len; pin++) {
+bool cli_list_own_files(CommandContext *cli, Bundle *bundle, const Lock *lock, Err *err) {
+    json_t *rows = json_keep(cli->arena, json_array());
+    for (const LockedPackage *package = lock->packages.items;
+         package < lock->packages.items + lock->packages.len; package++) {
         AUTO(arena_free) Arena scratch = {0};
         TextList paths = {0};
         bool in_prefix = false;
-        if (!pin_is_users_own(pin))
+        if (!package_is_users_own(package))
             continue;
-        if (!list_pin(&scratch, bundle, pin, &paths, &in_prefix, err))
+        if (!list_package(&scratch, bundle, package, &paths, &in_prefix, err))
             return false;
         list_sort(&paths);
-        json_push(rows, json_pack("{so so so}", "file", json_text(pin->file), "in_prefix",
+        json_push(rows, json_pack("{so so so}", "file", json_text(package->file), "in_prefix",
                                   json_boolean(in_prefix), "paths", json_text_list(&paths)));
-        console_result(call->console, "Files:     %s%s", pin->file, paths.len ? " holds" : "");
+        console_result(cli->console, "Files:     %s%s", package->file, paths.len ? " holds" : "");
         for (size_t i = 0; i < paths.len; i++)
-            console_result(call->console, "  %s%s", in_prefix ? "PREFIX/" : "", paths.items[i]);
+            console_result(cli->console, "  %s%s", in_prefix ? "PREFIX/" : "", paths.items[i]);
     }
     if (json_array_size(rows) == 0)
-        console_result(call->console, "Files:     it holds no files of the user's own");
-    json_put(call->result, "files", json_incref(rows));
+        console_result(cli->console, "Files:     it holds no files of the user's own");
+    json_put(cli->result, "files", json_incref(rows));
     return true;
 }

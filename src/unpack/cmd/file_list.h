@@ -5,4 +5,4 @@
 #include "core/cli/command.h"
 
 /* Lists the content of each folder, and of each wheel that was built from one. */
-MUST_USE bool call_list_own_files(Call *call, Bundle *bundle, const Lock *lock, Err *err);
+MUST_USE bool cli_list_own_files(CommandContext *cli, Bundle *bundle, const Lock *lock, Err *err);

@@ -9,23 +9,24 @@
 
 #include <inttypes.h>
 
-static const Option options[] = {
+static const Option own_options[] = {
     {.name = "share-files",
      .help = "Also publish a bundle that holds your own files, and so those files"},
     {0},
 };
 
-static void report(Call *call, const char *folder, const Stock *stock) {
-    json_t *all = json_keep(call->arena, stock_to_json(stock));
-    json_put_text(call->result, "folder", folder);
-    json_put(call->result, "bundles", json_incref(json_object_get(all, "bundles")));
-    json_put(call->result, "files", json_size(stock->files.len));
-    console_result(call->console, "%s has %zu bundle%s, with %zu package files", folder,
-                   stock->bundles.len, stock->bundles.len == 1 ? "" : "s", stock->files.len);
+static void report(CommandContext *cli, const char *folder, const MirrorIndex *contents) {
+    json_t *all = json_keep(cli->arena, mirror_index_to_json(contents));
+    json_put_text(cli->result, "folder", folder);
+    json_put(cli->result, "bundles", json_incref(json_object_get(all, "bundles")));
+    json_put(cli->result, "files", json_size(contents->files.len));
+    console_result(cli->console, "%s has %zu bundle%s, with %zu package files", folder,
+                   contents->bundles.len, contents->bundles.len == 1 ? "" : "s",
+                   contents->files.len);
 }
 
 /* Said only once the mirror has changed. */
-static const char *what_is_published(Arena *arena, const StockBundle *entry, const TextList *own) {
+static const char *what_is_published(Arena *arena, const MirrorBundle *entry, const TextList *own) {
     const char *files = list_join_some(arena, *own, PATHS_SHOWN, ", ");
     if (entry->is_withheld)
         return str_format(arena,
@@ -40,90 +41,90 @@ static const char *what_is_published(Arena *arena, const StockBundle *entry, con
     return str_format(arena, "published %s and its packages", entry->file);
 }
 
-static bool add_one(Call *call, MirrorChange *change, const char *path, TextList *outcomes,
+static bool add_one(CommandContext *cli, MirrorChange *change, const char *path, TextList *outcomes,
                     Err *err) {
     Bundle bundle;
     Lock lock;
     bool is_new = false;
-    if (!call_open_bundle_at(call, path, TRUST_REQUIRED, &bundle, err) ||
+    if (!cli_open_bundle_at(cli, path, TRUST_REQUIRED, &bundle, err) ||
         !check_has_packages(&bundle, "a mirror", err) ||
-        !read_bundled_lock(call->arena, &bundle, &lock, err))
+        !read_bundled_lock(cli->arena, &bundle, &lock, err))
         return false;
-    StockBundle entry = {path_name(bundle.stem), .stack = stack_summary(call->arena, &lock.stack)};
+    MirrorBundle entry = {path_name(bundle.stem), .stack = stack_summary(cli->arena, &lock.stack)};
     TextList own = {0};
-    for (size_t i = 0; i < lock.pins.len; i++)
-        if (pin_is_users_own(&lock.pins.items[i]))
-            list_add_once(call->arena, &own, lock.pins.items[i].file);
-    entry.is_withheld = own.len > 0 && !call_has(call, "share-files");
+    for (size_t i = 0; i < lock.packages.len; i++)
+        if (package_is_users_own(&lock.packages.items[i]))
+            list_add_once(cli->arena, &own, lock.packages.items[i].file);
+    entry.is_withheld = own.len > 0 && !cli_has(cli, "share-files");
     if (!mirror_add(change, &bundle, &lock, &entry, &is_new, err))
         return str_starts(str_from(err->text), path) ? false : err_wrap(err, "%s", path);
     if (!is_new)
-        console_note(call->console, "the mirror has %s already", entry.file);
-    list_add(call->arena, outcomes, what_is_published(call->arena, &entry, &own));
+        console_note(cli->console, "the mirror has %s already", entry.file);
+    list_add(cli->arena, outcomes, what_is_published(cli->arena, &entry, &own));
     return true;
 }
 
-static bool change_mirror(Call *call, const char *folder, bool adds, Err *err) {
+static bool change_mirror(CommandContext *cli, const char *folder, bool adds, Err *err) {
     AUTO(mirror_end) MirrorChange change = {0};
-    Stock none;
+    MirrorIndex none;
     TextList outcomes = {0};
-    if ((!adds && !stock_load(call->arena, folder, &none, err)) ||
-        !mirror_begin(call->arena, folder, call->console, &change, err))
+    if ((!adds && !mirror_index_load(cli->arena, folder, &none, err)) ||
+        !mirror_begin(cli->arena, folder, cli->console, &change, err))
         return false;
-    for (size_t i = 2; i < call->operands.len; i++) {
-        const char *name = call->operands.items[i];
-        if (adds ? !add_one(call, &change, name, &outcomes, err)
+    for (size_t i = 2; i < cli->operands.len; i++) {
+        const char *name = cli->operands.items[i];
+        if (adds ? !add_one(cli, &change, name, &outcomes, err)
                  : !mirror_remove(&change, name, err))
             return false;
     }
-    bool is_current_folder = call_stands_in(call, folder);
+    bool is_current_folder = cli_stands_in(cli, folder);
     if (!mirror_commit(&change, err))
         return false;
     if (is_current_folder)
-        call_warn_folder_replaced(call, folder);
+        cli_warn_folder_replaced(cli, folder);
     for (size_t i = 0; i < outcomes.len; i++)
-        console_note(call->console, "%s", outcomes.items[i]);
-    report(call, folder, &change.stock);
+        console_note(cli->console, "%s", outcomes.items[i]);
+    report(cli, folder, &change.contents);
     if (adds)
-        console_result(call->console, "Serve it:  %s serve %s\nOr use:    %s/simple and .../conda",
-                       call->program, shell_word(call->arena, folder),
-                       url_from_path(call->arena, folder));
+        console_result(cli->console, "Serve it:  %s serve %s\nOr use:    %s/simple and .../conda",
+                       cli->program, shell_word(cli->arena, folder),
+                       url_from_path(cli->arena, folder));
     return true;
 }
 
-static bool list(Call *call, const char *folder, Err *err) {
-    Stock stock;
-    if (!stock_load(call->arena, folder, &stock, err))
+static bool list(CommandContext *cli, const char *folder, Err *err) {
+    MirrorIndex contents;
+    if (!mirror_index_load(cli->arena, folder, &contents, err))
         return false;
-    for (const StockBundle *bundle = stock.bundles.items;
-         bundle < stock.bundles.items + stock.bundles.len; bundle++) {
-        console_result(call->console, "%s: %s (serial %" PRIu64 "), %s, %s%s%s", bundle->file,
+    for (const MirrorBundle *bundle = contents.bundles.items;
+         bundle < contents.bundles.items + contents.bundles.len; bundle++) {
+        console_result(cli->console, "%s: %s (serial %" PRIu64 "), %s, %s%s%s", bundle->file,
                        bundle->name, bundle->serial, bundle->platform,
                        size_label(bundle->size).text, bundle->stack[0] ? ", " : "", bundle->stack);
         if (bundle->is_withheld)
-            console_result(call->console, "  only its packages are published");
+            console_result(cli->console, "  only its packages are published");
         if (bundle->base)
-            console_result(call->console, "  an update of %s", bundle->base);
+            console_result(cli->console, "  an update of %s", bundle->base);
         for (size_t i = 0; i < bundle->signers.len; i++) {
             PublicKey key;
             if (key_parse(str_from(bundle->signers.items[i]), &key))
-                console_result(call->console, "  signed by %s", key_fingerprint(&key).text);
+                console_result(cli->console, "  signed by %s", key_fingerprint(&key).text);
         }
     }
-    report(call, folder, &stock);
+    report(cli, folder, &contents);
     return true;
 }
 
-static bool run(Call *call, Err *err) {
-    const char *action = call->operands.items[0];
+static bool run(CommandContext *cli, Err *err) {
+    const char *action = cli->operands.items[0];
     bool changes = text_equal(action, "add") || text_equal(action, "remove");
-    if (changes ? call->operands.len < 3 : !text_equal(action, "list") || call->operands.len != 2) {
+    if (changes ? cli->operands.len < 3 : !text_equal(action, "list") || cli->operands.len != 2) {
         err_set(err, ERR_INPUT, "mirror takes add DIR BUNDLE..., list DIR, or remove DIR NAME...");
-        return call_hint_example(call, err);
+        return cli_hint_example(cli, err);
     }
-    const char *folder = call_prefix(call, call->operands.items[1]);
-    return changes ? change_mirror(call, folder, text_equal(action, "add"), err)
-                   : list(call, folder, err);
+    const char *folder = cli_prefix(cli, cli->operands.items[1]);
+    return changes ? change_mirror(cli, folder, text_equal(action, "add"), err)
+                   : list(cli, folder, err);
 }
 
 const Command cmd_mirror = {
@@ -133,6 +134,6 @@ const Command cmd_mirror = {
     .example = "add ~/mirror tf2.tar.zst --pubkey builder.pub",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
-    .options = {options, trust_options},
+    .options = {own_options, trust_options},
     .run = run,
 };

@@ -11,7 +11,7 @@
 
 #define SMI_BYTES_MAX (2 * MIB)
 
-static const Option options[] = {
+static const Option own_options[] = {
     {"smi", "FILE", "Another machine's nvidia-smi output to describe, or - for standard input"},
     {"output", "FILE", "The file to write for --target, or - for standard output", .letter = 'o'},
     {0},
@@ -27,32 +27,32 @@ static bool collect(void *self, Str bytes, Err *err) {
     return err_hint(err, "give it only the output of nvidia-smi");
 }
 
-static bool read_pasted(Call *call, const json_t *newer, Probe *out, Err *err) {
-    const char *path = call_value(call, "smi"), *output = call_value(call, "output");
+static bool read_pasted(CommandContext *cli, const json_t *newer, Probe *out, Err *err) {
+    const char *path = cli_value(cli, "smi"), *output = cli_value(cli, "output");
     bool piped = text_equal(path, "-");
     AUTO(buf_free) Buf text = {0};
-    if (!piped && output && !call_check_not_input(call, output, &LIST_OF(path), err))
+    if (!piped && output && !cli_check_not_input(cli, output, &LIST_OF(path), err))
         return false;
-    if (piped && console_can_ask(call->console))
-        console_status(call->console, "Paste the output of nvidia-smi, then press %s",
+    if (piped && console_can_ask(cli->console))
+        console_status(cli->console, "Paste the output of nvidia-smi, then press %s",
                        os_end_of_input());
-    if (!os_pour_input(piped ? NULL : path, (Sink){collect, &text}, err))
+    if (!os_copy_input(piped ? NULL : path, (Sink){collect, &text}, err))
         return false;
-    return probe_from_smi(call->arena, newer, buf_str(&text), out, err) ||
+    return probe_from_smi(cli->arena, newer, buf_str(&text), out, err) ||
            err_wrap(err, "%s", piped ? "standard input" : path);
 }
 
 static const char *or_unknown(const char *text) { return text && text[0] ? text : "unknown"; }
 
-static void show(Call *call, const Probe *probe) {
+static void show(CommandContext *cli, const Probe *probe) {
     const Target *target = &probe->target;
-    Console *console = call->console;
+    Console *console = cli->console;
     console_result(console, "Platform:  %s%s", or_unknown(target->platform),
                    probe->wsl ? " (WSL2)" : "");
     if (!target_is_windows(target))
         console_result(console, "glibc:     %s", or_unknown(target->glibc));
     console_result(console, "CPU:       %s",
-                   or_unknown(list_join(call->arena, &target->cpu_features, " ")));
+                   or_unknown(list_join(cli->arena, &target->cpu_features, " ")));
     console_result(console, "Driver:    %s", or_unknown(target->driver));
     if (probe->max_cuda)
         console_result(console, "CUDA:      up to %s (the driver's ceiling, not an installed CUDA)",
@@ -61,38 +61,37 @@ static void show(Call *call, const Probe *probe) {
         console_result(console, "GPU:       %s", probe->status == GPU_NO_CARD ? "none" : "unknown");
     for (size_t i = 0; i < target->cards.len; i++) {
         uint64_t memory = probe->details.items[i].memory_mib;
-        console_result(console, "GPU:       %s%s", card_label(call->arena, target->cards.items[i]),
-                       memory ? str_format(call->arena, ", %" PRIu64 " MiB", memory) : "");
+        console_result(console, "GPU:       %s%s", card_label(cli->arena, target->cards.items[i]),
+                       memory ? str_format(cli->arena, ", %" PRIu64 " MiB", memory) : "");
     }
 }
 
-static void explain_gaps(Call *call, const Probe *probe) {
+static void explain_gaps(CommandContext *cli, const Probe *probe) {
     const Target *target = &probe->target;
     TextList strangers = {0};
-    for (size_t i = 0; i < probe->strays.len; i++)
-        console_note(call->console, "PATH has %s. A bundle brings its own, whatever that is",
-                     stray_label(call->arena, probe->strays.items[i]));
+    for (size_t i = 0; i < probe->system_cudas.len; i++)
+        console_note(cli->console, "PATH has %s. A bundle brings its own, whatever that is",
+                     system_cuda_label(cli->arena, probe->system_cudas.items[i]));
     if (probe->status != GPU_OK) {
-        console_warn(call->console, "%s; %s", probe_problem(call->arena, probe),
-                     probe_remedy(probe));
+        console_warn(cli->console, "%s; %s", probe_problem(cli->arena, probe), probe_remedy(probe));
         return;
     }
     if (probe->complaint)
-        console_warn(call->console, "nvidia-smi also said: %s", probe->complaint);
+        console_warn(cli->console, "nvidia-smi also said: %s", probe->complaint);
     for (size_t i = 0; i < target->cards.len; i++)
         if (!target->cards.items[i].compute_capability)
-            list_add_once(call->arena, &strangers, target->cards.items[i].name);
+            list_add_once(cli->arena, &strangers, target->cards.items[i].name);
     for (size_t i = 0; i < strangers.len; i++)
-        console_warn(call->console,
+        console_warn(cli->console,
                      card_name_is_cut(strangers.items[i])
                          ? "'%s' is cut too short to tell the card; add the output of nvidia-smi -L"
                          : "the catalog lacks '%s'; give its compute capability, as in --gpu 8.6",
                      strangers.items[i]);
     if (!target->driver)
-        console_note(call->console, "the driver is not shown; add the output of plain nvidia-smi");
+        console_note(cli->console, "the driver is not shown; add the output of plain nvidia-smi");
     if (!target->platform)
-        console_note(call->console, "the platform is not shown; for Windows, build with "
-                                    "--platform " PLATFORM_WINDOWS);
+        console_note(cli->console, "the platform is not shown; for Windows, build with "
+                                   "--platform " PLATFORM_WINDOWS);
 }
 
 static bool starts_probe(Str start) {
@@ -100,35 +99,35 @@ static bool starts_probe(Str start) {
            str_has(start, "\"wsl\"");
 }
 
-static bool save(Call *call, const char *path, const Probe *probe, Err *err) {
+static bool save(CommandContext *cli, const char *path, const Probe *probe, Err *err) {
     return output_check_text(path, &(TextKind){"file that `probe` wrote", starts_probe}, err) &&
-           os_write_file(os_absolute_path(call->arena, path),
-                         json_render(call->arena, probe_to_json(probe), JSON_INDENTED),
+           os_write_file(os_absolute_path(cli->arena, path),
+                         json_render(cli->arena, probe_to_json(probe), JSON_INDENTED),
                          OS_MODE_PLAIN, err);
 }
 
-static bool run(Call *call, Err *err) {
-    const char *output = call_value(call, "output");
+static bool run(CommandContext *cli, Err *err) {
+    const char *output = cli_value(cli, "output");
     const json_t *newer = NULL;
     Probe probe;
-    if (!call_newer_catalog(call, &newer, err) ||
-        !(call_has(call, "smi") ? read_pasted(call, newer, &probe, err)
-                                : host_probe(call->arena, newer, &probe, err)))
+    if (!cli_newer_catalog(cli, &newer, err) ||
+        !(cli_has(cli, "smi") ? read_pasted(cli, newer, &probe, err)
+                              : host_probe(cli->arena, newer, &probe, err)))
         return false;
     if (text_equal(output, "-")) {
-        call->json = call->console->no_results = true;
+        cli->json = cli->console->no_results = true;
         output = NULL;
     }
-    if (output && !save(call, output, &probe, err))
+    if (output && !save(cli, output, &probe, err))
         return false;
-    json_object_update(call->result, json_keep(call->arena, probe_to_json(&probe)));
-    show(call, &probe);
-    explain_gaps(call, &probe);
+    json_object_update(cli->result, json_keep(cli->arena, probe_to_json(&probe)));
+    show(cli, &probe);
+    explain_gaps(cli, &probe);
     if (output)
-        console_status(call->console, "Wrote %s; build for this machine with --target %s", output,
-                       shell_word(call->arena, output));
-    else if (!call->json)
-        console_status(call->console, "To build for this machine, save this with -o machine.json");
+        console_status(cli->console, "Wrote %s; build for this machine with --target %s", output,
+                       shell_word(cli->arena, output));
+    else if (!cli->json)
+        console_status(cli->console, "To build for this machine, save this with -o machine.json");
     return true;
 }
 
@@ -137,6 +136,6 @@ const Command cmd_probe = {
     .usage = "",
     .about = "Describe this machine, so that a bundle can be built for it",
     .example = "-o machine.json",
-    .options = {options, catalog_options},
+    .options = {own_options, catalog_options},
     .run = run,
 };

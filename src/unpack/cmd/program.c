@@ -5,4 +5,4 @@ static const Command *const commands[] = {OFFLINE_COMMANDS, NULL};
 
 const Program program_unpack = {"gapcrate-unpack",
                                 "Installs gapcrate bundles, with no network, root or Python.",
-                                commands, guide_to_install};
+                                commands, wizard_install};

@@ -3,20 +3,20 @@
 
 #include <inttypes.h>
 
-static bool run(Call *call, Err *err) {
-    AUTO(os_turn_end) OsTurn turn = {0};
-    const char *prefix = call_prefix(call, call->operands.items[0]);
+static bool run(CommandContext *cli, Err *err) {
+    AUTO(os_tree_unlock) OsTreeLock tree_lock = {0};
+    const char *prefix = cli_prefix(cli, cli->operands.items[0]);
     Receipt receipt, restored;
     UserFiles files;
-    if (!call_take_prefix(call, prefix, &turn, &receipt, err) ||
-        !prefix_roll_back(call->arena, prefix, &receipt, call->console, &restored, &files, err))
+    if (!cli_take_prefix(cli, prefix, &tree_lock, &receipt, err) ||
+        !prefix_roll_back(cli->arena, prefix, &receipt, cli->console, &restored, &files, err))
         return false;
-    json_put_text(call->result, "name", restored.manifest.name);
-    json_put(call->result, "serial", json_size(restored.manifest.serial));
-    json_put_text(call->result, "prefix", prefix);
-    console_result(call->console, "%s has %s (serial %" PRIu64 ") again", prefix,
+    json_put_text(cli->result, "name", restored.manifest.name);
+    json_put(cli->result, "serial", json_size(restored.manifest.serial));
+    json_put_text(cli->result, "prefix", prefix);
+    console_result(cli->console, "%s has %s (serial %" PRIu64 ") again", prefix,
                    restored.manifest.name, restored.manifest.serial);
-    call_report_replaced(call, prefix, &files);
+    cli_report_replaced(cli, prefix, &files);
     return true;
 }
 

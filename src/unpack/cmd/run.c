@@ -2,11 +2,11 @@
 #include "unpack/cmd/prefix.h"
 #include "unpack/install/launch.h"
 
-static bool run(Call *call, Err *err) {
-    const char *prefix = call_prefix(call, call->operands.items[0]);
-    TextList command = {call->operands.items + 1, call->operands.len - 1, 0};
+static bool run(CommandContext *cli, Err *err) {
+    const char *prefix = cli_prefix(cli, cli->operands.items[0]);
+    TextList command = {cli->operands.items + 1, cli->operands.len - 1, 0};
     Receipt receipt;
-    return receipt_load(call->arena, prefix, &receipt, err) &&
+    return receipt_load(cli->arena, prefix, &receipt, err) &&
            launch_in_prefix(prefix, &receipt.manifest, &command, err);
 }
 

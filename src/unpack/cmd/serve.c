@@ -6,37 +6,38 @@
 
 #define DEFAULT_PORT 8080
 
-static const Option options[] = {
+static const Option own_options[] = {
     {"port", "NUMBER", "The port, or 0 for any that is free (default: 8080)"},
     {"bind", "ADDRESS", "Where to listen; 0.0.0.0 lets other machines in (default: 127.0.0.1)"},
     {0},
 };
 
-static bool run(Call *call, Err *err) {
+static bool run(CommandContext *cli, Err *err) {
     AUTO(server_stop)
-    Server server = {call_prefix(call, call->operands.items[0]),
-                     call_has(call, "bind") ? call_value(call, "bind") : "127.0.0.1"};
+    Server server = {cli_prefix(cli, cli->operands.items[0]),
+                     cli_has(cli, "bind") ? cli_value(cli, "bind") : "127.0.0.1"};
     uint64_t port = DEFAULT_PORT;
-    Stock none;
-    if (!call_number(call, "port", 0, UINT16_MAX, &port, err) ||
-        (!stock_exists(server.folder) && !stock_load(call->arena, server.folder, &none, err)))
+    MirrorIndex none;
+    if (!cli_number(cli, "port", 0, UINT16_MAX, &port, err) ||
+        (!mirror_exists(server.folder) &&
+         !mirror_index_load(cli->arena, server.folder, &none, err)))
         return false;
     server.port = (uint16_t)port;
     if (!server_start(&server, err))
         return false;
     const char *url =
-        str_format(call->arena, strchr(server.address, ':') ? "http://[%s]:%u/" : "http://%s:%u/",
+        str_format(cli->arena, strchr(server.address, ':') ? "http://[%s]:%u/" : "http://%s:%u/",
                    server.address, server.port);
-    console_result(call->console, "Serving %s at %s", server.folder, url);
-    console_status(call->console, "That page has the settings for pip and conda. Ctrl-C stops.%s",
-                   call_has(call, "bind") ? "" : " For other machines, add --bind 0.0.0.0");
-    if (call->json) { /* now, since whoever reads it needs the port */
-        os_print(stdout, str_copy(call->arena,
-                                  json_render(call->arena,
+    console_result(cli->console, "Serving %s at %s", server.folder, url);
+    console_status(cli->console, "That page has the settings for pip and conda. Ctrl-C stops.%s",
+                   cli_has(cli, "bind") ? "" : " For other machines, add --bind 0.0.0.0");
+    if (cli->json) { /* now, since whoever reads it needs the port */
+        os_print(stdout, str_copy(cli->arena,
+                                  json_render(cli->arena,
                                               json_pack("{ss si}", "url", url, "port", server.port),
                                               JSON_ONE_LINE)));
         fflush(stdout);
-        call->json = false;
+        cli->json = false;
     }
     while (os_sleep(1000, err))
         continue;
@@ -50,6 +51,6 @@ const Command cmd_serve = {
     .example = "~/mirror --bind 0.0.0.0 --port 8080",
     .min_operands = 1,
     .max_operands = 1,
-    .options = {options},
+    .options = {own_options},
     .run = run,
 };

@@ -4,20 +4,20 @@
 #include "core/os/file.h"
 #include "unpack/cmd/commands.h"
 
-static const Option options[] = {
+static const Option own_options[] = {
     {"name", "NAME", "What to call an added key (default: its file's name, or its id)"},
     {.name = "machine", .help = "Change the store of all users, as an administrator"},
     {0},
 };
 
-static void show(Call *call, const char *verb, const StoredKey *stored) {
+static void show(CommandContext *cli, const char *verb, const StoredKey *stored) {
     const char *store = stored->of_machine ? "machine" : "user";
-    json_push(json_object_get(call->result, "keys"),
+    json_push(json_object_get(cli->result, "keys"),
               json_pack("{so ss ss ss ss so}", "name", json_text(stored->name), "store", store,
                         "key_id", key_id(&stored->key).text, "fingerprint",
                         key_fingerprint(&stored->key).text, "pubkey", key_text(&stored->key).text,
                         "file", json_text(stored->path)));
-    console_result(call->console, "%s%s (%s): key %s, fingerprint %s", verb, stored->name, store,
+    console_result(cli->console, "%s%s (%s): key %s, fingerprint %s", verb, stored->name, store,
                    key_id(&stored->key).text, key_fingerprint(&stored->key).text);
 }
 
@@ -29,30 +29,30 @@ static bool is_name_free(const StoredKeys *keys, const StoredKey *added) {
     return true;
 }
 
-static bool add(Call *call, const StoredKeys *keys, const char *typed, Err *err) {
-    StoredKey added = {.of_machine = call_has(call, "machine")};
+static bool add(CommandContext *cli, const StoredKeys *keys, const char *typed, Err *err) {
+    StoredKey added = {.of_machine = cli_has(cli, "machine")};
     Str stem = str_from(path_name(typed));
     if (!key_of_argument(typed, &added.key, err))
         return false;
     for (size_t i = 0; i < keys->len; i++) {
         if (keys->items[i].of_machine == added.of_machine &&
             key_equal(&keys->items[i].key, &added.key)) {
-            show(call, "Trusted already: ", &keys->items[i]);
+            show(cli, "Trusted already: ", &keys->items[i]);
             return true;
         }
     }
-    added.name = str_eat_end(&stem, ".pub") ? str_copy(call->arena, stem) : NULL;
+    added.name = str_eat_end(&stem, ".pub") ? str_copy(cli->arena, stem) : NULL;
     if (!added.name || !is_name_free(keys, &added)) /* most are called signing.pub */
-        added.name = str_copy(call->arena, str_from(key_id(&added.key).text));
-    added.name = call_has(call, "name") ? call_value(call, "name") : added.name;
+        added.name = str_copy(cli->arena, str_from(key_id(&added.key).text));
+    added.name = cli_has(cli, "name") ? cli_value(cli, "name") : added.name;
     if (strchr(added.name, '/') || !path_check(added.name, err) ||
         !windows_check_path(added.name, err)) {
         err_set(err, ERR_INPUT, "'%s' cannot be the name of a key's file", added.name);
         return err_hint(err, "choose a plain one with --name");
     }
-    if (!trust_store_add(call->arena, &added, err))
+    if (!trust_store_add(cli->arena, &added, err))
         return false;
-    show(call, "Now trusted: ", &added);
+    show(cli, "Now trusted: ", &added);
     return true;
 }
 
@@ -66,8 +66,8 @@ static bool is_meant(const StoredKey *stored, const char *typed) {
 }
 
 /* A key may be there under several names, and all must go for it to be distrusted. */
-static bool remove_key(Call *call, const StoredKeys *keys, const char *typed, Err *err) {
-    bool of_machine = call_has(call, "machine");
+static bool remove_key(CommandContext *cli, const StoredKeys *keys, const char *typed, Err *err) {
+    bool of_machine = cli_has(cli, "machine");
     const StoredKey *meant = NULL;
     for (size_t i = 0; i < keys->len; i++)
         if (is_meant(&keys->items[i], typed) && (!meant || keys->items[i].of_machine == of_machine))
@@ -84,7 +84,7 @@ static bool remove_key(Call *call, const StoredKeys *keys, const char *typed, Er
         if (!key_equal(&stored->key, &meant->key))
             continue;
         if (stored->of_machine != of_machine) {
-            console_warn(call->console, "it is still trusted, through %s", stored->path);
+            console_warn(cli->console, "it is still trusted, through %s", stored->path);
             continue;
         }
         os_remove_file(stored->path);
@@ -92,31 +92,30 @@ static bool remove_key(Call *call, const StoredKeys *keys, const char *typed, Er
             err_set(err, ERR_OTHER, "cannot remove '%s'", stored->path);
             return err_hint(err, "check the permissions; --machine needs an administrator");
         }
-        show(call, "Removed: ", stored);
+        show(cli, "Removed: ", stored);
     }
     return true;
 }
 
-static bool run(Call *call, Err *err) {
-    const char *action = call->operands.items[0];
+static bool run(CommandContext *cli, Err *err) {
+    const char *action = cli->operands.items[0];
     bool changes = text_equal(action, "add") || text_equal(action, "remove");
     StoredKeys keys;
-    if (changes ? call->operands.len != 2
-                : !text_equal(action, "list") || call->operands.len != 1) {
+    if (changes ? cli->operands.len != 2 : !text_equal(action, "list") || cli->operands.len != 1) {
         err_set(err, ERR_INPUT, "trust takes add KEY, list, or remove KEY");
-        return call_hint_example(call, err);
+        return cli_hint_example(cli, err);
     }
-    if (!trust_store_read(call->arena, &keys, err))
+    if (!trust_store_read(cli->arena, &keys, err))
         return false;
-    json_put(call->result, "keys", json_array());
+    json_put(cli->result, "keys", json_array());
     if (changes)
-        return (text_equal(action, "add") ? add : remove_key)(call, &keys, call->operands.items[1],
+        return (text_equal(action, "add") ? add : remove_key)(cli, &keys, cli->operands.items[1],
                                                               err);
     for (size_t i = 0; i < keys.len; i++)
-        show(call, "", &keys.items[i]);
+        show(cli, "", &keys.items[i]);
     if (keys.len == 0)
-        console_status(call->console, "No key is trusted yet; `%s trust add KEY` adds one",
-                       call->program);
+        console_status(cli->console, "No key is trusted yet; `%s trust add KEY` adds one",
+                       cli->program);
     return true;
 }
 
@@ -127,6 +126,6 @@ const Command cmd_trust = {
     .example = "add builder.pub --name lab",
     .min_operands = 1,
     .max_operands = 2,
-    .options = {options},
+    .options = {own_options},
     .run = run,
 };

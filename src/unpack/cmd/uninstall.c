@@ -2,25 +2,25 @@
 #include "unpack/cmd/prefix.h"
 #include "unpack/install/prefix_list.h"
 
-static bool run(Call *call, Err *err) {
-    AUTO(os_turn_end) OsTurn turn = {0};
-    const char *prefix = call_prefix(call, call->operands.items[0]);
+static bool run(CommandContext *cli, Err *err) {
+    AUTO(os_tree_unlock) OsTreeLock tree_lock = {0};
+    const char *prefix = cli_prefix(cli, cli->operands.items[0]);
     Receipt receipt;
     UserFiles kept;
-    if (!call_take_prefix(call, prefix, &turn, &receipt, err) ||
-        !prefix_uninstall(call->arena, prefix, &receipt, &kept, err))
+    if (!cli_take_prefix(cli, prefix, &tree_lock, &receipt, err) ||
+        !prefix_uninstall(cli->arena, prefix, &receipt, &kept, err))
         return false;
-    register_remove(prefix);
-    json_put_text(call->result, "name", receipt.manifest.name);
-    json_put_text(call->result, "prefix", prefix);
-    call_report_user_files(call, prefix, &kept);
-    console_result(call->console, "Uninstalled %s from %s", receipt.manifest.name, prefix);
+    prefix_list_remove(prefix);
+    json_put_text(cli->result, "name", receipt.manifest.name);
+    json_put_text(cli->result, "prefix", prefix);
+    cli_report_user_files(cli, prefix, &kept);
+    console_result(cli->console, "Uninstalled %s from %s", receipt.manifest.name, prefix);
     if (kept.added.len > 0)
-        console_result(call->console, "Left, since you added them: %s",
-                       list_join_some(call->arena, kept.added, PATHS_SHOWN, ", "));
+        console_result(cli->console, "Left, since you added them: %s",
+                       list_join_some(cli->arena, kept.added, PATHS_SHOWN, ", "));
     if (kept.changed.len > 0)
-        console_result(call->console, "Left, since they were changed: %s",
-                       list_join_some(call->arena, kept.changed, PATHS_SHOWN, ", "));
+        console_result(cli->console, "Left, since they were changed: %s",
+                       list_join_some(cli->arena, kept.changed, PATHS_SHOWN, ", "));
     return true;
 }
 

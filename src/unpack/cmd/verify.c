@@ -7,43 +7,42 @@
 
 #include <inttypes.h>
 
-static bool verify_bundle(Call *call, Err *err) {
+static bool verify_bundle(CommandContext *cli, Err *err) {
     Bundle bundle;
-    if (!call_open_bundle(call, TRUST_REQUIRED, &bundle, err) ||
-        !call_check_bundle(call, &bundle, err))
+    if (!cli_open_bundle(cli, TRUST_REQUIRED, &bundle, err) || !cli_check_bundle(cli, &bundle, err))
         return false;
-    console_result(call->console, "%s is intact, and signed by the trusted key %s", bundle.path,
+    console_result(cli->console, "%s is intact, and signed by the trusted key %s", bundle.path,
                    key_id(&bundle.signer.key).text);
     return true;
 }
 
-static void report(Call *call, const char *finding, const TextList *paths) {
-    json_put(call->result, finding, json_text_list(paths));
+static void report(CommandContext *cli, const char *finding, const TextList *paths) {
+    json_put(cli->result, finding, json_text_list(paths));
     for (size_t i = 0; i < paths->len; i++)
-        console_result(call->console, "%s: %s", finding, paths->items[i]);
+        console_result(cli->console, "%s: %s", finding, paths->items[i]);
 }
 
-static bool verify_prefix(Call *call, Err *err) {
-    const char *prefix = os_absolute_path(call->arena, call->operands.items[0]);
+static bool verify_prefix(CommandContext *cli, Err *err) {
+    const char *prefix = os_absolute_path(cli->arena, cli->operands.items[0]);
     Receipt receipt;
     Trust trust;
     Signer signer;
     Audit audit;
-    if (!call_trust(call, TRUST_OPTIONAL, &trust, err) ||
-        !receipt_load(call->arena, prefix, &receipt, err))
+    if (!cli_trust(cli, TRUST_OPTIONAL, &trust, err) ||
+        !receipt_load(cli->arena, prefix, &receipt, err))
         return false;
     if (!trust_check(&trust, &receipt.head, &signer, err))
         return err_wrap(err, "%s", prefix);
-    call_report_signed(call, &receipt.manifest, &signer);
+    cli_report_signed(cli, &receipt.manifest, &signer);
     if (!text_equal(os_path_within(prefix, receipt.installed_at), ""))
-        console_warn(call->console, "it was installed as '%s', and its scripts still point there",
+        console_warn(cli->console, "it was installed as '%s', and its scripts still point there",
                      receipt.installed_at);
-    if (!audit_prefix(call->arena, prefix, &receipt, AUDIT_ALL, &audit, err))
+    if (!audit_prefix(cli->arena, prefix, &receipt, AUDIT_ALL, &audit, err))
         return false;
-    json_put(call->result, "checked", json_size(audit.checked));
-    json_put(call->result, "bytecode_rewritten", json_size(audit.bytecode));
-    report(call, "changed", &audit.changed);
-    report(call, "missing", &audit.missing);
+    json_put(cli->result, "checked", json_size(audit.checked));
+    json_put(cli->result, "bytecode_rewritten", json_size(audit.bytecode));
+    report(cli, "changed", &audit.changed);
+    report(cli, "missing", &audit.missing);
     if (audit.changed.len + audit.missing.len > 0) {
         err_set(err, ERR_INTEGRITY,
                 "%s is not as installed: %zu changed and %zu missing, of %" PRIu64 " files", prefix,
@@ -51,19 +50,19 @@ static bool verify_prefix(Call *call, Err *err) {
         return err_hint(err,
                         "unless you changed them yourself, `repair PREFIX BUNDLE` restores them");
     }
-    console_result(call->console,
+    console_result(cli->console,
                    "%s is intact: %" PRIu64 " files match the receipt, signed by key %s%s", prefix,
                    audit.checked, key_id(&signer.key).text,
                    signer.trusted ? "" : " (not checked: no --pubkey)");
     return true;
 }
 
-static bool run(Call *call, Err *err) {
-    bool is_prefix = os_stat(call_prefix(call, call->operands.items[0])).kind == OS_DIRECTORY;
-    bool intact = is_prefix                     ? verify_prefix(call, err)
-                  : call_names_loose_file(call) ? call_verify_file(call, err)
-                                                : verify_bundle(call, err);
-    json_put(call->result, "ok", json_boolean(intact));
+static bool run(CommandContext *cli, Err *err) {
+    bool is_prefix = os_stat(cli_prefix(cli, cli->operands.items[0])).kind == OS_DIRECTORY;
+    bool intact = is_prefix                   ? verify_prefix(cli, err)
+                  : cli_names_other_file(cli) ? cli_verify_file(cli, err)
+                                              : verify_bundle(cli, err);
+    json_put(cli->result, "ok", json_boolean(intact));
     return intact;
 }
 

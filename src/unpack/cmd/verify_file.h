@@ -4,6 +4,6 @@
 #include "core/cli/command.h"
 
 /* False for whatever is meant as a bundle, so that no other file can pass for one. */
-bool call_names_loose_file(const Call *call);
+bool cli_names_other_file(const CommandContext *cli);
 /* Fails with ERR_INTEGRITY unless the catalog has the file's hash. */
-MUST_USE bool call_verify_file(Call *call, Err *err);
+MUST_USE bool cli_verify_file(CommandContext *cli, Err *err);

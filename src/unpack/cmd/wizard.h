@@ -4,4 +4,4 @@
 #include "core/cli/command.h"
 
 /* Asks what to install and where, and makes `*words` the command that does it. */
-MUST_USE bool guide_to_install(Call *call, TextList *words, Err *err);
+MUST_USE bool wizard_install(CommandContext *cli, TextList *words, Err *err);

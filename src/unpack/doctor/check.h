@@ -22,30 +22,32 @@ typedef struct {
     Stack stack; /* zero without a prefix */
     bool windows;
     const char *python; /* its path in the prefix */
-    Checkup *checkup;
+    DoctorReport *report;
     LogCatalog logs;
     CardTable cards;
     Probe probe;
     InstalledFiles installed;
-    Trial trial;
-} Exam;
+    SmokeTest smoke_test;
+} CheckContext;
 
 /* Adds a finding to a layer. One that is no worse than an earlier one becomes a detail. */
 PRINTF_LIKE(5, 6)
-void exam_note(Exam *exam, LayerId id, Health status, const char *fix, const char *format, ...);
-void exam_fact(Exam *exam, LayerId id, const char *key, json_t *value);
+void check_note(CheckContext *check, LayerId id, Health status, const char *fix, const char *format,
+                ...);
+void check_fact(CheckContext *check, LayerId id, const char *key, json_t *value);
 /* Fails the layer, with the root cause that `log` shows, or else with `fix`. */
-void exam_fail_from_log(Exam *exam, LayerId id, const char *summary, Str log, const char *fix);
+void check_fail_from_log(CheckContext *check, LayerId id, const char *summary, Str log,
+                         const char *fix);
 /* Fails the layer if that step of the trial failed, and says whether it did. */
-bool exam_step_failed(Exam *exam, LayerId id, const char *step, const char *doing);
+bool check_step_failed(CheckContext *check, LayerId id, const char *step, const char *doing);
 
-MUST_USE bool installed_read(Exam *exam, const Manifest *manifest, Err *err);
+MUST_USE bool installed_read(CheckContext *check, const Manifest *manifest, Err *err);
 
-void check_card(Exam *exam);
-void check_driver(Exam *exam);
-void check_python(Exam *exam);
-void check_libraries(Exam *exam);
-void check_versions(Exam *exam);
-void check_surroundings(Exam *exam);
-void check_framework(Exam *exam);
-void check_computation(Exam *exam);
+void check_card(CheckContext *check);
+void check_driver(CheckContext *check);
+void check_python(CheckContext *check);
+void check_libraries(CheckContext *check);
+void check_versions(CheckContext *check);
+void check_environment(CheckContext *check);
+void check_framework(CheckContext *check);
+void check_computation(CheckContext *check);

@@ -10,7 +10,7 @@ typedef enum { WATCH_FINDING, WATCH_DETAIL, WATCH_FATAL } WatchKind;
 
 typedef struct {
     const char *pattern;
-    Finding *finding; /* NULL if the missing library's name chooses it */
+    LogFinding *finding; /* NULL if the missing library's name chooses it */
     WatchKind kind;
 } Watch;
 
@@ -19,7 +19,7 @@ typedef VEC(Watch) Watches;
 struct Explainer {
     Arena *arena;
     const LogCatalog *catalog;
-    Finding *findings;    /* one for each rule */
+    LogFinding *findings; /* one for each rule */
     Watches watches[128]; /* by their first letter */
     LogText decoder;
     Buf bytes, text; /* not yet decoded, and not yet searched */
@@ -44,11 +44,11 @@ static void watch_for(Explainer *explainer, const TextList *patterns, Watch watc
 
 Explainer *explainer_new(Arena *arena, const LogCatalog *catalog) {
     Explainer *explainer = ARENA_NEW(arena, Explainer, 1);
-    *explainer = (Explainer){arena, catalog, ARENA_NEW(arena, Finding, catalog->rules.len),
+    *explainer = (Explainer){arena, catalog, ARENA_NEW(arena, LogFinding, catalog->rules.len),
                              .decoder = {catalog}, .line = 1};
     arena_defer(arena, release, explainer);
     for (size_t i = 0; i < catalog->rules.len; i++) {
-        Finding *finding = &explainer->findings[i];
+        LogFinding *finding = &explainer->findings[i];
         finding->rule = &catalog->rules.items[i];
         finding->severity = finding->rule->severity;
         watch_for(explainer, &finding->rule->patterns, (Watch){.finding = finding});
@@ -68,7 +68,7 @@ static const char *joined_words(Arena *arena, Str text, const char *separator) {
     return list_join(arena, &words, separator);
 }
 
-static const char *fact_of(const Finding *finding, Str name) {
+static const char *fact_of(const LogFinding *finding, Str name) {
     for (size_t i = 0; i < finding->facts.len; i++)
         if (str_is(name, finding->facts.items[i].name))
             return finding->facts.items[i].value;
@@ -76,16 +76,16 @@ static const char *fact_of(const Finding *finding, Str name) {
 }
 
 /* The first value stays. */
-static void add_fact(Arena *arena, Finding *finding, Str name, const char *value) {
+static void add_fact(Arena *arena, LogFinding *finding, Str name, const char *value) {
     if (value && !fact_of(finding, name))
         VEC_PUSH(arena, &finding->facts,
                  (Fact){str_copy(arena, name), str_copy(arena, str_from(value))});
 }
 
-static void record(Explainer *explainer, const Watch *watch, const Match *match, Str text) {
+static void record(Explainer *explainer, const Watch *watch, const PatternMatch *match, Str text) {
     AUTO(arena_free) Arena scratch = {0};
     Arena *arena = explainer->arena;
-    Finding *finding = watch->finding;
+    LogFinding *finding = watch->finding;
     if (!finding && match->count > 0) {
         const char *library = joined_words(&scratch, match->captures[0].text, "");
         const LogRule *rule = logs_rule_for_library(explainer->catalog, library);
@@ -122,7 +122,7 @@ static void search(Explainer *explainer, size_t kept) {
             continue;
         const Watches *watches = &explainer->watches[(unsigned char)to_lower(c)];
         Str rest = str_skip(text, at);
-        Match match;
+        PatternMatch match;
         for (size_t i = 0; i < watches->len; i++)
             if (pattern_match(watches->items[i].pattern, rest, &match))
                 record(explainer, &watches->items[i], &match, rest);
@@ -149,7 +149,7 @@ static bool write_bytes(void *self, Str bytes, Err *err) {
 Sink explainer_sink(Explainer *explainer) { return (Sink){write_bytes, explainer}; }
 
 /* False if the sentence names a fact that the log did not give. */
-static bool fill_sentence(Arena *arena, const Finding *finding, Str rest, Buf *out) {
+static bool fill_sentence(Arena *arena, const LogFinding *finding, Str rest, Buf *out) {
     for (Str before, name; rest.len > 0;) {
         bool has_hole = str_cut(rest, "{", &before, &rest);
         buf_add(out, before);
@@ -165,7 +165,7 @@ static bool fill_sentence(Arena *arena, const Finding *finding, Str rest, Buf *o
     return true;
 }
 
-static const char *fill(Arena *arena, const Finding *finding, const TextList *sentences) {
+static const char *fill(Arena *arena, const LogFinding *finding, const TextList *sentences) {
     TextList filled = {0};
     for (size_t i = 0; i < sentences->len; i++) {
         AUTO(buf_free) Buf text = {0};
@@ -175,7 +175,7 @@ static const char *fill(Arena *arena, const Finding *finding, const TextList *se
     return filled.len ? list_join(arena, &filled, " ") : NULL;
 }
 
-static void describe(const Explainer *explainer, Finding *finding) {
+static void describe(const Explainer *explainer, LogFinding *finding) {
     Arena *arena = explainer->arena;
     LibraryOwners owners = logs_library_owners(arena, explainer->catalog, &finding->missing);
     add_fact(arena, finding, STR("cuda"), owners.cuda);
@@ -186,7 +186,7 @@ static void describe(const Explainer *explainer, Finding *finding) {
     finding->fix = fill(arena, finding, &finding->rule->fix);
 }
 
-static Role role_after(const Findings *earlier, const LogRule *rule) {
+static Role role_after(const LogFindings *earlier, const LogRule *rule) {
     Role role = ROLE_ROOT;
     if (rule->severity == SEVERITY_HARMLESS)
         return ROLE_HARMLESS;
@@ -200,16 +200,16 @@ static Role role_after(const Findings *earlier, const LogRule *rule) {
 }
 
 static int by_role(const void *left, const void *right) {
-    const Finding *a = left, *b = right;
+    const LogFinding *a = left, *b = right;
     return a->role != b->role ? COMPARE(a->role, b->role) : COMPARE(a->rule, b->rule);
 }
 
-Findings explainer_finish(Explainer *explainer) {
-    Findings findings = {0};
+LogFindings explainer_finish(Explainer *explainer) {
+    LogFindings findings = {0};
     log_text_add(&explainer->decoder, buf_str(&explainer->bytes), &explainer->text);
     search(explainer, 0);
     for (size_t i = 0; i < explainer->catalog->rules.len; i++) {
-        Finding finding = explainer->findings[i];
+        LogFinding finding = explainer->findings[i];
         if (finding.line == 0)
             continue;
         describe(explainer, &finding);
@@ -222,21 +222,21 @@ Findings explainer_finish(Explainer *explainer) {
 
 bool explainer_saw_nothing(const Explainer *explainer) { return !explainer->saw_text; }
 
-Findings explain_text(Arena *arena, const LogCatalog *catalog, Str log) {
+LogFindings explain_text(Arena *arena, const LogCatalog *catalog, Str log) {
     Explainer *explainer = explainer_new(arena, catalog);
     add_bytes(explainer, log);
     return explainer_finish(explainer);
 }
 
-const Finding *findings_root(const Findings *findings) {
+const LogFinding *findings_root(const LogFindings *findings) {
     return findings->len > 0 && findings->items[0].role == ROLE_ROOT ? findings->items : NULL;
 }
 
-json_t *findings_to_json(const Findings *findings) {
+json_t *findings_to_json(const LogFindings *findings) {
     static const char *const roles[ROLE_COUNT] = {"root", "consequence", "separate", "harmless"};
     json_t *array = json_array();
     for (size_t i = 0; i < findings->len; i++) {
-        const Finding *finding = &findings->items[i];
+        const LogFinding *finding = &findings->items[i];
         json_t *object = json_object(), *facts = json_object();
         if (finding->missing.len > 0)
             json_put(facts, FACT_MISSING, json_text_list(&finding->missing));

@@ -20,20 +20,20 @@ typedef struct {
     TextList missing;
     VEC(Fact) facts;
     const char *cause, *fix; /* `fix` is NULL if there is nothing to do */
-} Finding;
+} LogFinding;
 
-typedef VEC(Finding) Findings;
+typedef VEC(LogFinding) LogFindings;
 typedef struct Explainer Explainer;
 
 /* Memory does not grow with the log. All results live in `arena`. */
 Explainer *explainer_new(Arena *arena, const LogCatalog *catalog);
 Sink explainer_sink(Explainer *explainer);
 /* Ends the log. If any finding is not harmless, the first is the root cause. */
-Findings explainer_finish(Explainer *explainer);
+LogFindings explainer_finish(Explainer *explainer);
 /* Whether the log held only white space. Ask after it has ended. */
 bool explainer_saw_nothing(const Explainer *explainer);
 
-Findings explain_text(Arena *arena, const LogCatalog *catalog, Str log);
+LogFindings explain_text(Arena *arena, const LogCatalog *catalog, Str log);
 /* NULL if all is harmless. */
-const Finding *findings_root(const Findings *findings);
-json_t *findings_to_json(const Findings *findings);
+const LogFinding *findings_root(const LogFindings *findings);
+json_t *findings_to_json(const LogFindings *findings);

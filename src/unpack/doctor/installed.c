@@ -10,24 +10,24 @@ static bool is_shared_library(Str name) {
 }
 
 /* The second toolkit and the stubs are for compiling; no framework loads them. */
-static bool serves_the_gpu(const Exam *exam, const char *path) {
+static bool serves_the_gpu(const CheckContext *check, const char *path) {
     const char *name = path_name(path);
-    bool is_apart = exam->stack.extra_cuda || exam->stack.libraries.len == 0;
+    bool is_apart = check->stack.extra_cuda || check->stack.libraries.len == 0;
     if ((is_apart && str_starts(str_from(path), EXTRA_CUDA_FOLDER "/")) ||
         str_has(str_from(path), "/stubs/"))
         return false;
-    return list_has(&exam->stack.libraries, name) ||
-           (catalog_names(&exam->logs.cuda_libraries, name) && has_version(str_from(name)));
+    return list_has(&check->stack.libraries, name) ||
+           (catalog_names(&check->logs.cuda_libraries, name) && has_version(str_from(name)));
 }
 
-static void look_for(Exam *exam, const PlanEntry *entry) {
-    Arena *arena = exam->arena;
-    InstalledFiles *installed = &exam->installed;
+static void look_for(CheckContext *check, const PlanEntry *entry) {
+    Arena *arena = check->arena;
+    InstalledFiles *installed = &check->installed;
     const char *path = str_copy(arena, str_from(entry->path));
-    OsStat stat = os_stat(path_join(arena, exam->prefix, path));
-    if (!serves_the_gpu(exam, path)) {
+    OsStat stat = os_stat(path_join(arena, check->prefix, path));
+    if (!serves_the_gpu(check, path)) {
         /* Packages ship links that lead nowhere. */
-        if (os_lstat(path_join(arena, exam->prefix, path)).kind == OS_MISSING)
+        if (os_lstat(path_join(arena, check->prefix, path)).kind == OS_MISSING)
             list_add(arena, &installed->others_missing, path);
         return;
     }
@@ -38,19 +38,19 @@ static void look_for(Exam *exam, const PlanEntry *entry) {
         list_add(arena, &installed->truncated, path);
 }
 
-bool installed_read(Exam *exam, const Manifest *manifest, Err *err) {
+bool installed_read(CheckContext *check, const Manifest *manifest, Err *err) {
     AUTO(plan_reader_free) PlanReader plan = {0};
-    if (!receipt_open_plan(exam->arena, exam->prefix, manifest, &plan.lines.source, err))
+    if (!receipt_open_plan(check->arena, check->prefix, manifest, &plan.lines.source, err))
         return false;
     for (const PlanEntry *entry = NULL; plan_next(&plan, &entry, err);) {
         if (!entry) {
-            list_sort(&exam->installed.gpu_names);
-            list_sort(&exam->installed.missing);
+            list_sort(&check->installed.gpu_names);
+            list_sort(&check->installed.missing);
             return true;
         }
         if ((entry->op == PLAN_FILE || entry->op == PLAN_SYMLINK) &&
             is_shared_library(str_from(path_name(entry->path))))
-            look_for(exam, entry);
+            look_for(check, entry);
     }
     return false;
 }

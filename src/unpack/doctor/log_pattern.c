@@ -7,7 +7,7 @@
 
 typedef struct {
     Str text;
-    Match *match;
+    PatternMatch *match;
     size_t attempts;
 } Matcher;
 
@@ -69,7 +69,7 @@ static bool match_from(Matcher *matcher, const char *pattern, size_t at, size_t 
                              *pattern == '@' ? is_word_char : is_digit_or_dot);
         if (*pattern == '{') {
             Str name = {pattern + 1, strcspn(pattern + 1, ":")};
-            matcher->match->captures[captures] = (Capture){name, {text.ptr + at, 0}};
+            matcher->match->captures[captures] = (PatternGroup){name, {text.ptr + at, 0}};
             pattern += name.len + 1;
         } else if (*pattern == '}') {
             Str *captured = &matcher->match->captures[captures++].text;
@@ -87,7 +87,7 @@ static bool match_from(Matcher *matcher, const char *pattern, size_t at, size_t 
     return true;
 }
 
-bool pattern_match(const char *pattern, Str text, Match *out) {
+bool pattern_match(const char *pattern, Str text, PatternMatch *out) {
     Matcher matcher = {str_head(text, PATTERN_REACH), out, 0};
     return match_from(&matcher, pattern, 0, 0);
 }

@@ -17,17 +17,17 @@
 
 typedef struct {
     Str name, text; /* `text` may hold line breaks */
-} Capture;
+} PatternGroup;
 
 typedef struct {
-    Capture captures[PATTERN_CAPTURES_MAX];
+    PatternGroup captures[PATTERN_CAPTURES_MAX];
     size_t count;
     size_t len;
-} Match;
+} PatternMatch;
 
 /* A pattern begins with a letter or a digit, and its captures are closed and not nested. */
 bool pattern_valid(const char *pattern);
 /* The first letter, in lower case, of all that a valid pattern matches. */
 char pattern_initial(const char *pattern);
 /* Whether `text` begins with a match of a valid pattern. `*out` borrows from both. */
-bool pattern_match(const char *pattern, Str text, Match *out);
+bool pattern_match(const char *pattern, Str text, PatternMatch *out);

@@ -36,15 +36,16 @@ typedef struct {
     const Receipt *receipt;
     const json_t *newer; /* catalog sections */
     uint64_t seconds;    /* for the framework's trial */
-} CheckupOrder;
+} DoctorOptions;
 
 typedef struct {
     Layer layers[LAYER_COUNT];
     size_t count;
     bool needs_gpu;
-    Findings findings; /* in the framework's output */
-} Checkup;
+    LogFindings findings; /* in the framework's output */
+} DoctorReport;
 
 /* Succeeds whatever it finds; it fails only on a bad catalog or receipt, or after Ctrl-C. */
-MUST_USE bool checkup_run(Arena *arena, const CheckupOrder *order, Checkup *out, Err *err);
-json_t *checkup_layers_to_json(const Checkup *checkup);
+MUST_USE bool doctor_report_run(Arena *arena, const DoctorOptions *options, DoctorReport *out,
+                                Err *err);
+json_t *doctor_report_layers_to_json(const DoctorReport *report);

@@ -11,7 +11,7 @@ typedef struct {
     TextList libraries;     /* file names to locate once the framework is imported */
     TextList gpu_libraries; /* patterns of other names that are of interest */
     uint64_t seconds;
-} TrialOrder;
+} SmokeTestOptions;
 
 /* Zero is a trial in which no step was reached. */
 typedef struct {
@@ -20,12 +20,13 @@ typedef struct {
     const char *ending;      /* how, as a clause */
     bool hung;
     Map logs; /* each step's output */
-} Trial;
+} SmokeTest;
 
 /* A Python that does not start breaks the step "python". Fails only after Ctrl-C. */
-MUST_USE bool trial_run(Arena *arena, const TrialOrder *order, Trial *out, Err *err);
+MUST_USE bool smoke_test_run(Arena *arena, const SmokeTestOptions *options, SmokeTest *out,
+                             Err *err);
 /* NULL if the step was not reached, or failed. */
-json_t *trial_facts(const Trial *trial, const char *step);
+json_t *smoke_test_facts(const SmokeTest *smoke_test, const char *step);
 /* The exception, crash or hang; NULL if the step was not reached, or succeeded. */
-const char *trial_failure(const Trial *trial, const char *step);
-Str trial_log(const Trial *trial, const char *step);
+const char *smoke_test_failure(const SmokeTest *smoke_test, const char *step);
+Str smoke_test_log(const SmokeTest *smoke_test, const char *step);

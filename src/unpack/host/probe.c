@@ -169,7 +169,7 @@ bool host_probe(Arena *arena, const json_t *newer, Probe *out, Err *err) {
         return false;
     out->target.glibc = os_libc(arena).glibc;
     out->target.cpu_features = cpu_features(arena);
-    out->strays = strays_on_path(arena);
+    out->system_cudas = system_cudas_on_path(arena);
     return true;
 }
 

@@ -28,7 +28,7 @@ typedef struct {
     const char *max_cuda;  /* the newest CUDA that the driver supports in full, or NULL */
     bool max_cuda_printed; /* otherwise it is inferred from the driver's version */
     bool wsl;
-    Strays strays;
+    SystemCudas system_cudas;
 } Probe;
 
 /* Looks at this machine. A missing or broken GPU is a status; this fails only on a bad `newer`

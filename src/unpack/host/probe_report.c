@@ -69,9 +69,9 @@ json_t *probe_to_json(const Probe *probe) {
     json_put_text(object, "max_cuda", probe->max_cuda);
     json_put_text(object, "max_cuda_source", probe->max_cuda ? source : NULL);
     json_put(object, "gpus", gpus_to_json(probe));
-    json_t *strays = json_array();
-    for (size_t i = 0; i < probe->strays.len; i++)
-        json_push(strays, json_text(probe->strays.items[i].folder));
-    json_put(object, "stray_cuda", strays);
+    json_t *system_cudas = json_array();
+    for (size_t i = 0; i < probe->system_cudas.len; i++)
+        json_push(system_cudas, json_text(probe->system_cudas.items[i].folder));
+    json_put(object, "stray_cuda", system_cudas);
     return object;
 }

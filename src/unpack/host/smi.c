@@ -16,9 +16,9 @@ typedef struct {
     bool section_named;
     bool persistence, windows_mode, windows_prompt;
     const char *own_version; /* nvidia-smi's */
-} Reading;
+} SmiParser;
 
-static void add_card(Reading *reading, SmiCard seen) {
+static void add_card(SmiParser *reading, SmiCard seen) {
     SmiReport *report = &reading->report;
     reading->current = seen.index;
     for (size_t i = 0; i < report->cards.len; i++) {
@@ -36,11 +36,11 @@ static void add_card(Reading *reading, SmiCard seen) {
         VEC_PUSH(reading->arena, &report->cards, seen);
 }
 
-static void add_named(Reading *reading, uint64_t index, Str name) {
+static void add_named(SmiParser *reading, uint64_t index, Str name) {
     add_card(reading, (SmiCard){index, {.name = str_copy(reading->arena, str_trim(name))}});
 }
 
-static void add_memory(Reading *reading, Str amount) {
+static void add_memory(SmiParser *reading, Str amount) {
     if (reading->wants_memory)
         add_card(reading, (SmiCard){reading->current, .memory_mib = smi_memory(amount)});
     reading->wants_memory = false;
@@ -53,7 +53,7 @@ static void add_driver(SmiReport *report, const char *driver) {
         report->other_driver = driver;
 }
 
-static bool read_failure(Reading *reading, Str line, Str lower) {
+static bool read_failure(SmiParser *reading, Str line, Str lower) {
     static const struct {
         const char *words;
         GpuStatus status;
@@ -104,7 +104,7 @@ static Str version_after(Str line, const char *label) {
 }
 
 /* Driver 610 renamed "Driver Version" to "KMD Version", and "CUDA" to "CUDA UMD". */
-static void read_versions(Reading *reading, Str lower) {
+static void read_versions(SmiParser *reading, Str lower) {
     static const char *const drivers[] = {"driver version", "kmd version", "kernel module",
                                           "kernel module for x86_64"};
     static const char *const ceilings[] = {"cuda version", "cuda umd version"};
@@ -127,7 +127,7 @@ static bool is_windows_mode(Str word) {
 
 /* "|   0  Tesla T4   Off  | 00000000:02:00.0 Off | ..." and below it "| ... | 0MiB / 15079MiB |".
  * The rows of processes and of MIG devices have no bus address in their second cell. */
-static bool read_table_row(Reading *reading, Str line) {
+static bool read_table_row(SmiParser *reading, Str line) {
     Str before, first, second, number, name, mode;
     uint64_t index = 0;
     if (!str_cut(line, "|", &before, &line) || !str_cut(line, "|", &first, &line) ||
@@ -147,7 +147,7 @@ static bool read_table_row(Reading *reading, Str line) {
 }
 
 /* "GPU 0: Tesla T4 (UUID: GPU-...)". People often leave out the UUID. */
-static bool read_list_row(Reading *reading, Str line) {
+static bool read_list_row(SmiParser *reading, Str line) {
     Str before, name;
     uint64_t index = 0;
     if (!str_cut(line, "GPU ", &before, &line) || (before.len > 0 && !str_has(line, "(UUID")) ||
@@ -158,7 +158,7 @@ static bool read_list_row(Reading *reading, Str line) {
     return true;
 }
 
-static bool read_log_line(Reading *reading, Str line) {
+static bool read_log_line(SmiParser *reading, Str line) {
     Str key, value;
     if (str_starts(line, "GPU 0000")) {
         reading->in_section = true;
@@ -194,7 +194,7 @@ static bool is_windows_prompt(Str line) {
     return str_starts(str_skip(line, 1), ":\\") && str_has(line, ">nvidia-smi");
 }
 
-static void read_line(Reading *reading, Str line) {
+static void read_line(SmiParser *reading, Str line) {
     Str lower = str_from(str_lower(reading->arena, line));
     SmiRow row;
     read_versions(reading, lower);
@@ -211,7 +211,7 @@ static void read_line(Reading *reading, Str line) {
 
 /* Only Linux has a persistence mode, and only its drivers have a third number. In WSL2, Linux's
  * nvidia-smi reports the Windows driver. */
-static void decide_platform(Reading *reading) {
+static void decide_platform(SmiParser *reading) {
     SmiReport *report = &reading->report;
     bool foreign_driver = reading->own_version && dotted_parts(report->driver) == 2 &&
                           !text_equal(reading->own_version, report->driver);
@@ -238,7 +238,7 @@ static Str without_colours(Arena *arena, Str line) {
 }
 
 SmiReport smi_read(Arena *arena, const CardTable *table, Str text) {
-    Reading reading = {.arena = arena, .table = table};
+    SmiParser reading = {.arena = arena, .table = table};
     for (Str line; str_next(&text, '\n', &line);) {
         line = str_trim(without_colours(arena, line));
         if (line.len > 0 && line.len <= LINE_BYTES_MAX)

@@ -7,9 +7,9 @@
 #include "core/os/dir.h"
 #include "core/os/process.h"
 
-Strays strays_find(Arena *arena, const char *variable, const TextList *patterns) {
+SystemCudas system_cudas_find(Arena *arena, const char *variable, const TextList *patterns) {
     TextList folders = os_folder_list(arena, variable), seen = {0};
-    Strays strays = {0};
+    SystemCudas system_cudas = {0};
     for (size_t i = 0; i < folders.len; i++) {
         const char *folder = os_absolute_path(arena, folders.items[i]);
         TextList names = {0};
@@ -19,12 +19,12 @@ Strays strays_find(Arena *arena, const char *variable, const TextList *patterns)
         list_add(arena, &seen, folder);
         for (size_t k = 0; k < names.len; k++) {
             if (patterns_match(patterns, names.items[k])) {
-                VEC_PUSH(arena, &strays, (Stray){folder, names.items[k]});
+                VEC_PUSH(arena, &system_cudas, (SystemCuda){folder, names.items[k]});
                 break;
             }
         }
     }
-    return strays;
+    return system_cudas;
 }
 
 static bool is_in_a_prefix(Arena *arena, const char *folder) {
@@ -34,19 +34,19 @@ static bool is_in_a_prefix(Arena *arena, const char *folder) {
     return false;
 }
 
-Strays strays_on_path(Arena *arena) {
-    Strays strays = {0};
+SystemCudas system_cudas_on_path(Arena *arena) {
+    SystemCudas system_cudas = {0};
     if (!text_equal(os_platform(arena), PLATFORM_WINDOWS))
-        return strays;
-    Strays all = strays_find(arena, "PATH", &LIST_OF("cudart64_*.dll", "cudnn64_*.dll"));
+        return system_cudas;
+    SystemCudas all = system_cudas_find(arena, "PATH", &LIST_OF("cudart64_*.dll", "cudnn64_*.dll"));
     /* Every desktop driver puts PhysX on PATH, with a runtime that no framework asks for. */
     for (size_t i = 0; i < all.len; i++)
         if (!str_has(str_from(all.items[i].folder), "/PhysX/") &&
             !is_in_a_prefix(arena, all.items[i].folder))
-            VEC_PUSH(arena, &strays, all.items[i]);
-    return strays;
+            VEC_PUSH(arena, &system_cudas, all.items[i]);
+    return system_cudas;
 }
 
-const char *stray_label(Arena *arena, Stray stray) {
-    return str_format(arena, "another CUDA: %s, with %s", stray.folder, stray.library);
+const char *system_cuda_label(Arena *arena, SystemCuda system_cuda) {
+    return str_format(arena, "another CUDA: %s, with %s", system_cuda.folder, system_cuda.library);
 }

@@ -5,12 +5,12 @@
 
 typedef struct {
     const char *folder, *library;
-} Stray;
+} SystemCuda;
 
-typedef VEC(Stray) Strays;
+typedef VEC(SystemCuda) SystemCudas;
 
 /* The folders in `variable` that hold a name which matches. */
-Strays strays_find(Arena *arena, const char *variable, const TextList *patterns);
+SystemCudas system_cudas_find(Arena *arena, const char *variable, const TextList *patterns);
 /* Those on PATH, which is where Windows looks, and in no prefix. Empty on other systems. */
-Strays strays_on_path(Arena *arena);
-const char *stray_label(Arena *arena, Stray stray);
+SystemCudas system_cudas_on_path(Arena *arena);
+const char *system_cuda_label(Arena *arena, SystemCuda system_cuda);

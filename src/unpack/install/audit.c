@@ -5,7 +5,7 @@
 #include "unpack/install/context.h"
 #include "unpack/install/site_packages.h"
 
-typedef enum { FOUND_INTACT, FOUND_CHANGED, FOUND_MISSING } Finding;
+typedef enum { FOUND_INTACT, FOUND_CHANGED, FOUND_MISSING } AuditFinding;
 
 typedef struct {
     Arena *arena;
@@ -49,7 +49,7 @@ static bool file_matches(Auditor *auditor, const PlanEntry *entry, const char *p
     return expected && content_matches(auditor, path, *expected);
 }
 
-static Finding examine(Auditor *auditor, Arena *arena, const PlanEntry *entry) {
+static AuditFinding examine(Auditor *auditor, Arena *arena, const PlanEntry *entry) {
     const char *path = path_join(arena, auditor->prefix, entry->path);
     OsStat stat = os_lstat(path);
     if (stat.kind == OS_MISSING)
@@ -62,7 +62,7 @@ static Finding examine(Auditor *auditor, Arena *arena, const PlanEntry *entry) {
 
 bool is_bytecode_cache(Str path) { return str_ends(path, ".pyc") && str_has(path, "__pycache__/"); }
 
-static void record(Auditor *auditor, const PlanEntry *entry, Finding finding) {
+static void record(Auditor *auditor, const PlanEntry *entry, AuditFinding finding) {
     AUTO(os_unlock) OsMutex *held = os_lock(auditor->mutex);
     Audit *audit = auditor->audit;
     audit->checked++;

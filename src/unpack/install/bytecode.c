@@ -29,7 +29,7 @@ static bool compile_share(void *python, size_t index, Err *err) {
             err_set(err, ERR_OTHER, "its Python failed: %.*s", STR_ARG(str_trim(outcome.output))));
 }
 
-bool prefix_compile(const char *prefix, const Manifest *manifest, Err *err) {
+bool bytecode_write(const char *prefix, const Manifest *manifest, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     char *python = str_format(&scratch, "%s/%s", prefix, manifest_python(manifest));
     return os_parallel(os_worker_count(), os_worker_count(), compile_share, python, err);

@@ -5,4 +5,4 @@
 #include "core/model/manifest.h"
 
 /* One process for each worker. A file that this Python cannot compile is passed over, as by pip. */
-MUST_USE bool prefix_compile(const char *prefix, const Manifest *manifest, Err *err);
+MUST_USE bool bytecode_write(const char *prefix, const Manifest *manifest, Err *err);

@@ -16,22 +16,22 @@ typedef struct {
     const Map *old_hashes;   /* for an update: those in the receipt of the prefix */
     const PathMap *left_out; /* for an update: the paths that stay as pip left them */
     const Map *only; /* when restoring: the paths to write, and the identities of its files */
-} Site;
+} InstallContext;
 
-static inline bool site_wants(const Site *site, const char *path) {
-    return !site->only || map_get(site->only, str_from(path));
+static inline bool install_wants(const InstallContext *install, const char *path) {
+    return !install->only || map_get(install->only, str_from(path));
 }
 
 /* Carries out the rest of the plan, after its streams. */
-MUST_USE bool install_generated(Site *site, Err *err);
+MUST_USE bool install_generated(InstallContext *install, Err *err);
 /* `files` all have the same range of the decoder's stream, as hard links in an archive do. */
-MUST_USE bool install_twins(const Site *site, const PlanEntry *files, size_t count,
+MUST_USE bool install_twins(const InstallContext *install, const PlanEntry *files, size_t count,
                             Decoder *decoder, Err *err);
 
 /* Writes the files of every stream, on all cores, within the memory budget. */
-MUST_USE bool install_streams(Site *site, Err *err);
-MUST_USE bool install_template(const Site *site, const PlanEntry *entry, Err *err);
+MUST_USE bool install_streams(InstallContext *install, Err *err);
+MUST_USE bool install_template(const InstallContext *install, const PlanEntry *entry, Err *err);
 /* Makes the tree a venv of `python`. It comes last, since its link leads out of the prefix. */
-MUST_USE bool install_venv(const Site *site, const HostPython *python, Err *err);
+MUST_USE bool install_venv(const InstallContext *install, const HostPython *python, Err *err);
 /* The paths that it makes, which are in no plan. Empty for a bundle that brings its Python. */
 TextList venv_files(Arena *arena, const Manifest *manifest);

@@ -14,14 +14,14 @@ typedef struct {
     OsFile file;
     Patcher patcher;
     uint64_t unsent;
-} Writer;
+} FileWriter;
 
-static void writer_free(Writer *writer) {
+static void writer_free(FileWriter *writer) {
     os_file_close(&writer->file);
     patcher_free(&writer->patcher);
 }
 
-static bool write_out(Writer *writer, Str bytes, Err *err) {
+static bool write_out(FileWriter *writer, Str bytes, Err *err) {
     if (!os_file_write(&writer->file, bytes, err))
         return false;
     writer->unsent += bytes.len;
@@ -33,22 +33,22 @@ static bool write_out(Writer *writer, Str bytes, Err *err) {
 }
 
 static bool write_patched(void *self, Str bytes, Err *err) {
-    Writer *writer = self;
+    FileWriter *writer = self;
     blake2b_add(&writer->patched, bytes);
     return write_out(writer, bytes, err);
 }
 
 static bool write_original(void *self, Str bytes, Err *err) {
-    Writer *writer = self;
+    FileWriter *writer = self;
     blake2b_add(&writer->original, bytes);
     return writer->patcher.patch ? patcher_write(&writer->patcher, bytes, err)
                                  : write_out(writer, bytes, err);
 }
 
 /* Takes the bytes from `decoder`, or else from `spool`. */
-static bool write_file(const Site *site, const PlanEntry *file, Decoder *decoder, Source spool,
-                       Err *err) {
-    AUTO(writer_free) Writer writer = {0};
+static bool write_file(const InstallContext *install, const PlanEntry *file, Decoder *decoder,
+                       Source spool, Err *err) {
+    AUTO(writer_free) FileWriter writer = {0};
     Sink sink = {write_original, &writer};
     bool patched = plan_depends_on_prefix(file);
     OsMode mode = file->executable ? OS_MODE_EXECUTABLE : OS_MODE_PLAIN;
@@ -56,19 +56,19 @@ static bool write_file(const Site *site, const PlanEntry *file, Decoder *decoder
     if (patched) {
         blake2b_start(&writer.patched);
         Sink onward = {write_patched, &writer};
-        if (!patcher_start(&writer.patcher, &file->patch, site->prefix, onward, err))
+        if (!patcher_start(&writer.patcher, &file->patch, install->prefix, onward, err))
             return err_wrap(err, "%s", file->path);
     }
-    if (!os_stage_file(site->stage, file->path, mode, &writer.file, err))
+    if (!os_stage_file(install->stage, file->path, mode, &writer.file, err))
         return false;
     if (file->size >= LARGE_FILE_BYTES && !patched)
-        os_file_reserve(&writer.file, MIN(file->size, site->bundle->manifest.needs.disk_bytes));
-    if (!(decoder ? decoder_pour(decoder, file->size, sink, err) : source_pour(spool, sink, err)))
+        os_file_reserve(&writer.file, MIN(file->size, install->bundle->manifest.needs.disk_bytes));
+    if (!(decoder ? decoder_copy(decoder, file->size, sink, err) : source_copy(spool, sink, err)))
         return false;
     if (!digest_equal(blake2b_finish(&writer.original), file->blake2b))
         return err_set(err, ERR_INTEGRITY, "'%s' does not match its hash in the plan", file->path);
     if (patched && (!patcher_finish(&writer.patcher, err) ||
-                    !receipt_note(site->log, file->path, blake2b_finish(&writer.patched), err)))
+                    !receipt_note(install->log, file->path, blake2b_finish(&writer.patched), err)))
         return false;
     if (writer.unsent >= LARGE_FILE_BYTES)
         os_file_start_sync(&writer.file);
@@ -76,19 +76,19 @@ static bool write_file(const Site *site, const PlanEntry *file, Decoder *decoder
            os_file_finish(&writer.file, err);
 }
 
-bool install_twins(const Site *site, const PlanEntry *files, size_t count, Decoder *decoder,
-                   Err *err) {
+bool install_twins(const InstallContext *install, const PlanEntry *files, size_t count,
+                   Decoder *decoder, Err *err) {
     AUTO(os_file_close) OsFile scratch = {0};
     AUTO(buf_free) Buf held = {0};
     if (files->offset < decoder->position)
         return err_set(err, ERR_INTEGRITY, "the plan has '%s' out of order", files->path);
-    if (!decoder_pour(decoder, files->offset - decoder->position, (Sink){0}, err))
+    if (!decoder_copy(decoder, files->offset - decoder->position, (Sink){0}, err))
         return false;
     if (count == 1)
-        return write_file(site, files, decoder, (Source){0}, err);
+        return write_file(install, files, decoder, (Source){0}, err);
     bool is_small = files->size <= TWIN_MEMORY_MAX;
-    if ((!is_small && !os_file_open_scratch(&scratch, site->stage->path, err)) ||
-        !decoder_pour(decoder, files->size, is_small ? buf_sink(&held) : os_file_sink(&scratch),
+    if ((!is_small && !os_file_open_scratch(&scratch, install->stage->path, err)) ||
+        !decoder_copy(decoder, files->size, is_small ? buf_sink(&held) : os_file_sink(&scratch),
                       err))
         return false;
     Str bytes = buf_str(&held);
@@ -96,7 +96,7 @@ bool install_twins(const Site *site, const PlanEntry *files, size_t count, Decod
     if (!is_small && !os_file_source(&scratch, &spool, err))
         return false;
     for (size_t i = 0; i < count; i++)
-        if (!write_file(site, &files[i], NULL, spool, err))
+        if (!write_file(install, &files[i], NULL, spool, err))
             return false;
     return true;
 }

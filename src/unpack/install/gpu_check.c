@@ -6,16 +6,16 @@ bool stack_uses_gpu(const Stack *stack) { return stack->cuda || stack->gpu.drive
 
 typedef struct {
     TextList faults, doubts;
-} Findings;
+} GpuFindings;
 
-static void record(Arena *arena, Findings *findings, Fitness fitness) {
+static void record(Arena *arena, GpuFindings *findings, Fitness fitness) {
     if (fitness.fit != FIT_GOOD)
         list_add_once(arena, fitness.fit == FIT_BAD ? &findings->faults : &findings->doubts,
                       fitness.reason);
 }
 
 static void judge_cards(Arena *arena, const CardTable *table, const GpuNeeds *needs,
-                        const Probe *probe, Findings *findings) {
+                        const Probe *probe, GpuFindings *findings) {
     const Target *machine = &probe->target;
     const char *platform = probe->wsl ? PLATFORM_WINDOWS : machine->platform;
     TextList unfit = {0};
@@ -48,7 +48,7 @@ static void judge_cards(Arena *arena, const CardTable *table, const GpuNeeds *ne
 }
 
 bool gpu_check(Arena *arena, const Stack *stack, Console *console, DriverState *driver, Err *err) {
-    Findings findings = {0};
+    GpuFindings findings = {0};
     CardTable table;
     Probe probe;
     if (!stack_uses_gpu(stack))
@@ -58,9 +58,9 @@ bool gpu_check(Arena *arena, const Stack *stack, Console *console, DriverState *
     if (probe.status != GPU_OK)
         console_warn(console, "%s, so the GPU cannot be used here yet; %s",
                      probe_problem(arena, &probe), probe_remedy(&probe));
-    for (size_t i = 0; !stack->host_cuda && i < probe.strays.len; i++)
+    for (size_t i = 0; !stack->host_cuda && i < probe.system_cudas.len; i++)
         console_note(console, "PATH has %s. It can stay: this environment loads its own first",
-                     stray_label(arena, probe.strays.items[i]));
+                     system_cuda_label(arena, probe.system_cudas.items[i]));
     /* The driver of a login node is not the one that will run the stack, and after a mismatch the
      * next boot brings another. */
     if (probe.status == GPU_NO_CARD || probe.status == GPU_MISMATCH)

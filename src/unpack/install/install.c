@@ -3,34 +3,35 @@
 #include "unpack/install/handover.h"
 #include "unpack/install/reuse.h"
 
-static bool install_entry(const Site *site, const PlanEntry *entry, Err *err) {
-    if (!site_wants(site, entry->path))
+static bool install_entry(const InstallContext *install, const PlanEntry *entry, Err *err) {
+    if (!install_wants(install, entry->path))
         return true;
     if (entry->op == PLAN_TEMPLATE)
-        return install_template(site, entry, err);
+        return install_template(install, entry, err);
     if (entry->op == PLAN_DIRECTORY)
-        return os_stage_dir(site->stage, entry->path, err);
-    if (target_is_windows(&site->bundle->manifest.target))
+        return os_stage_dir(install->stage, entry->path, err);
+    if (target_is_windows(&install->bundle->manifest.target))
         return err_set(err, ERR_INTEGRITY,
                        "the plan has the link '%s', and one for Windows has none", entry->path);
-    return os_stage_link(site->stage, entry->path, entry->target, err);
+    return os_stage_link(install->stage, entry->path, entry->target, err);
 }
 
-bool install_generated(Site *site, Err *err) {
-    while (site->next)
-        if (!install_entry(site, site->next, err) || !plan_next(site->plan, &site->next, err))
+bool install_generated(InstallContext *install, Err *err) {
+    while (install->next)
+        if (!install_entry(install, install->next, err) ||
+            !plan_next(install->plan, &install->next, err))
             return false;
     return true;
 }
 
 /* Links are made last, which is too late to learn that there can be none. */
 static bool check_links(Bundle *bundle, const OsStage *stage, bool is_venv, Err *err) {
-    AUTO(cursor_free) Cursor cursor = {.bundle = bundle};
+    AUTO(member_reader_free) MemberReader member_reader = {.bundle = bundle};
     AUTO(plan_reader_free) PlanReader plan = {0};
     Err no_links = {0};
     if (target_is_windows(&bundle->manifest.target) || os_stage_try_link(stage, &no_links))
         return true;
-    if (!cursor_member(&cursor, PLAN_NAME, &plan.lines.source, err))
+    if (!member_reader_open(&member_reader, PLAN_NAME, &plan.lines.source, err))
         return false;
     for (const PlanEntry *entry = NULL; plan_next(&plan, &entry, err);) {
         if (is_venv || (entry && entry->op == PLAN_SYMLINK)) {
@@ -51,31 +52,31 @@ static bool fill_stage(Bundle *bundle, const OsStage *stage, const HostPython *p
     AUTO(plan_reader_free) PlanReader plan = {0};
     Replacement none = {0};
     const Replacement *over = replacement ? replacement : &none;
-    Site site = {.bundle = bundle,
-                 .stage = stage,
-                 .prefix = stage->destination,
-                 .log = &log,
-                 .plan = &plan,
-                 .old_hashes = &over->old_hashes,
-                 .left_out = &over->left.paths};
+    InstallContext install = {.bundle = bundle,
+                              .stage = stage,
+                              .prefix = stage->destination,
+                              .log = &log,
+                              .plan = &plan,
+                              .old_hashes = &over->old_hashes,
+                              .left_out = &over->left.paths};
     return check_links(bundle, stage, python != NULL, err) &&
            receipt_begin(&scratch, bundle, stage, &log, err) &&
            receipt_open_plan(&scratch, stage->path, &bundle->manifest, &plan.lines.source, err) &&
-           plan_check_length(plan.lines.source, err) && plan_next(&plan, &site.next, err) &&
-           install_streams(&site, err) && install_generated(&site, err) &&
-           reuse_drop_left_out(&site, plan.lines.source, err) &&
-           (!python || install_venv(&site, python, err)) && receipt_finish(&log, stage, err);
+           plan_check_length(plan.lines.source, err) && plan_next(&plan, &install.next, err) &&
+           install_streams(&install, err) && install_generated(&install, err) &&
+           reuse_drop_left_out(&install, plan.lines.source, err) &&
+           (!python || install_venv(&install, python, err)) && receipt_finish(&log, stage, err);
 }
 
 static bool copy_members(Bundle *bundle, const OsStage *stage, const TextList *only, Err *err) {
-    AUTO(cursor_free) Cursor cursor = {.bundle = bundle};
+    AUTO(member_reader_free) MemberReader member_reader = {.bundle = bundle};
     for (size_t i = 0; i < bundle->manifest.members.len; i++) {
         const Member *member = &bundle->manifest.members.items[i];
         OsMode mode = member->executable ? OS_MODE_EXECUTABLE : OS_MODE_PLAIN;
         Source content;
         if (only->len > 0 && !list_has(only, member->path))
             continue;
-        if (!cursor_member(&cursor, member->path, &content, err) ||
+        if (!member_reader_open(&member_reader, member->path, &content, err) ||
             !os_stage_write(stage, member->path, mode, content, err))
             return false;
     }
@@ -89,12 +90,12 @@ bool install_bundle(Bundle *bundle, const char *prefix, const HostPython *python
            os_stage_commit(&stage, err);
 }
 
-/* A site for looking at the prefix, with nothing to write to. */
-static Site site_over(const Replacement *replacement) {
-    return (Site){.bundle = replacement->bundle,
-                  .prefix = replacement->prefix,
-                  .old_hashes = &replacement->old_hashes,
-                  .left_out = &replacement->left.paths};
+/* A context for looking at the prefix, with nothing to write to. */
+static InstallContext context_over(const Replacement *replacement) {
+    return (InstallContext){.bundle = replacement->bundle,
+                            .prefix = replacement->prefix,
+                            .old_hashes = &replacement->old_hashes,
+                            .left_out = &replacement->left.paths};
 }
 
 /* If pip's package must go too, the prefix would have neither that nor the bundle's. */
@@ -111,27 +112,28 @@ static bool check_pip_can_stay(const Replacement *replacement, const Inventory *
 bool replacement_prepare(Arena *arena, Bundle *bundle, const char *prefix, const Receipt *old,
                          Console *console, Replacement *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    AUTO(cursor_free) Cursor cursor = {.bundle = bundle};
+    AUTO(member_reader_free) MemberReader member_reader = {.bundle = bundle};
     Inventory inventory;
     Source plan;
     *out = (Replacement){.bundle = bundle, .prefix = prefix, .old = old};
-    Site site = site_over(out);
+    InstallContext install = context_over(out);
     if (!prefix_check_replaceable(&scratch, prefix, old, console, &inventory, err) ||
         !receipt_load_hashes(arena, prefix, old, &out->old_hashes, err) ||
-        !cursor_member(&cursor, PLAN_NAME, &plan, err) || !plan_check_length(plan, err))
+        !member_reader_open(&member_reader, PLAN_NAME, &plan, err) || !plan_check_length(plan, err))
         return false;
     if (bundle->manifest.base.name &&
-        !reuse_find_pip_changes(arena, &site, plan, &inventory, &out->left, err))
+        !reuse_find_pip_changes(arena, &install, plan, &inventory, &out->left, err))
         return false;
     return tree_index_of_plan(arena, &bundle->manifest, plan, &out->left.paths, &out->next, err) &&
            check_pip_can_stay(out, &inventory, err);
 }
 
 bool replacement_preview(Arena *arena, const Replacement *replacement, UserFiles *out, Err *err) {
-    AUTO(cursor_free) Cursor cursor = {.bundle = replacement->bundle};
-    Site site = site_over(replacement);
+    AUTO(member_reader_free) MemberReader member_reader = {.bundle = replacement->bundle};
+    InstallContext install = context_over(replacement);
     Source plan;
-    return cursor_member(&cursor, PLAN_NAME, &plan, err) && reuse_check(&site, plan, err) &&
+    return member_reader_open(&member_reader, PLAN_NAME, &plan, err) &&
+           reuse_check(&install, plan, err) &&
            prefix_preview(arena, replacement->prefix, replacement->old, &replacement->next, out,
                           err);
 }

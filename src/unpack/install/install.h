@@ -22,7 +22,7 @@ typedef struct {
     TreeIndex next;
 } Replacement;
 
-/* Makes the checks that take little time, and writes nothing. Needs the turn on `prefix`. */
+/* Makes the checks that take little time, and writes nothing. Needs the tree lock on `prefix`. */
 MUST_USE bool replacement_prepare(Arena *arena, Bundle *bundle, const char *prefix,
                                   const Receipt *old, Console *console, Replacement *out, Err *err);
 /* Makes the other checks of replacement_install, and writes nothing. */

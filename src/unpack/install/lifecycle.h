@@ -1,5 +1,5 @@
 /* Changes to a prefix that is installed. None loses what a user has written, in it or in its
- * previous tree. Each needs the turn on `prefix`, which is absolute, and its receipt. */
+ * previous tree. Each needs the tree lock on `prefix`, which is absolute, and its receipt. */
 #pragma once
 
 #include "core/os/console.h"

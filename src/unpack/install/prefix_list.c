@@ -16,7 +16,7 @@ static const char *entry_of(Arena *arena, const char *prefix) {
                       digest_hex(blake2b_of(str_from(prefix))).text);
 }
 
-void register_add(const char *prefix) {
+void prefix_list_add(const char *prefix) {
     AUTO(arena_free) Arena scratch = {0};
     Err ignored;
     if (!folder_of(&scratch) || !os_make_dirs(folder_of(&scratch), &ignored) ||
@@ -24,13 +24,13 @@ void register_add(const char *prefix) {
         return;
 }
 
-void register_remove(const char *prefix) {
+void prefix_list_remove(const char *prefix) {
     AUTO(arena_free) Arena scratch = {0};
     if (folder_of(&scratch))
         os_remove_file(entry_of(&scratch, prefix));
 }
 
-TextList register_list(Arena *arena) {
+TextList prefix_list_read(Arena *arena) {
     const char *folder = folder_of(arena);
     TextList names = {0}, prefixes = {0};
     Str prefix;

@@ -4,7 +4,7 @@
 
 #include "core/base/str.h"
 
-void register_add(const char *prefix);
-void register_remove(const char *prefix);
+void prefix_list_add(const char *prefix);
+void prefix_list_remove(const char *prefix);
 /* Sorted. Some may be gone. */
-TextList register_list(Arena *arena);
+TextList prefix_list_read(Arena *arena);

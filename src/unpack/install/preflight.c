@@ -68,7 +68,7 @@ bool preflight_place(const Manifest *manifest, const char *prefix, OsStageGoal g
 
 bool preflight_base(const Manifest *manifest, const char *prefix, bool replaces, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    const Base *base = &manifest->base;
+    const UpdateBase *base = &manifest->base;
     Receipt old;
     if (!base->name)
         return true;
@@ -102,27 +102,28 @@ typedef struct {
     const char *prefix;
     Console *console;
     DriverState *driver;
-} Machine;
+} Preflight;
 
-static bool check_platform(const Machine *machine, Err *err) {
-    const char *wanted = machine->manifest->target.platform, *actual = os_platform(machine->arena);
+static bool check_platform(const Preflight *preflight, Err *err) {
+    const char *wanted = preflight->manifest->target.platform,
+               *actual = os_platform(preflight->arena);
     if (text_equal(wanted, actual))
         return true;
     err_set(err, ERR_UNFIT, "this bundle is for %s, and this machine is %s", wanted, actual);
     return err_hint(err, "install it on a %s machine", wanted);
 }
 
-static bool check_glibc(const Machine *machine, Err *err) {
-    const char *needed = machine->manifest->needs.glibc;
+static bool check_glibc(const Preflight *preflight, Err *err) {
+    const char *needed = preflight->manifest->needs.glibc;
     if (!needed)
         return true;
-    OsLibc libc = os_libc(machine->arena);
+    OsLibc libc = os_libc(preflight->arena);
     if (libc.musl) {
         err_set(err, ERR_UNFIT, "this bundle needs glibc %s, and this machine has musl", needed);
         return err_hint(err, "install it on a system with glibc, such as Debian or Rocky Linux");
     }
     if (!libc.glibc) {
-        console_warn(machine->console,
+        console_warn(preflight->console,
                      "found no glibc here; the bundle's programs need %s or later", needed);
     } else if (dotted_compare(libc.glibc, needed) < 0) {
         err_set(err, ERR_UNFIT, "this bundle needs glibc %s, and this machine has %s", needed,
@@ -132,33 +133,33 @@ static bool check_glibc(const Machine *machine, Err *err) {
     return true;
 }
 
-static bool check_cpu(const Machine *machine, Err *err) {
-    const TextList *needed = &machine->manifest->needs.cpu_features;
-    TextList present = os_cpu_flags(machine->arena), missing = {0};
+static bool check_cpu(const Preflight *preflight, Err *err) {
+    const TextList *needed = &preflight->manifest->needs.cpu_features;
+    TextList present = os_cpu_flags(preflight->arena), missing = {0};
     for (size_t i = 0; present.len > 0 && i < needed->len; i++)
         if (!list_has(&present, needed->items[i]))
-            list_add(machine->arena, &missing, needed->items[i]);
+            list_add(preflight->arena, &missing, needed->items[i]);
     if (missing.len == 0)
         return true;
     err_set(err, ERR_UNFIT,
             "this machine's CPU lacks %s, so the bundle would stop with \"Illegal instruction\"",
-            list_join(machine->arena, &missing, ", "));
+            list_join(preflight->arena, &missing, ", "));
     return err_hint(err, "use a newer machine; in a virtual one, set the CPU type to the host's");
 }
 
-static bool check_gpu(const Machine *machine, Err *err) {
-    return gpu_check(machine->arena, &machine->manifest->stack, machine->console, machine->driver,
-                     err);
+static bool check_gpu(const Preflight *preflight, Err *err) {
+    return gpu_check(preflight->arena, &preflight->manifest->stack, preflight->console,
+                     preflight->driver, err);
 }
 
 /* We can write longer paths than Python can then open. */
-static bool check_length(const Machine *machine, Err *err) {
-    uint64_t inside = machine->manifest->needs.longest_code_path, limit = os_path_limit();
-    uint64_t longest = windows_length(str_from(machine->prefix)) + 1 + inside;
+static bool check_length(const Preflight *preflight, Err *err) {
+    uint64_t inside = preflight->manifest->needs.longest_code_path, limit = os_path_limit();
+    uint64_t longest = windows_length(str_from(preflight->prefix)) + 1 + inside;
     (void)err;
     if (limit && longest > limit)
         console_warn(
-            machine->console,
+            preflight->console,
             "some of the code would have a path of %" PRIu64
             " characters, and Python can open only %" PRIu64
             " here; choose a shorter prefix, or have an administrator set LongPathsEnabled",
@@ -167,27 +168,27 @@ static bool check_length(const Machine *machine, Err *err) {
 }
 
 /* conda's Python brings this runtime, and python.org's only a part of it. */
-static bool check_runtime(const Machine *machine, Err *err) {
-    const char *dll = path_join(machine->arena, os_env("SystemRoot"), "System32/msvcp140.dll");
+static bool check_runtime(const Preflight *preflight, Err *err) {
+    const char *dll = path_join(preflight->arena, os_env("SystemRoot"), "System32/msvcp140.dll");
     (void)err;
-    if (machine->manifest->needs.python && target_is_windows(&machine->manifest->target) &&
-        os_stat(os_plain_path(machine->arena, dll)).kind == OS_MISSING)
-        console_warn(machine->console,
+    if (preflight->manifest->needs.python && target_is_windows(&preflight->manifest->target) &&
+        os_stat(os_plain_path(preflight->arena, dll)).kind == OS_MISSING)
+        console_warn(preflight->console,
                      "this machine lacks msvcp140.dll, which many wheels need; have Microsoft's "
                      "Visual C++ Redistributable installed, or build without --wheels-only");
     return true;
 }
 
-static bool check_space(const Machine *machine, Err *err) {
-    const char *folder = os_existing_ancestor(machine->arena, machine->prefix);
-    uint64_t free_bytes = 0, needed = machine->manifest->needs.disk_bytes;
+static bool check_space(const Preflight *preflight, Err *err) {
+    const char *folder = os_existing_ancestor(preflight->arena, preflight->prefix);
+    uint64_t free_bytes = 0, needed = preflight->manifest->needs.disk_bytes;
     if (!os_free_bytes(folder, &free_bytes, err))
         return false;
     if (free_bytes >= needed)
         return true;
     err_set(err, ERR_UNFIT, "not enough free space: the environment needs %s, and '%s' has %s",
             size_label(needed).text, folder, size_label(free_bytes).text);
-    if (machine->manifest->base.name)
+    if (preflight->manifest->base.name)
         return err_hint(err, "free some space, since an update copies the files that it reuses; "
                              "on Btrfs, XFS or ZFS, which clone them, add --force");
     return err_hint(err, "free some space, or choose a prefix on another disk");
@@ -195,12 +196,12 @@ static bool check_space(const Machine *machine, Err *err) {
 
 bool preflight_machine(Arena *arena, const Manifest *manifest, const char *prefix, bool force,
                        Console *console, DriverState *driver, Err *err) {
-    static bool (*const checks[])(const Machine *,
+    static bool (*const checks[])(const Preflight *,
                                   Err *) = {check_platform, check_glibc, check_cpu, check_length,
                                             check_runtime,  check_space, check_gpu};
-    Machine machine = {arena, manifest, prefix, console, driver};
+    Preflight preflight = {arena, manifest, prefix, console, driver};
     for (size_t i = 0; i < COUNT(checks); i++) {
-        if (checks[i](&machine, err))
+        if (checks[i](&preflight, err))
             continue;
         if (!force || err->kind == ERR_INPUT || os_interrupted())
             return false;

@@ -10,11 +10,11 @@
 #define PLAN_PATH RECEIPT_FOLDER "/" PLAN_NAME
 
 bool receipt_begin(Arena *arena, Bundle *bundle, const OsStage *stage, ReceiptLog *log, Err *err) {
-    AUTO(cursor_free) Cursor cursor = {.bundle = bundle};
+    AUTO(member_reader_free) MemberReader member_reader = {.bundle = bundle};
     Source plan;
     log->mutex = os_mutex_new(arena);
     return head_save(&bundle->head, stage, RECEIPT_FOLDER, err) &&
-           cursor_member(&cursor, PLAN_NAME, &plan, err) &&
+           member_reader_open(&member_reader, PLAN_NAME, &plan, err) &&
            os_stage_write(stage, PLAN_PATH, OS_MODE_PLAIN, plan, err) &&
            os_stage_file(stage, LOG_PATH, OS_MODE_PLAIN, &log->file, err);
 }

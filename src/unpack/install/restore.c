@@ -12,15 +12,16 @@ static bool is_staged(const OsStage *stage, const char *path) {
 }
 
 /* Reads the receipt's plan up to its generated files, which need no bundle. */
-static bool find_wanted(Arena *arena, Site *site, const TextList *damaged, Map *wanted, Err *err) {
+static bool find_wanted(Arena *arena, InstallContext *install, const TextList *damaged, Map *wanted,
+                        Err *err) {
     Map lacking = {0};
     for (size_t i = 0; i < damaged->len; i++) {
         map_put(arena, wanted, str_from(damaged->items[i]), wanted);
-        if (!is_staged(site->stage, damaged->items[i]))
+        if (!is_staged(install->stage, damaged->items[i]))
             map_put(arena, &lacking, str_from(damaged->items[i]), wanted);
     }
-    while (plan_next(site->plan, &site->next, err)) {
-        const PlanEntry *entry = site->next;
+    while (plan_next(install->plan, &install->next, err)) {
+        const PlanEntry *entry = install->next;
         if (!entry || plan_section(entry->op) != SECTION_STREAMS)
             return true;
         if (entry->op == PLAN_FILE && map_get(&lacking, str_from(entry->path)))
@@ -30,12 +31,12 @@ static bool find_wanted(Arena *arena, Site *site, const TextList *damaged, Map *
 }
 
 /* The bundle's own plan says where it has them, whether it is whole, compact or an update. */
-static bool restore_files(Site site, Err *err) {
-    AUTO(cursor_free) Cursor cursor = {.bundle = site.bundle};
+static bool restore_files(InstallContext install, Err *err) {
+    AUTO(member_reader_free) MemberReader member_reader = {.bundle = install.bundle};
     AUTO(plan_reader_free) PlanReader plan = {0};
-    site.plan = &plan;
-    return cursor_member(&cursor, PLAN_NAME, &plan.lines.source, err) &&
-           plan_next(&plan, &site.next, err) && install_streams(&site, err);
+    install.plan = &plan;
+    return member_reader_open(&member_reader, PLAN_NAME, &plan.lines.source, err) &&
+           plan_next(&plan, &install.next, err) && install_streams(&install, err);
 }
 
 /* Generated files come last, since some hold the hashes of others. */
@@ -45,13 +46,14 @@ static bool fill_stage(const OsStage *stage, const Receipt *receipt, Source plan
         AUTO(arena_free) Arena scratch = {0};
         AUTO(plan_reader_free) PlanReader reader = {.lines.source = plan};
         Map wanted = {0};
-        Site site = {.bundle = &bundles[i],
-                     .stage = stage,
-                     .prefix = receipt->installed_at,
-                     .plan = &reader,
-                     .only = &wanted};
-        if (!find_wanted(&scratch, &site, damaged, &wanted, err) || !restore_files(site, err) ||
-            (i + 1 == bundle_count && !install_generated(&site, err)))
+        InstallContext install = {.bundle = &bundles[i],
+                                  .stage = stage,
+                                  .prefix = receipt->installed_at,
+                                  .plan = &reader,
+                                  .only = &wanted};
+        if (!find_wanted(&scratch, &install, damaged, &wanted, err) ||
+            !restore_files(install, err) ||
+            (i + 1 == bundle_count && !install_generated(&install, err)))
             return false;
     }
     return true;

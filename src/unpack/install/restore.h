@@ -10,7 +10,7 @@ typedef struct {
 
 /* Restores those of `damaged` that the bundles have the bytes for. The receipt's plan decides, so
  * any bundle with the same packages will do. A package that pip has replaced comes back whole, or
- * not at all. Needs the turn on `prefix`. */
+ * not at all. Needs the tree lock on `prefix`. */
 MUST_USE bool prefix_restore(Arena *arena, const char *prefix, const Receipt *receipt,
                              Bundle *bundles, size_t bundle_count, const TextList *damaged,
                              Restored *out, Err *err);

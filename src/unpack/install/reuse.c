@@ -12,84 +12,84 @@ bool reuse_fail(const char *prefix, const char *path, Err *err) {
 }
 
 /* NULL if the old receipt lacks it. */
-static const Digest *installed_hash(const Site *site, const PlanEntry *file) {
-    return plan_depends_on_prefix(file) ? map_get(site->old_hashes, str_from(file->path))
+static const Digest *installed_hash(const InstallContext *install, const PlanEntry *file) {
+    return plan_depends_on_prefix(file) ? map_get(install->old_hashes, str_from(file->path))
                                         : &file->blake2b;
 }
 
-static bool is_intact(const Site *site, const PlanEntry *file) {
+static bool is_intact(const InstallContext *install, const PlanEntry *file) {
     AUTO(arena_free) Arena scratch = {0};
-    const Digest *expected = installed_hash(site, file);
-    return expected && file_has_hash(path_join(&scratch, site->prefix, file->path), *expected);
+    const Digest *expected = installed_hash(install, file);
+    return expected && file_has_hash(path_join(&scratch, install->prefix, file->path), *expected);
 }
 
-static bool copy_file(const Site *site, const PlanEntry *file, Err *err) {
+static bool copy_file(const InstallContext *install, const PlanEntry *file, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(os_file_close) OsFile old = {0};
     AUTO(os_file_close) OsFile copy = {0};
     OsMode mode = file->executable ? OS_MODE_EXECUTABLE : OS_MODE_PLAIN;
-    return os_file_open(&old, path_join(&scratch, site->prefix, file->path), err) &&
-           os_stage_file(site->stage, file->path, mode, &copy, err) &&
+    return os_file_open(&old, path_join(&scratch, install->prefix, file->path), err) &&
+           os_stage_file(install->stage, file->path, mode, &copy, err) &&
            os_file_copy(&old, &copy, err) && os_file_set_time(&copy, (int64_t)file->time, err) &&
            os_file_finish(&copy, err);
 }
 
-bool reuse_file(const Site *site, const PlanEntry *file, Err *err) {
-    const Digest *hash = installed_hash(site, file);
-    if (!path_map_get(site->left_out, file->path)) {
-        if (!is_intact(site, file))
+bool reuse_file(const InstallContext *install, const PlanEntry *file, Err *err) {
+    const Digest *hash = installed_hash(install, file);
+    if (!path_map_get(install->left_out, file->path)) {
+        if (!is_intact(install, file))
             return os_keep_going(err) && (is_bytecode_cache(str_from(file->path)) ||
-                                          reuse_fail(site->prefix, file->path, err));
-        if (site->stage && !copy_file(site, file, err))
+                                          reuse_fail(install->prefix, file->path, err));
+        if (install->stage && !copy_file(install, file, err))
             return false;
     }
     return !hash || !plan_depends_on_prefix(file) ||
-           receipt_note(site->log, file->path, *hash, err);
+           receipt_note(install->log, file->path, *hash, err);
 }
 
 /* `*file` is NULL at the end. `*is_reused` is the caller's to keep between calls. */
-static bool next_reused(const Site *site, PlanReader *reader, bool *is_reused,
+static bool next_reused(const InstallContext *install, PlanReader *reader, bool *is_reused,
                         const PlanEntry **file, Err *err) {
     while (plan_next(reader, file, err)) {
         const PlanEntry *entry = *file;
         if (!entry || (entry->op == PLAN_FILE && *is_reused))
             return true;
         if (entry->op == PLAN_STREAM)
-            *is_reused = list_has(&site->bundle->manifest.base.members, entry->stream.member);
+            *is_reused = list_has(&install->bundle->manifest.base.members, entry->stream.member);
     }
     return false;
 }
 
-bool reuse_check(const Site *site, Source plan, Err *err) {
+bool reuse_check(const InstallContext *install, Source plan, Err *err) {
     AUTO(plan_reader_free) PlanReader reader = {.lines.source = plan};
     bool is_reused = false;
-    for (const PlanEntry *file = NULL; next_reused(site, &reader, &is_reused, &file, err);)
-        if (!file || !reuse_file(site, file, err))
+    for (const PlanEntry *file = NULL; next_reused(install, &reader, &is_reused, &file, err);)
+        if (!file || !reuse_file(install, file, err))
             return !file;
     return false;
 }
 
-bool reuse_find_pip_changes(Arena *arena, const Site *site, Source plan, const Inventory *inventory,
-                            LeftToPip *out, Err *err) {
+bool reuse_find_pip_changes(Arena *arena, const InstallContext *install, Source plan,
+                            const Inventory *inventory, LeftToPip *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(plan_reader_free) PlanReader reader = {.lines.source = plan};
-    PathMap unavailable = path_map_new(&scratch, &site->bundle->manifest);
+    PathMap unavailable = path_map_new(&scratch, &install->bundle->manifest);
     bool is_reused = false;
-    for (const PlanEntry *file = NULL; next_reused(site, &reader, &is_reused, &file, err);) {
+    for (const PlanEntry *file = NULL; next_reused(install, &reader, &is_reused, &file, err);) {
         if (!file)
             return pip_changes_find(arena, inventory, plan, &unavailable, out, err);
         const TreeEntry *entry = inventory_find(inventory, file->path);
         if (!is_bytecode_cache(str_from(file->path)) &&
-            (!entry || (entry->is_from_pip && !is_intact(site, file))))
+            (!entry || (entry->is_from_pip && !is_intact(install, file))))
             path_map_put(&unavailable, file->path, &unavailable);
     }
     return false;
 }
 
-static bool drop(const Site *site, const PlanEntry *entry, Err *err) {
+static bool drop(const InstallContext *install, const PlanEntry *entry, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    const char *staged = path_join(&scratch, site->stage->path, entry->path);
-    const Digest *hash = map_get(site->old_hashes, str_from(entry->path));
+    const char *staged = path_join(&scratch, install->stage->path, entry->path);
+    const Digest *hash = map_get(install->old_hashes, str_from(entry->path));
     os_remove_file(staged);
     do
         staged = path_parent(&scratch, staged);
@@ -97,18 +97,18 @@ static bool drop(const Site *site, const PlanEntry *entry, Err *err) {
     /* A RECORD was just made without the files that it describes, so the old hash is the right one.
      */
     return !hash || !metadata_folder_of(&scratch, entry->path) ||
-           receipt_note(site->log, entry->path, *hash, err);
+           receipt_note(install->log, entry->path, *hash, err);
 }
 
-bool reuse_drop_left_out(const Site *site, Source plan, Err *err) {
+bool reuse_drop_left_out(const InstallContext *install, Source plan, Err *err) {
     AUTO(plan_reader_free) PlanReader reader = {.lines.source = plan};
-    if (site->left_out->map.len == 0)
+    if (install->left_out->map.len == 0)
         return true;
     for (const PlanEntry *entry = NULL; plan_next(&reader, &entry, err);) {
         if (!entry)
             return true;
-        if (entry->op != PLAN_STREAM && path_map_get(site->left_out, entry->path) &&
-            !drop(site, entry, err))
+        if (entry->op != PLAN_STREAM && path_map_get(install->left_out, entry->path) &&
+            !drop(install, entry, err))
             return false;
     }
     return false;

@@ -6,13 +6,13 @@
 
 /* Clones or copies the file, so that an edit never reaches the previous tree. With no stage, it
  * only checks it. Fails with ERR_INTEGRITY if it is not as it was installed. */
-MUST_USE bool reuse_file(const Site *site, const PlanEntry *file, Err *err);
+MUST_USE bool reuse_file(const InstallContext *install, const PlanEntry *file, Err *err);
 /* Checks every such file of `plan`. */
-MUST_USE bool reuse_check(const Site *site, Source plan, Err *err);
+MUST_USE bool reuse_check(const InstallContext *install, Source plan, Err *err);
 /* Finds the packages of `plan` whose files pip has taken away from the prefix. */
-MUST_USE bool reuse_find_pip_changes(Arena *arena, const Site *site, Source plan,
+MUST_USE bool reuse_find_pip_changes(Arena *arena, const InstallContext *install, Source plan,
                                      const Inventory *inventory, LeftToPip *out, Err *err);
 /* Removes from a filled stage what is left to pip. It was written so that the receipt has its
  * hashes, which a later repair needs. */
-MUST_USE bool reuse_drop_left_out(const Site *site, Source plan, Err *err);
+MUST_USE bool reuse_drop_left_out(const InstallContext *install, Source plan, Err *err);
 bool reuse_fail(const char *prefix, const char *path, Err *err);

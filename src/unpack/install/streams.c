@@ -10,22 +10,22 @@
 #define COMPACT_WORKERS_MAX 8
 
 typedef struct {
-    Site *site;
+    InstallContext *install;
     OsMutex *mutex;
     OsBudget *budget;
-} Crew;
+} StreamWorkers;
 
 /* Neighbouring streams of one member, with their files. */
 typedef struct {
     Arena arena;
     PlanEntries entries;
-    OsLease lease;
-} Job;
+    OsReservation reservation;
+} StreamJob;
 
-static void job_free(Job *job) {
+static void job_free(StreamJob *job) {
     arena_free(&job->arena);
-    if (job->lease.budget)
-        os_budget_return(&job->lease);
+    if (job->reservation.budget)
+        os_budget_return(&job->reservation);
 }
 
 static size_t count_twins(const PlanEntry *first, const PlanEntry *end) {
@@ -36,21 +36,23 @@ static size_t count_twins(const PlanEntry *first, const PlanEntry *end) {
     return (size_t)(twin - first);
 }
 
-static bool reuse_job(const Site *site, const Job *job, Err *err) {
+static bool reuse_job(const InstallContext *install, const StreamJob *job, Err *err) {
     for (size_t i = 0; i < job->entries.len; i++)
-        if (job->entries.items[i].op == PLAN_FILE && !reuse_file(site, &job->entries.items[i], err))
+        if (job->entries.items[i].op == PLAN_FILE &&
+            !reuse_file(install, &job->entries.items[i], err))
             return false;
     return true;
 }
 
-static bool run_job(const Crew *crew, const Job *job, Cursor *cursor, Err *err) {
+static bool run_job(const StreamWorkers *workers, const StreamJob *job, MemberReader *member_reader,
+                    Err *err) {
     AUTO(decoder_close) Decoder decoder = {0};
     const PlanEntry *entry = job->entries.items, *end = entry + job->entries.len;
-    const Site *site = crew->site;
+    const InstallContext *install = workers->install;
     Source member;
-    if (list_has(&site->bundle->manifest.base.members, entry->stream.member))
-        return site->only || reuse_job(site, job, err);
-    if (!cursor_member(cursor, entry->stream.member, &member, err))
+    if (list_has(&install->bundle->manifest.base.members, entry->stream.member))
+        return install->only || reuse_job(install, job, err);
+    if (!member_reader_open(member_reader, entry->stream.member, &member, err))
         return false;
     while (entry < end) {
         if (entry->op == PLAN_STREAM) {
@@ -60,7 +62,7 @@ static bool run_job(const Crew *crew, const Job *job, Cursor *cursor, Err *err) 
             entry++;
         } else {
             size_t count = count_twins(entry, end);
-            if (!install_twins(site, entry, count, &decoder, err))
+            if (!install_twins(install, entry, count, &decoder, err))
                 return false;
             entry += count;
         }
@@ -68,7 +70,7 @@ static bool run_job(const Crew *crew, const Job *job, Cursor *cursor, Err *err) 
     return true;
 }
 
-static bool belongs_to(const Job *job, const PlanEntry *entry) {
+static bool belongs_to(const StreamJob *job, const PlanEntry *entry) {
     if (!entry || plan_section(entry->op) != SECTION_STREAMS)
         return false;
     return entry->op == PLAN_FILE || job->entries.len == 0 ||
@@ -76,49 +78,50 @@ static bool belongs_to(const Job *job, const PlanEntry *entry) {
             text_equal(entry->stream.member, job->entries.items[0].stream.member));
 }
 
-static bool is_wanted(const Site *site, const PlanEntry *entry) {
+static bool is_wanted(const InstallContext *install, const PlanEntry *entry) {
     AUTO(arena_free) Arena scratch = {0};
-    return !site->only || entry->op == PLAN_STREAM ||
-           map_get(site->only, plan_identity(&scratch, entry));
+    return !install->only || entry->op == PLAN_STREAM ||
+           map_get(install->only, plan_identity(&scratch, entry));
 }
 
-static bool take_job(Crew *crew, Job *job, Err *err) {
-    AUTO(os_unlock) OsMutex *held = os_lock(crew->mutex);
-    Site *site = crew->site;
+static bool take_job(StreamWorkers *workers, StreamJob *job, Err *err) {
+    AUTO(os_unlock) OsMutex *held = os_lock(workers->mutex);
+    InstallContext *install = workers->install;
     uint64_t decoder_bytes = 0;
-    while (belongs_to(job, site->next)) {
-        if (is_wanted(site, site->next))
-            VEC_PUSH(&job->arena, &job->entries, plan_copy(&job->arena, site->next));
-        decoder_bytes = MAX(decoder_bytes, codec_memory(&site->next->stream));
-        if (!plan_next(site->plan, &site->next, err))
+    while (belongs_to(job, install->next)) {
+        if (is_wanted(install, install->next))
+            VEC_PUSH(&job->arena, &job->entries, plan_copy(&job->arena, install->next));
+        decoder_bytes = MAX(decoder_bytes, codec_memory(&install->next->stream));
+        if (!plan_next(install->plan, &install->next, err))
             return false;
     }
     /* Waiting here, with the plan held, keeps the other workers from loading further jobs. */
     if (job->entries.len > 0)
-        job->lease =
-            os_budget_take(crew->budget, decoder_bytes + job->entries.len * BYTES_PER_ENTRY);
+        job->reservation =
+            os_budget_take(workers->budget, decoder_bytes + job->entries.len * BYTES_PER_ENTRY);
     return true;
 }
 
 static bool work(void *context, size_t worker, Err *err) {
-    Crew *crew = context;
-    AUTO(cursor_free) Cursor cursor = {.bundle = crew->site->bundle};
+    StreamWorkers *workers = context;
+    AUTO(member_reader_free) MemberReader member_reader = {.bundle = workers->install->bundle};
     (void)worker;
     for (;;) {
-        AUTO(job_free) Job job = {0};
-        if (!take_job(crew, &job, err))
+        AUTO(job_free) StreamJob job = {0};
+        if (!take_job(workers, &job, err))
             return false;
         if (job.entries.len == 0)
             return true;
-        if (!run_job(crew, &job, &cursor, err))
+        if (!run_job(workers, &job, &member_reader, err))
             return false;
     }
 }
 
-bool install_streams(Site *site, Err *err) {
+bool install_streams(InstallContext *install, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    Crew crew = {site, os_mutex_new(&scratch), os_budget_new(&scratch, MEMORY_BUDGET)};
-    size_t workers =
-        MIN(os_worker_count(), site->bundle->manifest.is_compact ? COMPACT_WORKERS_MAX : SIZE_MAX);
-    return os_parallel(workers, workers, work, &crew, err);
+    StreamWorkers workers = {install, os_mutex_new(&scratch),
+                             os_budget_new(&scratch, MEMORY_BUDGET)};
+    size_t count = MIN(os_worker_count(),
+                       install->bundle->manifest.is_compact ? COMPACT_WORKERS_MAX : SIZE_MAX);
+    return os_parallel(count, count, work, &workers, err);
 }

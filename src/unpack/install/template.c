@@ -27,33 +27,33 @@ static bool add_file_fact(Arena *arena, const char *path, PartKind kind, Buf *ou
 }
 
 /* When restoring, the stage has only the files that were damaged. */
-static const char *place_of(Arena *arena, const Site *site, const char *path) {
-    const char *staged = path_join(arena, site->stage->path, path);
-    return site->only && os_lstat(staged).kind == OS_MISSING
-               ? path_join(arena, site->stage->destination, path)
+static const char *place_of(Arena *arena, const InstallContext *install, const char *path) {
+    const char *staged = path_join(arena, install->stage->path, path);
+    return install->only && os_lstat(staged).kind == OS_MISSING
+               ? path_join(arena, install->stage->destination, path)
                : staged;
 }
 
-static bool add_part(const Site *site, Part part, Buf *out, Err *err) {
+static bool add_part(const InstallContext *install, Part part, Buf *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     if (part.kind == PART_TEXT)
         buf_add_text(out, part.text);
     else if (part.kind == PART_SHELL_PATH)
-        text_quote_shell(out, path_join(&scratch, site->prefix, part.text));
+        text_quote_shell(out, path_join(&scratch, install->prefix, part.text));
     else if (part.kind == PART_SHEBANG)
-        shebang_add(out, path_join(&scratch, site->prefix, part.text), STR(""), STR(""));
+        shebang_add(out, path_join(&scratch, install->prefix, part.text), STR(""), STR(""));
     else
-        return add_file_fact(&scratch, place_of(&scratch, site, part.text), part.kind, out, err);
+        return add_file_fact(&scratch, place_of(&scratch, install, part.text), part.kind, out, err);
     return true;
 }
 
-bool install_template(const Site *site, const PlanEntry *entry, Err *err) {
+bool install_template(const InstallContext *install, const PlanEntry *entry, Err *err) {
     AUTO(buf_free) Buf text = {0};
     for (size_t i = 0; i < entry->parts.len; i++)
-        if (!add_part(site, entry->parts.items[i], &text, err))
+        if (!add_part(install, entry->parts.items[i], &text, err))
             return false;
     Str content = buf_str(&text);
     OsMode mode = entry->executable ? OS_MODE_EXECUTABLE : OS_MODE_PLAIN;
-    return os_stage_write(site->stage, entry->path, mode, source_over(&content), err) &&
-           receipt_note(site->log, entry->path, blake2b_of(content), err);
+    return os_stage_write(install->stage, entry->path, mode, source_over(&content), err) &&
+           receipt_note(install->log, entry->path, blake2b_of(content), err);
 }

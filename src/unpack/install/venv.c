@@ -26,8 +26,8 @@ TextList venv_files(Arena *arena, const Manifest *manifest) {
 }
 
 /* On Windows, Python comes with a program for venvs that starts the real one. `w` is "" or "w". */
-static bool copy_redirector(const Site *site, const char *home, const char *w, const char *path,
-                            Err *err) {
+static bool copy_redirector(const InstallContext *install, const char *home, const char *w,
+                            const char *path, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     const char *places[] = {
         str_format(&scratch, "%s/Lib/venv/scripts/nt/venv%slauncher.exe", home, w),
@@ -38,28 +38,29 @@ static bool copy_redirector(const Site *site, const char *home, const char *w, c
     for (size_t i = 0; i < COUNT(places); i++)
         if (os_stat(places[i]).kind == OS_FILE)
             return os_open_source(&scratch, places[i], &content, err) &&
-                   os_stage_write(site->stage, path, OS_MODE_EXECUTABLE, content, err) &&
+                   os_stage_write(install->stage, path, OS_MODE_EXECUTABLE, content, err) &&
                    blake2b_of_source(content, &hash, err) &&
-                   receipt_note(site->log, path, hash, err);
+                   receipt_note(install->log, path, hash, err);
     err_set(err, ERR_UNFIT, "the Python in '%s' lacks %s, which a venv needs", home, places[1]);
     return err_hint(
         err, "name a whole Python, 3.7.2 or later, or build the bundle without --wheels-only");
 }
 
-bool install_venv(const Site *site, const HostPython *python, Err *err) {
+bool install_venv(const InstallContext *install, const HostPython *python, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    bool windows = target_is_windows(&site->bundle->manifest.target);
+    bool windows = target_is_windows(&install->bundle->manifest.target);
     const char *home = path_parent(&scratch, python->executable);
     const char *text = str_format(
         &scratch,
         "home = %s\ninclude-system-site-packages = false\nversion = %s\nexecutable = %s\n", home,
         python->version, python->executable);
     Str settings = str_from(windows ? windows_path(&scratch, text) : text);
-    if (!os_stage_write(site->stage, SETTINGS, OS_MODE_PLAIN, source_over(&settings), err) ||
-        !receipt_note(site->log, SETTINGS, blake2b_of(settings), err))
+    if (!os_stage_write(install->stage, SETTINGS, OS_MODE_PLAIN, source_over(&settings), err) ||
+        !receipt_note(install->log, SETTINGS, blake2b_of(settings), err))
         return false;
-    return windows ? copy_redirector(site, home, "", WINDOWS_PYTHON, err) &&
-                         copy_redirector(site, home, "w", WINDOWS_PYTHONW, err)
-                   : os_stage_link(site->stage, python_link(&scratch, &site->bundle->manifest),
-                                   python->executable, err);
+    return windows
+               ? copy_redirector(install, home, "", WINDOWS_PYTHON, err) &&
+                     copy_redirector(install, home, "w", WINDOWS_PYTHONW, err)
+               : os_stage_link(install->stage, python_link(&scratch, &install->bundle->manifest),
+                               python->executable, err);
 }

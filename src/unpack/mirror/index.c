@@ -3,21 +3,21 @@
 #include "core/base/path.h"
 #include "core/os/file.h"
 
-#define STOCK_BYTES_MAX GIB
+#define MIRROR_INDEX_BYTES_MAX GIB
 
 static const char *const kind_names[] = {"conda", "wheel", "installer"};
 
-const char *stock_path(Arena *arena, const Pin *pin) {
-    return pin->kind == PIN_FILE ? NULL : pin_member(arena, pin);
+const char *mirror_package_path(Arena *arena, const LockedPackage *package) {
+    return package->kind == PACKAGE_FILE ? NULL : package_member(arena, package);
 }
 
-const char *stock_bundle_path(Arena *arena, const StockBundle *bundle) {
+const char *mirror_bundle_path(Arena *arena, const MirrorBundle *bundle) {
     return path_join(arena, "bundles", bundle->file);
 }
 
-bool stock_exists(const char *folder) {
+bool mirror_exists(const char *folder) {
     AUTO(arena_free) Arena scratch = {0};
-    return os_stat(path_join(&scratch, folder, STOCK_NAME)).kind == OS_FILE;
+    return os_stat(path_join(&scratch, folder, MIRROR_INDEX_NAME)).kind == OS_FILE;
 }
 
 static const char *field_path(Fields *fields, const json_t *object, const char *key) {
@@ -27,43 +27,44 @@ static const char *field_path(Fields *fields, const json_t *object, const char *
     return path;
 }
 
-static StockFile read_file(Fields *fields, const json_t *object) {
-    StockFile file = {field_path(fields, object, "path"),
-                      (PinKind)field_choice(fields, object, "kind", kind_names, COUNT(kind_names)),
-                      field_text(fields, object, "name"),
-                      field_text(fields, object, "version"),
-                      field_size(fields, object, "size"),
-                      field_digest(fields, object, "sha256"),
-                      field_optional_text(fields, object, "requires_python")};
-    if (file.kind == PIN_WHEEL) {
+static MirrorFile read_file(Fields *fields, const json_t *object) {
+    MirrorFile file = {
+        field_path(fields, object, "path"),
+        (PackageKind)field_choice(fields, object, "kind", kind_names, COUNT(kind_names)),
+        field_text(fields, object, "name"),
+        field_text(fields, object, "version"),
+        field_size(fields, object, "size"),
+        field_digest(fields, object, "sha256"),
+        field_optional_text(fields, object, "requires_python")};
+    if (file.kind == PACKAGE_WHEEL) {
         field_require(fields, path_is_plain_name(file.name), "name");
         file.metadata_sha256 = field_digest(fields, object, "metadata_sha256");
     }
-    if (file.kind == PIN_CONDA)
+    if (file.kind == PACKAGE_CONDA)
         file.record = field_object(fields, object, "record");
     return file;
 }
 
-static StockBundle read_bundle(Fields *fields, const json_t *object) {
-    return (StockBundle){field_path(fields, object, "file"),
-                         field_text(fields, object, "name"),
-                         field_text(fields, object, "platform"),
-                         field_text(fields, object, "stack"),
-                         field_size(fields, object, "serial"),
-                         field_size(fields, object, "size"),
-                         field_digest(fields, object, "head_blake2b"),
-                         field_optional_text(fields, object, "base"),
-                         field_text_list(fields, object, "signers"),
-                         field_text_list(fields, object, "paths"),
-                         json_is_true(json_object_get(object, "withheld"))};
+static MirrorBundle read_bundle(Fields *fields, const json_t *object) {
+    return (MirrorBundle){field_path(fields, object, "file"),
+                          field_text(fields, object, "name"),
+                          field_text(fields, object, "platform"),
+                          field_text(fields, object, "stack"),
+                          field_size(fields, object, "serial"),
+                          field_size(fields, object, "size"),
+                          field_digest(fields, object, "head_blake2b"),
+                          field_optional_text(fields, object, "base"),
+                          field_text_list(fields, object, "signers"),
+                          field_text_list(fields, object, "paths"),
+                          json_is_true(json_object_get(object, "withheld"))};
 }
 
-static bool parse(Arena *arena, Str text, Stock *out, Err *err) {
+static bool parse(Arena *arena, Str text, MirrorIndex *out, Err *err) {
     Fields fields = {.arena = arena};
     json_t *root = NULL;
     if (!json_parse(arena, text, &root, err))
         return false;
-    if (field_size(&fields, root, "format") > STOCK_FORMAT) {
+    if (field_size(&fields, root, "format") > MIRROR_INDEX_FORMAT) {
         err_set(err, ERR_INPUT, "a newer gapcrate has written it");
         return err_hint(err, "use that one");
     }
@@ -76,15 +77,15 @@ static bool parse(Arena *arena, Str text, Stock *out, Err *err) {
     return fields_check(&fields, err);
 }
 
-bool stock_load(Arena *arena, const char *folder, Stock *out, Err *err) {
-    const char *path = path_join(arena, folder, STOCK_NAME);
+bool mirror_index_load(Arena *arena, const char *folder, MirrorIndex *out, Err *err) {
+    const char *path = path_join(arena, folder, MIRROR_INDEX_NAME);
     Str text;
-    *out = (Stock){0};
-    if (!stock_exists(folder)) {
-        err_set(err, ERR_INPUT, "'%s' is not a mirror: it has no " STOCK_NAME, folder);
+    *out = (MirrorIndex){0};
+    if (!mirror_exists(folder)) {
+        err_set(err, ERR_INPUT, "'%s' is not a mirror: it has no " MIRROR_INDEX_NAME, folder);
         return err_hint(err, "`mirror add DIR BUNDLE` makes one, in a new or empty folder");
     }
-    if (!os_read_file(arena, path, STOCK_BYTES_MAX, &text, err))
+    if (!os_read_file(arena, path, MIRROR_INDEX_BYTES_MAX, &text, err))
         return false;
     if (parse(arena, text, out, err))
         return true;
@@ -93,28 +94,28 @@ bool stock_load(Arena *arena, const char *folder, Stock *out, Err *err) {
 }
 
 static int by_path(const void *a, const void *b) {
-    return strcmp(((const StockFile *)a)->path, ((const StockFile *)b)->path);
+    return strcmp(((const MirrorFile *)a)->path, ((const MirrorFile *)b)->path);
 }
 
 static int by_file(const void *a, const void *b) {
-    return strcmp(((const StockBundle *)a)->file, ((const StockBundle *)b)->file);
+    return strcmp(((const MirrorBundle *)a)->file, ((const MirrorBundle *)b)->file);
 }
 
-void stock_tidy(Arena *arena, Stock *stock) {
+void mirror_index_tidy(Arena *arena, MirrorIndex *contents) {
     Map used = {0};
     size_t kept = 0;
-    for (size_t i = 0; i < stock->bundles.len; i++)
-        for (size_t k = 0; k < stock->bundles.items[i].paths.len; k++)
-            map_put(arena, &used, str_from(stock->bundles.items[i].paths.items[k]), stock);
-    for (size_t i = 0; i < stock->files.len; i++)
-        if (map_get(&used, str_from(stock->files.items[i].path)))
-            stock->files.items[kept++] = stock->files.items[i];
-    stock->files.len = kept;
-    VEC_SORT(&stock->files, by_path);
-    VEC_SORT(&stock->bundles, by_file);
+    for (size_t i = 0; i < contents->bundles.len; i++)
+        for (size_t k = 0; k < contents->bundles.items[i].paths.len; k++)
+            map_put(arena, &used, str_from(contents->bundles.items[i].paths.items[k]), contents);
+    for (size_t i = 0; i < contents->files.len; i++)
+        if (map_get(&used, str_from(contents->files.items[i].path)))
+            contents->files.items[kept++] = contents->files.items[i];
+    contents->files.len = kept;
+    VEC_SORT(&contents->files, by_path);
+    VEC_SORT(&contents->bundles, by_file);
 }
 
-static json_t *file_to_json(const StockFile *file) {
+static json_t *file_to_json(const MirrorFile *file) {
     json_t *object = json_object();
     json_put_text(object, "path", file->path);
     json_put_text(object, "kind", kind_names[file->kind]);
@@ -123,14 +124,14 @@ static json_t *file_to_json(const StockFile *file) {
     json_put(object, "size", json_size(file->size));
     json_put(object, "sha256", json_digest(file->sha256));
     json_put_optional(object, "requires_python", file->requires_python);
-    if (file->kind == PIN_WHEEL)
+    if (file->kind == PACKAGE_WHEEL)
         json_put(object, "metadata_sha256", json_digest(file->metadata_sha256));
-    if (file->kind == PIN_CONDA)
+    if (file->kind == PACKAGE_CONDA)
         json_put(object, "record", json_incref(file->record));
     return object;
 }
 
-static json_t *bundle_to_json(const StockBundle *bundle) {
+static json_t *bundle_to_json(const MirrorBundle *bundle) {
     json_t *object = json_object();
     json_put_text(object, "file", bundle->file);
     json_put_text(object, "name", bundle->name);
@@ -147,13 +148,13 @@ static json_t *bundle_to_json(const StockBundle *bundle) {
     return object;
 }
 
-json_t *stock_to_json(const Stock *stock) {
+json_t *mirror_index_to_json(const MirrorIndex *contents) {
     json_t *root = json_object(), *bundles = json_array(), *files = json_array();
-    for (size_t i = 0; i < stock->bundles.len; i++)
-        json_push(bundles, bundle_to_json(&stock->bundles.items[i]));
-    for (size_t i = 0; i < stock->files.len; i++)
-        json_push(files, file_to_json(&stock->files.items[i]));
-    json_put(root, "format", json_size(STOCK_FORMAT));
+    for (size_t i = 0; i < contents->bundles.len; i++)
+        json_push(bundles, bundle_to_json(&contents->bundles.items[i]));
+    for (size_t i = 0; i < contents->files.len; i++)
+        json_push(files, file_to_json(&contents->files.items[i]));
+    json_put(root, "format", json_size(MIRROR_INDEX_FORMAT));
     json_put(root, "bundles", bundles);
     json_put(root, "files", files);
     return root;

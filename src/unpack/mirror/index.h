@@ -4,20 +4,20 @@
 #include "core/base/map.h"
 #include "core/model/lock.h"
 
-#define STOCK_NAME "mirror.json"
-#define STOCK_FORMAT 1
+#define MIRROR_INDEX_NAME "mirror.json"
+#define MIRROR_INDEX_FORMAT 1
 
 /* A package or an installer, which any number of bundles may share. */
 typedef struct {
     const char *path; /* in the tree */
-    PinKind kind;
+    PackageKind kind;
     const char *name, *version;
     uint64_t size;
     Digest sha256;
     const char *requires_python; /* wheel; may be NULL */
     Digest metadata_sha256;      /* wheel */
     json_t *record;              /* conda */
-} StockFile;
+} MirrorFile;
 
 typedef struct {
     const char *file, *name, *platform, *stack;
@@ -27,19 +27,19 @@ typedef struct {
     TextList signers; /* their public keys */
     TextList paths;   /* of its files */
     bool is_withheld; /* it holds the user's own files, so only its packages are there */
-} StockBundle;
+} MirrorBundle;
 
 typedef struct {
-    VEC(StockBundle) bundles;
-    VEC(StockFile) files;
-} Stock;
+    VEC(MirrorBundle) bundles;
+    VEC(MirrorFile) files;
+} MirrorIndex;
 
-bool stock_exists(const char *folder);
+bool mirror_exists(const char *folder);
 /* Fails with ERR_INPUT if the folder is no mirror. */
-MUST_USE bool stock_load(Arena *arena, const char *folder, Stock *out, Err *err);
+MUST_USE bool mirror_index_load(Arena *arena, const char *folder, MirrorIndex *out, Err *err);
 /* Sorts it, and drops the files that no bundle has. */
-void stock_tidy(Arena *arena, Stock *stock);
-json_t *stock_to_json(const Stock *stock);
+void mirror_index_tidy(Arena *arena, MirrorIndex *contents);
+json_t *mirror_index_to_json(const MirrorIndex *contents);
 /* Where a pin goes in the tree; NULL for a user's own file, which stays in its bundle. */
-const char *stock_path(Arena *arena, const Pin *pin);
-const char *stock_bundle_path(Arena *arena, const StockBundle *bundle);
+const char *mirror_package_path(Arena *arena, const LockedPackage *package);
+const char *mirror_bundle_path(Arena *arena, const MirrorBundle *bundle);

@@ -16,12 +16,12 @@ extern const Str embedded_front_html;
     "content=\"" API_VERSION "\"><title>%s</title></head><body>\n"
 #define INDEX_END "</body></html>\n"
 
-typedef VEC(const StockFile *) Wheels;
+typedef VEC(const MirrorFile *) Wheels;
 
 /* For text and for attributes alike. */
 static const char *html(Arena *arena, const char *text) {
     AUTO(buf_free) Buf out = {0};
-    for (const char *c = text_mend(arena, str_from(text)); *c; c++) {
+    for (const char *c = text_make_utf8(arena, str_from(text)); *c; c++) {
         if (is_one_of(*c, "<>&\"'"))
             buf_add_text(&out, *c == '<'   ? "&lt;"
                                : *c == '>' ? "&gt;"
@@ -38,14 +38,14 @@ static const char *link_to(Arena *arena, const char *path) {
     return url_encode(arena, str_from(path), "/");
 }
 
-static void add_page(Arena *arena, Pages *pages, const char *folder, const char *name,
+static void add_page(Arena *arena, MirrorPages *pages, const char *folder, const char *name,
                      Str content) {
     VEC_PUSH(arena, pages,
-             (Page){path_join(arena, folder, name), {str_copy(arena, content), content.len}});
+             (MirrorPage){path_join(arena, folder, name), {str_copy(arena, content), content.len}});
 }
 
 /* The page in both forms (PEP 503 and 691). Takes over `object`. */
-static void add_index(Arena *arena, Pages *pages, const char *folder, Buf *anchors,
+static void add_index(Arena *arena, MirrorPages *pages, const char *folder, Buf *anchors,
                       json_t *object) {
     json_put(object, "meta", json_pack("{ss}", "api-version", API_VERSION));
     add_page(arena, pages, folder, "index.json", json_render(arena, object, JSON_ONE_LINE));
@@ -56,12 +56,13 @@ static void add_index(Arena *arena, Pages *pages, const char *folder, Buf *ancho
 
 /* Clients know PEP 658's key by one of two names, and old pips misread the old one in JSON (PEP
  * 714). */
-static void add_project(Arena *arena, Pages *pages, const char *project, const Wheels *wheels) {
+static void add_project(Arena *arena, MirrorPages *pages, const char *project,
+                        const Wheels *wheels) {
     AUTO(buf_free) Buf anchors = {0};
     json_t *files = json_array();
     TextList versions = {0};
     for (size_t i = 0; i < wheels->len; i++) {
-        const StockFile *wheel = wheels->items[i];
+        const MirrorFile *wheel = wheels->items[i];
         const char *url = str_format(arena, "../../%s", link_to(arena, wheel->path));
         DigestText hash = digest_hex(wheel->sha256), metadata = digest_hex(wheel->metadata_sha256);
         json_t *file =
@@ -85,21 +86,21 @@ static void add_project(Arena *arena, Pages *pages, const char *project, const W
                         "files", files));
 }
 
-static void add_python_index(Arena *arena, const Stock *stock, Pages *pages) {
+static void add_python_index(Arena *arena, const MirrorIndex *contents, MirrorPages *pages) {
     AUTO(buf_free) Buf anchors = {0};
     json_t *listed = json_array();
     TextList projects = {0};
     Map by_project = {0};
-    for (size_t i = 0; i < stock->files.len; i++) {
-        if (stock->files.items[i].kind != PIN_WHEEL)
+    for (size_t i = 0; i < contents->files.len; i++) {
+        if (contents->files.items[i].kind != PACKAGE_WHEEL)
             continue;
-        const char *project = project_name(arena, str_from(stock->files.items[i].name));
+        const char *project = project_name(arena, str_from(contents->files.items[i].name));
         Wheels *wheels = map_get(&by_project, str_from(project));
         if (!wheels) {
             map_put(arena, &by_project, str_from(project), wheels = ARENA_NEW(arena, Wheels, 1));
             list_add(arena, &projects, project);
         }
-        VEC_PUSH(arena, wheels, &stock->files.items[i]);
+        VEC_PUSH(arena, wheels, &contents->files.items[i]);
     }
     list_sort(&projects);
     for (size_t i = 0; i < projects.len; i++) {
@@ -113,18 +114,18 @@ static void add_python_index(Arena *arena, const Stock *stock, Pages *pages) {
 }
 
 /* Clients take a channel without noarch, or without their own platform, for a wrong address. */
-static void add_channel(Arena *arena, const Stock *stock, Pages *pages) {
+static void add_channel(Arena *arena, const MirrorIndex *contents, MirrorPages *pages) {
     TextList folders = {0};
     list_add_all(arena, &folders,
                  &LIST_OF("conda/noarch", "conda/" PLATFORM_LINUX, "conda/" PLATFORM_WINDOWS));
-    for (size_t i = 0; i < stock->files.len; i++)
-        if (stock->files.items[i].kind == PIN_CONDA)
-            list_add_once(arena, &folders, path_parent(arena, stock->files.items[i].path));
+    for (size_t i = 0; i < contents->files.len; i++)
+        if (contents->files.items[i].kind == PACKAGE_CONDA)
+            list_add_once(arena, &folders, path_parent(arena, contents->files.items[i].path));
     for (size_t i = 0; i < folders.len; i++) {
         json_t *older = json_object(), *newer = json_object();
-        for (const StockFile *file = stock->files.items;
-             file < stock->files.items + stock->files.len; file++)
-            if (file->kind == PIN_CONDA &&
+        for (const MirrorFile *file = contents->files.items;
+             file < contents->files.items + contents->files.len; file++)
+            if (file->kind == PACKAGE_CONDA &&
                 text_equal(path_parent(arena, file->path), folders.items[i]))
                 json_put(str_ends(str_from(file->path), ".conda") ? newer : older,
                          path_name(file->path), json_incref(file->record));
@@ -136,13 +137,13 @@ static void add_channel(Arena *arena, const Stock *stock, Pages *pages) {
     }
 }
 
-static void add_bundle_row(Arena *arena, Buf *out, const StockBundle *bundle) {
+static void add_bundle_row(Arena *arena, Buf *out, const MirrorBundle *bundle) {
     const char *file = html(arena, bundle->file);
     buf_format(out, "<tr><td>%s<td>%s (serial %" PRIu64 ")%s%s<td>%s<td>%s<td>%s<td>",
                bundle->is_withheld
                    ? str_format(arena, "%s (only its packages)", file)
                    : str_format(arena, "<a href=\"%s\">%s</a>",
-                                link_to(arena, stock_bundle_path(arena, bundle)), file),
+                                link_to(arena, mirror_bundle_path(arena, bundle)), file),
                html(arena, bundle->name), bundle->serial, bundle->base ? ", an update of " : "",
                html(arena, bundle->base), html(arena, bundle->platform), html(arena, bundle->stack),
                size_label(bundle->size).text);
@@ -154,19 +155,19 @@ static void add_bundle_row(Arena *arena, Buf *out, const StockBundle *bundle) {
     buf_add_char(out, '\n');
 }
 
-static void add_front_page(Arena *arena, const Stock *stock, Pages *pages) {
+static void add_front_page(Arena *arena, const MirrorIndex *contents, MirrorPages *pages) {
     static const char *const kinds[] = {
-        [PIN_CONDA] = "conda", [PIN_WHEEL] = "pip", [PIN_INSTALLER] = "NVIDIA"};
+        [PACKAGE_CONDA] = "conda", [PACKAGE_WHEEL] = "pip", [PACKAGE_INSTALLER] = "NVIDIA"};
     AUTO(buf_free) Buf page = {0};
     Str before, between, after;
     str_cut(embedded_front_html, "@BUNDLES@\n", &before, &between);
     str_cut(between, "@PACKAGES@\n", &between, &after);
     buf_add(&page, before);
-    for (size_t i = 0; i < stock->bundles.len; i++)
-        add_bundle_row(arena, &page, &stock->bundles.items[i]);
+    for (size_t i = 0; i < contents->bundles.len; i++)
+        add_bundle_row(arena, &page, &contents->bundles.items[i]);
     buf_add(&page, between);
-    for (const StockFile *file = stock->files.items; file < stock->files.items + stock->files.len;
-         file++)
+    for (const MirrorFile *file = contents->files.items;
+         file < contents->files.items + contents->files.len; file++)
         buf_format(&page, "<tr><td>%s<td>%s<td>%s<td><a href=\"%s\">%s</a><td>%s\n",
                    html(arena, file->name), html(arena, file->version), kinds[file->kind],
                    link_to(arena, file->path), html(arena, path_name(file->path)),
@@ -175,12 +176,12 @@ static void add_front_page(Arena *arena, const Stock *stock, Pages *pages) {
     add_page(arena, pages, NULL, "index.html", buf_str(&page));
 }
 
-Pages pages_make(Arena *arena, const Stock *stock) {
-    Pages pages = {0};
-    add_python_index(arena, stock, &pages);
-    add_channel(arena, stock, &pages);
-    add_front_page(arena, stock, &pages);
-    add_page(arena, &pages, NULL, STOCK_NAME,
-             json_render(arena, stock_to_json(stock), JSON_ONE_LINE));
+MirrorPages pages_make(Arena *arena, const MirrorIndex *contents) {
+    MirrorPages pages = {0};
+    add_python_index(arena, contents, &pages);
+    add_channel(arena, contents, &pages);
+    add_front_page(arena, contents, &pages);
+    add_page(arena, &pages, NULL, MIRROR_INDEX_NAME,
+             json_render(arena, mirror_index_to_json(contents), JSON_ONE_LINE));
     return pages;
 }

@@ -6,9 +6,9 @@
 typedef struct {
     const char *path;
     Str content;
-} Page;
+} MirrorPage;
 
-typedef VEC(Page) Pages;
+typedef VEC(MirrorPage) MirrorPages;
 
-/* `stock` is tidy. Its own record is among them. */
-Pages pages_make(Arena *arena, const Stock *stock);
+/* `contents` is tidy. Its own record is among them. */
+MirrorPages pages_make(Arena *arena, const MirrorIndex *contents);

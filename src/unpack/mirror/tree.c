@@ -11,20 +11,20 @@
 
 bool mirror_begin(Arena *arena, const char *folder, Console *console, MirrorChange *change,
                   Err *err) {
-    *change = (MirrorChange){arena, console, .exists = stock_exists(folder)};
+    *change = (MirrorChange){arena, console, .exists = mirror_exists(folder)};
     if (!change->exists)
         return os_stage_begin(&change->stage, folder, OS_STAGE_NEW, err);
-    return os_turn_take(&change->turn, folder, err) &&
-           stock_load(arena, folder, &change->old, err) &&
-           stock_load(arena, folder, &change->stock, err) &&
+    return os_tree_lock(&change->tree_lock, folder, err) &&
+           mirror_index_load(arena, folder, &change->old, err) &&
+           mirror_index_load(arena, folder, &change->contents, err) &&
            os_check_replaceable(folder, console, err) &&
            os_stage_begin(&change->stage, folder, OS_STAGE_SWAP, err);
 }
 
-static const StockFile *find_file(const Stock *stock, const char *path) {
-    for (size_t i = 0; i < stock->files.len; i++)
-        if (text_equal(stock->files.items[i].path, path))
-            return &stock->files.items[i];
+static const MirrorFile *find_file(const MirrorIndex *contents, const char *path) {
+    for (size_t i = 0; i < contents->files.len; i++)
+        if (text_equal(contents->files.items[i].path, path))
+            return &contents->files.items[i];
     return NULL;
 }
 
@@ -44,21 +44,21 @@ static bool is_stored(const MirrorChange *change, const char *path, uint64_t siz
            os_lstat(path_join(&scratch, change->stage.path, path)).kind == OS_FILE;
 }
 
-static bool describe(MirrorChange *change, Cursor *cursor, const Pin *pin, StockFile *file,
-                     Err *err) {
+static bool describe(MirrorChange *change, MemberReader *member_reader,
+                     const LockedPackage *package, MirrorFile *file, Err *err) {
     Arena *arena = change->arena;
     const char *member = str_format(arena, "index/%s%s", file->path,
-                                    pin->kind == PIN_WHEEL ? METADATA_ENDING : ".json");
+                                    package->kind == PACKAGE_WHEEL ? METADATA_ENDING : ".json");
     const char *beside = str_format(arena, "%s" METADATA_ENDING, file->path);
     AUTO(arena_free) Arena scratch = {0};
     Source source;
     Str text;
-    if (pin->kind == PIN_INSTALLER)
+    if (package->kind == PACKAGE_INSTALLER)
         return true;
-    if (!cursor_member(cursor, member, &source, err) ||
+    if (!member_reader_open(member_reader, member, &source, err) ||
         !source_load(&scratch, source, 0, MIN(source.size, LIMIT_DOCUMENT_BYTES), &text, err))
         return false;
-    if (pin->kind == PIN_CONDA)
+    if (package->kind == PACKAGE_CONDA)
         return json_parse(arena, text, &file->record, err) || err_wrap(err, "%s", member);
     file->requires_python = metadata_value(arena, text, "Requires-Python");
     return portable_sha256_of(source, &file->metadata_sha256, err) &&
@@ -66,26 +66,27 @@ static bool describe(MirrorChange *change, Cursor *cursor, const Pin *pin, Stock
             os_stage_write(&change->stage, beside, OS_MODE_PLAIN, source, err));
 }
 
-static bool add_file(MirrorChange *change, Cursor *cursor, const Pin *pin, const char *path,
-                     Err *err) {
-    const Base *base = &cursor->bundle->manifest.base;
-    const char *member = pin_member(change->arena, pin);
-    const StockFile *known = find_file(&change->stock, path);
-    StockFile file = {path, pin->kind, pin->name, pin->version, pin->size, pin->sha256};
-    bool is_missing = !known || !is_stored(change, path, pin->size);
+static bool add_file(MirrorChange *change, MemberReader *member_reader,
+                     const LockedPackage *package, const char *path, Err *err) {
+    const UpdateBase *base = &member_reader->bundle->manifest.base;
+    const char *member = package_member(change->arena, package);
+    const MirrorFile *known = find_file(&change->contents, path);
+    MirrorFile file = {path,          package->kind,  package->name, package->version,
+                       package->size, package->sha256};
+    bool is_missing = !known || !is_stored(change, path, package->size);
     Source content;
-    if (known && !digest_equal(known->sha256, pin->sha256))
+    if (known && !digest_equal(known->sha256, package->sha256))
         return fail_other_bytes(path, err);
     if (is_missing && list_has(&base->members, member)) {
         err_set(err, ERR_INPUT, "it is an update of %s, and the mirror lacks %s", base->name, path);
         return err_hint(err, "add that bundle first");
     }
-    if (!describe(change, cursor, pin, &file, err) ||
-        (is_missing && (!cursor_member(cursor, member, &content, err) ||
+    if (!describe(change, member_reader, package, &file, err) ||
+        (is_missing && (!member_reader_open(member_reader, member, &content, err) ||
                         !os_stage_write(&change->stage, path, OS_MODE_PLAIN, content, err))))
         return false;
     if (!known)
-        VEC_PUSH(change->arena, &change->stock.files, file);
+        VEC_PUSH(change->arena, &change->contents.files, file);
     return true;
 }
 
@@ -109,14 +110,14 @@ static bool add_copy(MirrorChange *change, Bundle *bundle, const char *path, Are
            err_set(err, ERR_INTEGRITY, "it changed while it was being copied");
 }
 
-static StockBundle *find_bundle(const Stock *stock, const char *file) {
-    for (size_t i = 0; i < stock->bundles.len; i++)
-        if (text_equal(stock->bundles.items[i].file, file))
-            return &stock->bundles.items[i];
+static MirrorBundle *find_bundle(const MirrorIndex *contents, const char *file) {
+    for (size_t i = 0; i < contents->bundles.len; i++)
+        if (text_equal(contents->bundles.items[i].file, file))
+            return &contents->bundles.items[i];
     return NULL;
 }
 
-static void describe_bundle(Arena *arena, const Bundle *bundle, StockBundle *entry) {
+static void describe_bundle(Arena *arena, const Bundle *bundle, MirrorBundle *entry) {
     const Manifest *manifest = &bundle->manifest;
     entry->name = manifest->name;
     entry->platform = manifest->target.platform;
@@ -129,13 +130,13 @@ static void describe_bundle(Arena *arena, const Bundle *bundle, StockBundle *ent
                  str_copy(arena, str_from(key_text(&bundle->head.signatures[i].signer).text)));
 }
 
-bool mirror_add(MirrorChange *change, Bundle *bundle, const Lock *lock, StockBundle *entry,
+bool mirror_add(MirrorChange *change, Bundle *bundle, const Lock *lock, MirrorBundle *entry,
                 bool *is_new, Err *err) {
     AUTO(arena_free) Arena reading = {0};
-    AUTO(cursor_free) Cursor cursor = {.bundle = bundle};
+    AUTO(member_reader_free) MemberReader member_reader = {.bundle = bundle};
     Arena *arena = change->arena;
-    const char *path = stock_bundle_path(arena, entry);
-    StockBundle *known = find_bundle(&change->stock, entry->file);
+    const char *path = mirror_bundle_path(arena, entry);
+    MirrorBundle *known = find_bundle(&change->contents, entry->file);
     describe_bundle(arena, bundle, entry);
     if (known && !digest_equal(known->head_blake2b, entry->head_blake2b))
         return fail_other_bytes(path, err);
@@ -144,28 +145,29 @@ bool mirror_add(MirrorChange *change, Bundle *bundle, const Lock *lock, StockBun
     bool needs_copy = !entry->is_withheld && (*is_new || !is_stored(change, path, entry->size));
     if (!path_check(path, err) || (needs_copy && !add_copy(change, bundle, path, &reading, err)))
         return false;
-    for (const Pin *pin = lock->pins.items; pin < lock->pins.items + lock->pins.len; pin++) {
-        const char *file = stock_path(arena, pin);
-        if (!file || (entry->is_withheld && pin_is_users_own(pin)))
+    for (const LockedPackage *package = lock->packages.items;
+         package < lock->packages.items + lock->packages.len; package++) {
+        const char *file = mirror_package_path(arena, package);
+        if (!file || (entry->is_withheld && package_is_users_own(package)))
             continue;
-        if (!path_check(file, err) || !add_file(change, &cursor, pin, file, err))
+        if (!path_check(file, err) || !add_file(change, &member_reader, package, file, err))
             return false;
         list_add_once(arena, &entry->paths, file);
     }
     if (known)
         *known = *entry;
     else
-        VEC_PUSH(arena, &change->stock.bundles, *entry);
+        VEC_PUSH(arena, &change->contents.bundles, *entry);
     return bundle_check_rest(bundle, err);
 }
 
 bool mirror_remove(MirrorChange *change, const char *name, Err *err) {
     Arena *arena = change->arena;
-    Stock *stock = &change->stock;
+    MirrorIndex *contents = &change->contents;
     TextList all = {0}, matches = {0};
     for (int by_name = 0; by_name < 2 && matches.len == 0; by_name++) {
-        for (const StockBundle *bundle = stock->bundles.items;
-             bundle < stock->bundles.items + stock->bundles.len; bundle++) {
+        for (const MirrorBundle *bundle = contents->bundles.items;
+             bundle < contents->bundles.items + contents->bundles.len; bundle++) {
             list_add_once(arena, &all, bundle->file);
             if (by_name ? text_equal(bundle->name, name)
                         : text_equal(bundle->file, name) ||
@@ -181,23 +183,25 @@ bool mirror_remove(MirrorChange *change, const char *name, Err *err) {
                         list_join_some(arena, matches.len ? matches : all, 10, ", "));
     }
     size_t kept = 0;
-    for (size_t i = 0; i < stock->bundles.len; i++)
-        if (stock->bundles.items[i].file != matches.items[0])
-            stock->bundles.items[kept++] = stock->bundles.items[i];
-    stock->bundles.len = kept;
+    for (size_t i = 0; i < contents->bundles.len; i++)
+        if (contents->bundles.items[i].file != matches.items[0])
+            contents->bundles.items[kept++] = contents->bundles.items[i];
+    contents->bundles.len = kept;
     return true;
 }
 
-/* Marks each path that a stock stands for, and the folders above it. */
-static void mark_own(Arena *arena, const Stock *stock, const Pages *pages, Map *marks) {
+/* Marks each path that an index stands for, and the folders above it. */
+static void mark_own(Arena *arena, const MirrorIndex *contents, const MirrorPages *pages,
+                     Map *marks) {
     TextList paths = {0};
-    for (size_t i = 0; i < stock->files.len; i++)
-        list_add_all(arena, &paths,
-                     &LIST_OF(stock->files.items[i].path,
-                              str_format(arena, "%s" METADATA_ENDING, stock->files.items[i].path)));
-    for (size_t i = 0; i < stock->bundles.len; i++)
-        if (!stock->bundles.items[i].is_withheld)
-            list_add(arena, &paths, stock_bundle_path(arena, &stock->bundles.items[i]));
+    for (size_t i = 0; i < contents->files.len; i++)
+        list_add_all(
+            arena, &paths,
+            &LIST_OF(contents->files.items[i].path,
+                     str_format(arena, "%s" METADATA_ENDING, contents->files.items[i].path)));
+    for (size_t i = 0; i < contents->bundles.len; i++)
+        if (!contents->bundles.items[i].is_withheld)
+            list_add(arena, &paths, mirror_bundle_path(arena, &contents->bundles.items[i]));
     for (size_t i = 0; i < pages->len; i++)
         list_add(arena, &paths, pages->items[i].path);
     for (size_t i = 0; i < paths.len; i++) {
@@ -250,17 +254,17 @@ bool mirror_commit(MirrorChange *change, Err *err) {
     Arena *arena = change->arena;
     Carrier carrier = {&change->stage};
     const char *folder = str_copy(arena, str_from(change->stage.destination));
-    stock_tidy(arena, &change->stock);
-    Pages pages = pages_make(arena, &change->stock);
+    mirror_index_tidy(arena, &change->contents);
+    MirrorPages pages = pages_make(arena, &change->contents);
     for (size_t i = 0; i < pages.len; i++)
         if (!os_stage_write(&change->stage, pages.items[i].path, OS_MODE_PLAIN,
                             source_over(&pages.items[i].content), err))
             return false;
     if (!change->exists)
         return os_stage_commit(&change->stage, err);
-    Pages old_pages = pages_make(arena, &change->old);
+    MirrorPages old_pages = pages_make(arena, &change->old);
     mark_own(arena, &change->old, &old_pages, &carrier.old);
-    mark_own(arena, &change->stock, &pages, &carrier.wanted);
+    mark_own(arena, &change->contents, &pages, &carrier.wanted);
     if (!carry_over(&carrier, "", err) || !os_stage_swap(&change->stage, err))
         return false;
     /* A reader that had just entered the old tree gets to open its file. */
@@ -271,5 +275,5 @@ bool mirror_commit(MirrorChange *change, Err *err) {
 
 void mirror_end(MirrorChange *change) {
     os_stage_discard(&change->stage);
-    os_turn_end(&change->turn);
+    os_tree_unlock(&change->tree_lock);
 }

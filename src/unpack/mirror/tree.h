@@ -9,10 +9,10 @@
 typedef struct {
     Arena *arena;
     Console *console;
-    OsTurn turn;
+    OsTreeLock tree_lock;
     OsStage stage;
     bool exists;
-    Stock old, stock;
+    MirrorIndex old, contents;
 } MirrorChange;
 
 /* `folder` is absolute: a mirror, or else missing or empty. */
@@ -21,8 +21,8 @@ MUST_USE bool mirror_begin(Arena *arena, const char *folder, Console *console, M
 /* Checks every byte. `*is_new` is false if it is there already. Fails with ERR_INTEGRITY if the
  * mirror has other bytes under one of its names. `entry` needs `file`, `stack` and `is_withheld`,
  * and is filled in. What the mirror has published before stays published. */
-MUST_USE bool mirror_add(MirrorChange *change, Bundle *bundle, const Lock *lock, StockBundle *entry,
-                         bool *is_new, Err *err);
+MUST_USE bool mirror_add(MirrorChange *change, Bundle *bundle, const Lock *lock,
+                         MirrorBundle *entry, bool *is_new, Err *err);
 /* By its file's name, with or without the ending, or its own. */
 MUST_USE bool mirror_remove(MirrorChange *change, const char *name, Err *err);
 MUST_USE bool mirror_commit(MirrorChange *change, Err *err);

@@ -16,7 +16,7 @@
 
 typedef struct {
     Arena *arena;
-    const RepairOrder *order;
+    const RepairOptions *options;
     const char *stem; /* NULL unless it is in volumes */
     uint64_t volume_bytes;
     Sources copies;
@@ -24,7 +24,7 @@ typedef struct {
     Head head;
     uint64_t head_size, size;
     Manifest manifest;
-} Mender;
+} BundleRepair;
 
 static bool open_copy(Arena *arena, const char *path, uint64_t *volume_bytes, Source *out,
                       Err *err) {
@@ -42,57 +42,57 @@ static bool is_for(const Parity *parity, Source bundle) {
            digest_equal(head_hash(&head), parity->head_blake2b);
 }
 
-static bool open_all(Mender *mender, Arena *reading, Parity *parity, Err *err) {
-    const RepairOrder *order = mender->order;
+static bool open_all(BundleRepair *repair, Arena *reading, Parity *parity, Err *err) {
+    const RepairOptions *options = repair->options;
     const char *path =
-        order->parity
-            ? order->parity
-            : sidecar_path(reading, mender->stem ? mender->stem : order->path, PARITY_ENDING);
+        options->parity
+            ? options->parity
+            : sidecar_path(reading, repair->stem ? repair->stem : options->path, PARITY_ENDING);
     Source base;
-    if ((order->parity || os_stat(path).kind == OS_FILE) &&
+    if ((options->parity || os_stat(path).kind == OS_FILE) &&
         !parity_open(reading, path, parity, err)) {
-        if (order->copies.len == 0)
+        if (options->copies.len == 0)
             return false;
-        console_warn(order->console, "%s", err->text);
+        console_warn(options->console, "%s", err->text);
         *parity = (Parity){0};
     }
-    mender->volume_bytes = mender->stem ? parity->volume_bytes : 0;
-    if (!open_copy(reading, order->path, &mender->volume_bytes, &base, err))
+    repair->volume_bytes = repair->stem ? parity->volume_bytes : 0;
+    if (!open_copy(reading, options->path, &repair->volume_bytes, &base, err))
         return false;
     if (parity->size && !is_for(parity, base)) {
-        console_warn(order->console,
+        console_warn(options->console,
                      "%s is the parity of another bundle, or of this one with other signatures",
                      path);
         *parity = (Parity){0};
     }
-    for (size_t i = 0; i < order->copies.len; i++) {
+    for (size_t i = 0; i < options->copies.len; i++) {
         Source copy;
-        if (!open_copy(reading, order->copies.items[i], &(uint64_t){0}, &copy, err))
+        if (!open_copy(reading, options->copies.items[i], &(uint64_t){0}, &copy, err))
             return false;
-        VEC_PUSH(mender->arena, &mender->copies, copy);
+        VEC_PUSH(repair->arena, &repair->copies, copy);
     }
-    return overlay_open(mender->arena, base, path_parent(reading, order->path), &mender->overlay,
+    return overlay_open(repair->arena, base, path_parent(reading, options->path), &repair->overlay,
                         err);
 }
 
-static bool find_head(Mender *mender, uint64_t size, Err *err) {
+static bool find_head(BundleRepair *repair, uint64_t size, Err *err) {
     AUTO(buf_free) Buf frame = {0};
-    bool is_found = head_read(mender->arena, overlay_source(&mender->overlay, size), &mender->head,
-                              &mender->head_size, err);
-    for (size_t i = 0; !is_found && i < mender->copies.len; i++) {
-        if (!head_read(mender->arena, mender->copies.items[i], &mender->head, &mender->head_size,
+    bool is_found = head_read(repair->arena, overlay_source(&repair->overlay, size), &repair->head,
+                              &repair->head_size, err);
+    for (size_t i = 0; !is_found && i < repair->copies.len; i++) {
+        if (!head_read(repair->arena, repair->copies.items[i], &repair->head, &repair->head_size,
                        err))
             continue;
-        head_write(&frame, &mender->head);
-        if (!overlay_patch(&mender->overlay, 0, buf_str(&frame), err))
+        head_write(&frame, &repair->head);
+        if (!overlay_patch(&repair->overlay, 0, buf_str(&frame), err))
             return false;
         is_found = true;
     }
     if (!is_found)
         return err_wrap(err, "nothing here can mend its start");
-    if (!manifest_parse(mender->arena, mender->head.manifest, &mender->manifest, err))
+    if (!manifest_parse(repair->arena, repair->head.manifest, &repair->manifest, err))
         return false;
-    mender->size = mender->head_size + manifest_stored_size(&mender->manifest);
+    repair->size = repair->head_size + manifest_stored_size(&repair->manifest);
     return true;
 }
 
@@ -120,43 +120,43 @@ static bool splice(char *ours, const char *theirs, const Frame *frame) {
 
 /* A copy may have more or fewer signatures. If its own start is damaged, it is taken to have ours.
  */
-static bool find_head_sizes(const Mender *mender, uint64_t *sizes, Err *err) {
-    for (size_t i = 0; i < mender->copies.len; i++) {
+static bool find_head_sizes(const BundleRepair *repair, uint64_t *sizes, Err *err) {
+    for (size_t i = 0; i < repair->copies.len; i++) {
         AUTO(arena_free) Arena scratch = {0};
         Head head;
-        if (!head_read(&scratch, mender->copies.items[i], &head, &sizes[i], err)) {
-            sizes[i] = mender->head_size;
-        } else if (!str_equal(head.manifest, mender->head.manifest)) {
+        if (!head_read(&scratch, repair->copies.items[i], &head, &sizes[i], err)) {
+            sizes[i] = repair->head_size;
+        } else if (!str_equal(head.manifest, repair->head.manifest)) {
             err_set(err, ERR_INPUT, "%s is a copy of another bundle",
-                    mender->order->copies.items[i]);
+                    repair->options->copies.items[i]);
             return err_hint(err, "leave it out");
         }
     }
     return true;
 }
 
-static bool mend_frames(Mender *mender, Err *err) {
-    uint64_t *head_sizes = ARENA_NEW(mender->arena, uint64_t, mender->copies.len), lost = 0,
+static bool repair_frames(BundleRepair *repair, Err *err) {
+    uint64_t *head_sizes = ARENA_NEW(repair->arena, uint64_t, repair->copies.len), lost = 0,
              first_lost = 0;
-    Source whole = overlay_source(&mender->overlay, mender->size);
+    Source whole = overlay_source(&repair->overlay, repair->size);
     Progress progress;
-    if (!find_head_sizes(mender, head_sizes, err))
+    if (!find_head_sizes(repair, head_sizes, err))
         return false;
-    progress_start(&progress, mender->order->console, "Checking", mender->size);
-    for (size_t i = 0; i < mender->manifest.frames.len; i++) {
+    progress_start(&progress, repair->options->console, "Checking", repair->size);
+    for (size_t i = 0; i < repair->manifest.frames.len; i++) {
         AUTO(buf_free) Buf ours = {0}, theirs = {0};
-        const Frame *frame = &mender->manifest.frames.items[i];
-        uint64_t offset = mender->head_size + frame->offset;
+        const Frame *frame = &repair->manifest.frames.items[i];
+        uint64_t offset = repair->head_size + frame->offset;
         if (!source_read(whole, offset, buf_extend(&ours, frame->size), frame->size, err))
             return false;
         bool is_sound = digest_equal(blake2b_of(buf_str(&ours)), frame->blake2b);
-        for (size_t k = 0; !is_sound && k < mender->copies.len; k++) {
+        for (size_t k = 0; !is_sound && k < repair->copies.len; k++) {
             theirs.len = 0;
-            if (!read_leniently(mender->copies.items[k], head_sizes[k] + frame->offset,
+            if (!read_leniently(repair->copies.items[k], head_sizes[k] + frame->offset,
                                 buf_extend(&theirs, frame->size), frame->size, err))
                 return false;
             is_sound = splice(ours.ptr, theirs.ptr, frame);
-            if (is_sound && !overlay_patch(&mender->overlay, offset, buf_str(&ours), err))
+            if (is_sound && !overlay_patch(&repair->overlay, offset, buf_str(&ours), err))
                 return false;
         }
         first_lost = lost == 0 ? offset : first_lost;
@@ -167,17 +167,17 @@ static bool mend_frames(Mender *mender, Err *err) {
     return lost == 0 || err_set(err, ERR_INTEGRITY,
                                 "nothing here can mend %" PRIu64
                                 " of its %zu frames, the first of them at byte %" PRIu64,
-                                lost, mender->manifest.frames.len, first_lost);
+                                lost, repair->manifest.frames.len, first_lost);
 }
 
 /* A sound copy, or much parity, could otherwise be put in the place of any file. */
-static bool check_is_a_copy(Mender *mender, Err *err) {
+static bool check_is_a_copy(BundleRepair *repair, Err *err) {
     static const char zeros[SAMPLE_BYTES];
-    Source base = mender->overlay.base, whole = overlay_source(&mender->overlay, mender->size);
+    Source base = repair->overlay.base, whole = overlay_source(&repair->overlay, repair->size);
     uint64_t needed = base.size / 10, alike = 0, head_size = 0;
     Head head;
-    if (mender->overlay.recognised >= needed ||
-        head_read(mender->arena, base, &head, &head_size, err))
+    if (repair->overlay.recognised >= needed ||
+        head_read(repair->arena, base, &head, &head_size, err))
         return true;
     for (uint64_t at = 0; at < MIN(base.size, whole.size) && alike < needed; at += MIB) {
         AUTO(buf_free) Buf before = {0}, after = {0};
@@ -194,16 +194,16 @@ static bool check_is_a_copy(Mender *mender, Err *err) {
         return true;
     err_set(err, ERR_INTEGRITY,
             "%s has almost nothing in common with the bundle %s, and was left as it is",
-            mender->order->path, mender->manifest.name);
+            repair->options->path, repair->manifest.name);
     return err_hint(err, "name the damaged bundle first, and after it only its own copies");
 }
 
 /* Which size the volumes should have is certain only once the bundle's is known. */
-static bool settle_volumes(Mender *mender, Arena *reading, const Parity *parity, Err *err) {
-    if (!mender->stem || parity->volume_bytes)
+static bool settle_volumes(BundleRepair *repair, Arena *reading, const Parity *parity, Err *err) {
+    if (!repair->stem || parity->volume_bytes)
         return true;
-    mender->volume_bytes = volumes_likely_size(mender->stem, mender->size);
-    return volumes_open(reading, mender->stem, &mender->volume_bytes, &mender->overlay.base, err);
+    repair->volume_bytes = volumes_likely_size(repair->stem, repair->size);
+    return volumes_open(reading, repair->stem, &repair->volume_bytes, &repair->overlay.base, err);
 }
 
 static bool copy_range(Source from, uint64_t start, uint64_t end, OsFile *to, uint64_t file_start,
@@ -219,12 +219,12 @@ static bool copy_range(Source from, uint64_t start, uint64_t end, OsFile *to, ui
 }
 
 /* A block that reaches into a bad volume may be sound in its neighbour. */
-static bool is_there(Mender *mender, uint64_t start, uint64_t end) {
+static bool is_there(BundleRepair *repair, uint64_t start, uint64_t end) {
     AUTO(arena_free) Arena scratch = {0};
     Str before, after;
     Err unreadable;
-    return source_load(&scratch, mender->overlay.base, start, end - start, &before, &unreadable) &&
-           source_load(&scratch, overlay_source(&mender->overlay, mender->size), start, end - start,
+    return source_load(&scratch, repair->overlay.base, start, end - start, &before, &unreadable) &&
+           source_load(&scratch, overlay_source(&repair->overlay, repair->size), start, end - start,
                        &after, &unreadable) &&
            str_equal(before, after);
 }
@@ -242,65 +242,65 @@ static void copy_access_of_neighbour(const char *stem, const char *path) {
 }
 
 /* Only bad bytes are written over, so a repair that is cut off has lost nothing. */
-static bool write_in_place(Mender *mender, const char *path, uint64_t start, uint64_t end,
+static bool write_in_place(BundleRepair *repair, const char *path, uint64_t start, uint64_t end,
                            Repaired *out, Err *err) {
     AUTO(os_file_close) OsFile file = {0};
-    Source whole = overlay_source(&mender->overlay, mender->size);
+    Source whole = overlay_source(&repair->overlay, repair->size);
     bool has_its_size = os_stat(path).kind == OS_FILE && os_stat(path).size == end - start;
     bool is_new = os_lstat(path).kind == OS_MISSING;
-    if (!has_its_size && !os_file_open_to_mend(&file, path, err))
+    if (!has_its_size && !os_file_open_to_update(&file, path, err))
         return false;
-    if (is_new && mender->stem)
-        copy_access_of_neighbour(mender->stem, path);
-    for (size_t i = 0; i < mender->overlay.patches.len; i++) {
-        Overlaid patch = mender->overlay.patches.items[i];
+    if (is_new && repair->stem)
+        copy_access_of_neighbour(repair->stem, path);
+    for (size_t i = 0; i < repair->overlay.patches.len; i++) {
+        Overlaid patch = repair->overlay.patches.items[i];
         uint64_t from = MAX(start, patch.offset), to = MIN(end, patch.offset + patch.size);
-        if (from < to && !is_there(mender, from, to) &&
-            ((!os_file_is_open(&file) && !os_file_open_to_mend(&file, path, err)) ||
+        if (from < to && !is_there(repair, from, to) &&
+            ((!os_file_is_open(&file) && !os_file_open_to_update(&file, path, err)) ||
              !copy_range(whole, from, to, &file, start, err)))
             return false;
     }
     if (!os_file_is_open(&file))
         return true;
-    list_add(mender->arena, &out->files, path);
+    list_add(repair->arena, &out->files, path);
     return os_file_truncate(&file, end - start, err) && os_file_sync(&file, err) &&
            os_file_finish(&file, err);
 }
 
-static bool write_back(Mender *mender, Arena *reading, Repaired *out, Err *err) {
+static bool write_back(BundleRepair *repair, Arena *reading, Repaired *out, Err *err) {
     AUTO(os_temp_discard) OsTemp temp = {0};
-    const char *path = mender->order->path;
-    uint64_t room = mender->stem ? mender->volume_bytes : mender->size;
-    if (mender->overlay.is_shifted && !mender->stem) {
-        list_add(mender->arena, &out->files, path);
+    const char *path = repair->options->path;
+    uint64_t room = repair->stem ? repair->volume_bytes : repair->size;
+    if (repair->overlay.is_shifted && !repair->stem) {
+        list_add(repair->arena, &out->files, path);
         if (!os_temp_open(&temp, path, OS_MODE_PLAIN, err) ||
-            !copy_range(overlay_source(&mender->overlay, mender->size), 0, mender->size, &temp.file,
+            !copy_range(overlay_source(&repair->overlay, repair->size), 0, repair->size, &temp.file,
                         0, err))
             return false;
         arena_free(reading); /* Windows does not replace an open file */
         return os_temp_commit(&temp, err);
     }
-    for (uint64_t i = 0; i * room < mender->size; i++)
-        if (!write_in_place(mender,
-                            mender->stem ? volume_path(mender->arena, mender->stem, i) : path,
-                            i * room, MIN(mender->size, (i + 1) * room), out, err))
+    for (uint64_t i = 0; i * room < repair->size; i++)
+        if (!write_in_place(repair,
+                            repair->stem ? volume_path(repair->arena, repair->stem, i) : path,
+                            i * room, MIN(repair->size, (i + 1) * room), out, err))
             return false;
     return true;
 }
 
-bool bundle_repair(Arena *arena, const RepairOrder *order, Repaired *out, Err *err) {
+bool bundle_repair(Arena *arena, const RepairOptions *options, Repaired *out, Err *err) {
     AUTO(arena_free) Arena reading = {0};
-    volumes_recover(order->path);
-    Mender mender = {arena, order, volumes_stem(arena, order->path)};
+    volumes_recover(options->path);
+    BundleRepair repair = {arena, options, volumes_stem(arena, options->path)};
     Parity parity = {0};
-    *out = (Repaired){.bundle.path = order->path};
-    if (!open_all(&mender, &reading, &parity, err) ||
+    *out = (Repaired){.bundle.path = options->path};
+    if (!open_all(&repair, &reading, &parity, err) ||
         (parity.size &&
-         !parity_mend(&parity, &mender.copies, &mender.overlay, order->console, err)))
+         !parity_repair(&parity, &repair.copies, &repair.overlay, options->console, err)))
         return false;
-    if (!find_head(&mender, MAX(parity.size, mender.overlay.base.size), err) ||
-        !settle_volumes(&mender, &reading, &parity, err) || !mend_frames(&mender, err)) {
-        err_wrap(err, "%s was left as it is", order->path);
+    if (!find_head(&repair, MAX(parity.size, repair.overlay.base.size), err) ||
+        !settle_volumes(&repair, &reading, &parity, err) || !repair_frames(&repair, err)) {
+        err_wrap(err, "%s was left as it is", options->path);
         return err->kind == ERR_INTEGRITY &&
                err_hint(err, parity.size
                                  ? "more is damaged than the parity can mend; add another copy, "
@@ -308,10 +308,10 @@ bool bundle_repair(Arena *arena, const RepairOrder *order, Repaired *out, Err *e
                                  : "put its " PARITY_ENDING
                                    " file beside it, or add another copy, even a damaged one");
     }
-    out->bundle.head = mender.head;
-    out->bundle.manifest = mender.manifest;
-    out->bytes = mender.overlay.spooled;
-    return check_is_a_copy(&mender, err) &&
-           trust_check(order->trust, &mender.head, &out->bundle.signer, err) &&
-           write_back(&mender, &reading, out, err);
+    out->bundle.head = repair.head;
+    out->bundle.manifest = repair.manifest;
+    out->bytes = repair.overlay.spooled;
+    return check_is_a_copy(&repair, err) &&
+           trust_check(options->trust, &repair.head, &out->bundle.signer, err) &&
+           write_back(&repair, &reading, out, err);
 }

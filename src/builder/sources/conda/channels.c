@@ -9,13 +9,13 @@
 #include "core/codec/decoder.h"
 #include "core/os/file.h"
 
-#define PARALLEL_SHELVES 4
+#define PARALLEL_SUBDIRS 4
 #define DECODING_BUDGET (140 * MIB)
 /* Later than this, a timestamp must be in milliseconds (conda's own rule). */
 #define LAST_TIMESTAMP_IN_SECONDS UINT64_C(253402300799)
 
 /* One subdir of one channel. */
-struct Shelf {
+struct ChannelSubdir {
     Arena *arena;
     const Remote *channel;
     const char *subdir;
@@ -40,7 +40,8 @@ static bool decompress(const Loading *loading, Arena *arena, Source *text, Err *
     OsFile *plain = os_file_new(arena);
     if (!codec_find_window(*text, &stream, err))
         return false;
-    AUTO(os_budget_return) OsLease lease = os_budget_take(loading->budget, codec_memory(&stream));
+    AUTO(os_budget_return)
+    OsReservation reservation = os_budget_take(loading->budget, codec_memory(&stream));
     AUTO(decoder_close) Decoder decoder = {0};
     if (!decoder_open(&decoder, *text, &stream, err) ||
         !os_file_open_scratch(plain, loading->network->cache.folder, err))
@@ -56,34 +57,35 @@ static bool decompress(const Loading *loading, Arena *arena, Source *text, Err *
     return false;
 }
 
-/* Leaves the shelf not found if the server has no such file. */
-static bool load_form(Loading *loading, Shelf *shelf, bool compressed, Err *err) {
+/* Leaves the subdir not found if the server has no such file. */
+static bool load_form(Loading *loading, ChannelSubdir *subdir_index, bool compressed, Err *err) {
     const Network *network = loading->network;
-    const char *url = channel_file_url(shelf->arena, shelf->channel, shelf->subdir,
-                                       compressed ? "repodata.json.zst" : "repodata.json");
+    const char *url =
+        channel_file_url(subdir_index->arena, subdir_index->channel, subdir_index->subdir,
+                         compressed ? "repodata.json.zst" : "repodata.json");
     HttpResponse response;
     Source text;
-    if (!listing_fetch(&network->cache, network->channels.http, shelf->arena, url,
+    if (!listing_fetch(&network->cache, network->channels.http, subdir_index->arena, url,
                        &loading->progress, &response, &text, err))
         /* Servers have many ways to say that they lack the compressed form. */
         return http_not_found(&response) || (compressed && response.status / 100 == 4);
-    shelf->found = (!compressed || decompress(loading, shelf->arena, &text, err)) &&
-                   repodata_index(shelf->arena, text, &shelf->repodata, err);
-    if (shelf->found || err->kind == ERR_OTHER)
-        return shelf->found;
+    subdir_index->found = (!compressed || decompress(loading, subdir_index->arena, &text, err)) &&
+                          repodata_index(subdir_index->arena, text, &subdir_index->repodata, err);
+    if (subdir_index->found || err->kind == ERR_OTHER)
+        return subdir_index->found;
     listing_forget(&network->cache, url);
     if (compressed && err->kind == ERR_INTEGRITY)
         return true;
     err->kind = ERR_NETWORK;
-    err_wrap(err, "%s is not valid repodata", url_shown(shelf->arena, url));
+    err_wrap(err, "%s is not valid repodata", url_shown(subdir_index->arena, url));
     return err_hint(err, "check the channel's address, and that no login page stands before it");
 }
 
-static bool load_shelf(void *context, size_t index, Err *err) {
+static bool load_subdir(void *context, size_t index, Err *err) {
     Loading *loading = context;
-    Shelf *shelf = loading->channels->shelves.items[index];
-    return load_form(loading, shelf, true, err) &&
-           (shelf->found || load_form(loading, shelf, false, err));
+    ChannelSubdir *subdir_index = loading->channels->subdir_indexes.items[index];
+    return load_form(loading, subdir_index, true, err) &&
+           (subdir_index->found || load_form(loading, subdir_index, false, err));
 }
 
 bool channels_load(Arena *arena, const Network *network, const char *platform, Channels *out,
@@ -93,22 +95,23 @@ bool channels_load(Arena *arena, const Network *network, const char *platform, C
         .network = network, .channels = out, .budget = os_budget_new(arena, DECODING_BUDGET)};
     *out = (Channels){.arena = arena};
     for (size_t i = 0; i < network->channels.remotes.len * COUNT(subdirs); i++) {
-        Shelf *shelf = ARENA_NEW(arena, Shelf, 1);
-        *shelf = (Shelf){.arena = arena_child(arena),
-                         .channel = &network->channels.remotes.items[i / COUNT(subdirs)],
-                         .subdir = subdirs[i % COUNT(subdirs)]};
-        VEC_PUSH(arena, &out->shelves, shelf);
+        ChannelSubdir *subdir_index = ARENA_NEW(arena, ChannelSubdir, 1);
+        *subdir_index =
+            (ChannelSubdir){.arena = arena_child(arena),
+                            .channel = &network->channels.remotes.items[i / COUNT(subdirs)],
+                            .subdir = subdirs[i % COUNT(subdirs)]};
+        VEC_PUSH(arena, &out->subdir_indexes, subdir_index);
     }
     progress_start(&loading.progress, network->cache.console, "Fetching repodata:", 0);
-    if (!os_parallel(out->shelves.len, PARALLEL_SHELVES, load_shelf, &loading, err))
+    if (!os_parallel(out->subdir_indexes.len, PARALLEL_SUBDIRS, load_subdir, &loading, err))
         return false;
     progress_finish(&loading.progress);
-    for (size_t i = 0; i < out->shelves.len; i += COUNT(subdirs)) {
-        if (out->shelves.items[i]->found || out->shelves.items[i + 1]->found)
+    for (size_t i = 0; i < out->subdir_indexes.len; i += COUNT(subdirs)) {
+        if (out->subdir_indexes.items[i]->found || out->subdir_indexes.items[i + 1]->found)
             continue;
         err_set(err, ERR_NETWORK, "%s is not a conda channel: it has no repodata for %s or noarch",
-                url_shown(arena, out->shelves.items[i]->channel->url), platform);
-        if (!out->shelves.items[i]->channel->optional)
+                url_shown(arena, out->subdir_indexes.items[i]->channel->url), platform);
+        if (!out->subdir_indexes.items[i]->channel->optional)
             return err_hint(err,
                             "give the address of the folder that holds noarch/, with --channel");
         console_warn(network->cache.console, "%s; going on without it", err->text);
@@ -118,7 +121,7 @@ bool channels_load(Arena *arena, const Network *network, const char *platform, C
 
 bool record_json(Arena *arena, const Record *record, json_t **out, Err *err) {
     const char *file = NULL;
-    return repodata_read(arena, &record->shelf->repodata, record->place, &file, out, err);
+    return repodata_read(arena, &record->subdir_index->repodata, record->place, &file, out, err);
 }
 
 static size_t count_features(const json_t *features) {
@@ -154,14 +157,15 @@ static void keep_record(Channels *channels, Record record, Records *records) {
 }
 
 /* A record that is malformed or that names no package file is left out, as conda does. */
-static bool add_record(Channels *channels, const Shelf *shelf, const RecordPlace *place,
-                       Records *records, Err *err) {
+static bool add_record(Channels *channels, const ChannelSubdir *subdir_index,
+                       const RecordPlace *place, Records *records, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Fields fields = {.arena = &scratch};
     const char *file = NULL;
     json_t *json = NULL;
-    if (!repodata_read(&scratch, &shelf->repodata, place, &file, &json, err))
-        return err_wrap(err, "the repodata of %s/%s", shelf->channel->name, shelf->subdir);
+    if (!repodata_read(&scratch, &subdir_index->repodata, place, &file, &json, err))
+        return err_wrap(err, "the repodata of %s/%s", subdir_index->channel->name,
+                        subdir_index->subdir);
     Record record = {.name = field_text(&fields, json, "name"),
                      .version = field_text(&fields, json, "version"),
                      .build = field_text(&fields, json, "build"),
@@ -172,9 +176,9 @@ static bool add_record(Channels *channels, const Shelf *shelf, const RecordPlace
                      .tracked_features = count_features(json_object_get(json, "track_features")),
                      .depends = field_text_list(&fields, json, "depends"),
                      .constrains = field_text_list(&fields, json, "constrains"),
-                     .channel = shelf->channel,
-                     .subdir = shelf->subdir,
-                     .shelf = shelf,
+                     .channel = subdir_index->channel,
+                     .subdir = subdir_index->subdir,
+                     .subdir_index = subdir_index,
                      .place = place};
     if (record.timestamp <= LAST_TIMESTAMP_IN_SECONDS)
         record.timestamp *= 1000;
@@ -202,8 +206,9 @@ static int best_first(const void *left, const void *right) {
 
 static size_t count_places(const Channels *channels, const char *name) {
     size_t count = 0;
-    for (size_t i = 0; i < channels->shelves.len; i++)
-        for (const RecordPlace *place = repodata_find(&channels->shelves.items[i]->repodata, name);
+    for (size_t i = 0; i < channels->subdir_indexes.len; i++)
+        for (const RecordPlace *place =
+                 repodata_find(&channels->subdir_indexes.items[i]->repodata, name);
              place; place = place->next)
             count++;
     return count;
@@ -216,11 +221,11 @@ bool channels_find(Channels *channels, const char *name, const Records **out, Er
     Records *records = ARENA_NEW(channels->arena, Records, 1);
     records->cap = count_places(channels, name);
     records->items = ARENA_NEW(channels->arena, Record, records->cap);
-    for (size_t i = 0; i < channels->shelves.len; i++) {
-        const Shelf *shelf = channels->shelves.items[i];
-        for (const RecordPlace *place = repodata_find(&shelf->repodata, name); place;
+    for (size_t i = 0; i < channels->subdir_indexes.len; i++) {
+        const ChannelSubdir *subdir_index = channels->subdir_indexes.items[i];
+        for (const RecordPlace *place = repodata_find(&subdir_index->repodata, name); place;
              place = place->next)
-            if (!add_record(channels, shelf, place, records, err))
+            if (!add_record(channels, subdir_index, place, records, err))
                 return false;
     }
     VEC_SORT(records, best_first);
@@ -232,7 +237,7 @@ bool channels_find(Channels *channels, const char *name, const Records **out, Er
 const char *channels_suggest(const Channels *channels, const char *name) {
     AUTO(arena_free) Arena scratch = {0};
     TextList names = {0};
-    for (size_t i = 0; i < channels->shelves.len; i++)
-        list_add_all(&scratch, &names, &channels->shelves.items[i]->repodata.names);
+    for (size_t i = 0; i < channels->subdir_indexes.len; i++)
+        list_add_all(&scratch, &names, &channels->subdir_indexes.items[i]->repodata.names);
     return text_suggest(str_from(name), names.items, names.len);
 }

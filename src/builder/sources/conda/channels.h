@@ -4,7 +4,7 @@
 #include "builder/config/network.h"
 #include "builder/sources/conda/repodata.h"
 
-typedef struct Shelf Shelf;
+typedef struct ChannelSubdir ChannelSubdir;
 
 typedef struct {
     const char *name, *version, *build, *file;
@@ -13,7 +13,7 @@ typedef struct {
     TextList depends, constrains;
     const Remote *channel; /* NULL for a virtual package, as is the rest */
     const char *subdir;
-    const Shelf *shelf;
+    const ChannelSubdir *subdir_index;
     const RecordPlace *place;
 } Record;
 
@@ -22,7 +22,7 @@ typedef VEC(Record) Records;
 
 typedef struct {
     Arena *arena;
-    VEC(Shelf *) shelves;
+    VEC(ChannelSubdir *) subdir_indexes;
     Map records_by_name, lines;
 } Channels;
 

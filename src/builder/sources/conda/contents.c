@@ -5,19 +5,19 @@
 #include "core/codec/decoder.h"
 
 /* CEP 35: a .conda is an uncompressed zip of info-*.tar.zst and pkg-*.tar.zst. */
-static bool add_tarball(Arena *arena, Source package, const ZipEntries *entries, const char *prefix,
+static bool add_tarball(Arena *arena, Source archive, const ZipEntries *entries, const char *prefix,
                         Stream stream, Contents *out, Err *err) {
     for (size_t i = 0; i < entries->len; i++) {
         Str name = str_from(entries->items[i].name);
         if (!str_starts(name, prefix) || !str_ends(name, ".tar.zst"))
             continue;
-        if (!zip_locate(package, &entries->items[i], &stream, err))
+        if (!zip_locate(archive, &entries->items[i], &stream, err))
             return false;
         if (stream.codec != CODEC_NONE)
             return err_set(err, ERR_INTEGRITY,
                            "its zip is compressed, which a .conda's may not be");
         stream.codec = CODEC_ZSTD;
-        if (!codec_find_window(package, &stream, err))
+        if (!codec_find_window(archive, &stream, err))
             return false;
         VEC_PUSH(arena, &out->tarballs, (Tarball){.stream = stream});
         return true;
@@ -25,17 +25,18 @@ static bool add_tarball(Arena *arena, Source package, const ZipEntries *entries,
     return err_set(err, ERR_INTEGRITY, "it holds no %s*.tar.zst", prefix);
 }
 
-bool contents_open(Arena *arena, const Pin *pin, Source package, Contents *out, Err *err) {
-    Stream whole = {pin->name, pin_member(arena, pin), 0, package.size, CODEC_BZIP2, 0};
+bool contents_open(Arena *arena, const LockedPackage *package, Source archive, Contents *out,
+                   Err *err) {
+    Stream whole = {package->name, package_member(arena, package), 0, archive.size, CODEC_BZIP2, 0};
     ZipEntries entries;
     *out = (Contents){0};
-    if (str_ends(str_from(pin->file), ".tar.bz2")) {
+    if (str_ends(str_from(package->file), ".tar.bz2")) {
         VEC_PUSH(arena, &out->tarballs, (Tarball){.stream = whole});
         return true;
     }
-    return zip_list(arena, package, &entries, err) &&
-           add_tarball(arena, package, &entries, "info-", whole, out, err) &&
-           add_tarball(arena, package, &entries, "pkg-", whole, out, err);
+    return zip_list(arena, archive, &entries, err) &&
+           add_tarball(arena, archive, &entries, "info-", whole, out, err) &&
+           add_tarball(arena, archive, &entries, "pkg-", whole, out, err);
 }
 
 uint64_t contents_memory(const Contents *contents) {
@@ -78,10 +79,10 @@ static bool keep_content(Str path) {
     return is_python_metadata(path) || is_link_script(path);
 }
 
-bool contents_scan(Arena *arena, Source package, Contents *contents, Err *err) {
+bool contents_scan(Arena *arena, Source archive, Contents *contents, Err *err) {
     for (size_t i = 0; i < contents->tarballs.len; i++) {
         Tarball *tarball = &contents->tarballs.items[i];
-        if (!tar_scan(arena, package, &tarball->stream, keep_content, contents->stash,
+        if (!tar_scan(arena, archive, &tarball->stream, keep_content, contents->binary_buffer,
                       &tarball->files, err))
             return false;
         for (size_t k = 0; k < tarball->files.len; k++) /* as with tar, a later entry wins */

@@ -13,16 +13,17 @@ typedef struct {
 typedef struct {
     VEC(Tarball) tarballs;
     Map file_by_path;
-    Stash *stash; /* set it before contents_scan, to have compiled files read */
+    BinaryBuffer *binary_buffer; /* set it before contents_scan, to have compiled files read */
 } Contents;
 
 /* Finds the streams. It is cheap, and tells how much memory contents_scan will take. */
-MUST_USE bool contents_open(Arena *arena, const Pin *pin, Source package, Contents *out, Err *err);
+MUST_USE bool contents_open(Arena *arena, const LockedPackage *package, Source archive,
+                            Contents *out, Err *err);
 uint64_t contents_memory(const Contents *contents);
 /* Roughly how many files there are, before anything is decoded. */
 uint64_t contents_guess_files(const Contents *contents);
 /* Decodes them, keeping the content of the metadata files. Fails with ERR_INTEGRITY. */
-MUST_USE bool contents_scan(Arena *arena, Source package, Contents *contents, Err *err);
+MUST_USE bool contents_scan(Arena *arena, Source archive, Contents *contents, Err *err);
 /* NULL if there is no such entry. */
 const Scanned *contents_find(const Contents *contents, const char *path);
 

@@ -14,59 +14,64 @@ static void split_address(const char *address, Str *channel, Str *subdir) {
     str_cut_last(*channel, '/', channel, subdir);
 }
 
-bool explicit_is_for(const Wants *wants, const char *platform) {
-    for (size_t i = 0; i < wants->len; i++) {
+bool explicit_is_for(const RequestedPackages *requirements, const char *platform) {
+    for (size_t i = 0; i < requirements->len; i++) {
         Str channel, subdir;
-        split_address(wants->items[i].address, &channel, &subdir);
+        split_address(requirements->items[i].address, &channel, &subdir);
         bool names_platform = str_starts(subdir, "linux-") || str_starts(subdir, "win-") ||
                               str_starts(subdir, "osx-");
-        if (!wants->items[i].address || (names_platform && !str_is(subdir, platform)))
+        if (!requirements->items[i].address || (names_platform && !str_is(subdir, platform)))
             return false;
     }
     return true;
 }
 
 /* A mirror of the channel that was set up on this machine is asked first. */
-static Download download_for(Arena *arena, const Network *network, const Want *want, Pin *pin) {
+static Download download_for(Arena *arena, const Network *network,
+                             const RequestedPackage *requested, LockedPackage *package) {
     Str channel, subdir;
-    split_address(want->address, &channel, &subdir);
-    *pin = (Pin){.kind = PIN_CONDA,
-                 .file = url_file_name(arena, want->address),
-                 .source = channel_name(arena, str_copy(arena, channel)),
-                 .subdir = str_copy(arena, subdir),
-                 .url = want->address};
-    Download download = {.name = pin->file, .http = network->channels.http};
-    download.has_sha256 =
-        want->hashes.len > 0 && digest_parse(str_from(want->hashes.items[0]), &download.sha256);
-    for (size_t i = 0; i < network->channels.remotes.len && !url_is_file(want->address); i++) {
+    split_address(requested->address, &channel, &subdir);
+    *package = (LockedPackage){.kind = PACKAGE_CONDA,
+                               .file = url_file_name(arena, requested->address),
+                               .source = channel_name(arena, str_copy(arena, channel)),
+                               .subdir = str_copy(arena, subdir),
+                               .url = requested->address};
+    Download download = {.name = package->file, .http = network->channels.http};
+    download.has_sha256 = requested->hashes.len > 0 &&
+                          digest_parse(str_from(requested->hashes.items[0]), &download.sha256);
+    for (size_t i = 0; i < network->channels.remotes.len && !url_is_file(requested->address); i++) {
         const Remote *mirror = &network->channels.remotes.items[i];
-        if (!mirror->is_default && text_equal(mirror->name, pin->source))
+        if (!mirror->is_default && text_equal(mirror->name, package->source))
             list_add(arena, &download.urls,
-                     channel_file_url(arena, mirror, pin->subdir, pin->file));
+                     channel_file_url(arena, mirror, package->subdir, package->file));
     }
-    list_add(arena, &download.urls, want->address);
+    list_add(arena, &download.urls, requested->address);
     return download;
 }
 
-static const char *listed_md5(const Want *want) {
-    return want->hashes.len > 0 && strlen(want->hashes.items[0]) == 32 ? want->hashes.items[0]
-                                                                       : NULL;
+static const char *listed_md5(const RequestedPackage *requested) {
+    return requested->hashes.len > 0 && strlen(requested->hashes.items[0]) == 32
+               ? requested->hashes.items[0]
+               : NULL;
 }
 
-bool explicit_check_hashes(const Wants *wants, const Pins *pins, Err *err) {
+bool explicit_check_hashes(const RequestedPackages *requirements, const LockedPackages *packages,
+                           Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    for (size_t i = 0; i < wants->len; i++) {
-        const Want *want = &wants->items[i];
-        for (size_t k = 0; want->hashes.len > 0 && k < pins->len; k++) {
-            const Pin *pin = &pins->items[k];
-            DigestText sha256 = digest_hex(pin->sha256);
-            const char *known = listed_md5(want) ? json_get_text(pin->record, "md5") : sha256.text;
-            if (known && text_equal(pin->file, url_file_name(&scratch, want->address)) &&
-                str_has(str_from(want->address), str_format(&scratch, "/%s/", pin->subdir)) &&
-                !text_equal(known, want->hashes.items[0])) {
+    for (size_t i = 0; i < requirements->len; i++) {
+        const RequestedPackage *requested = &requirements->items[i];
+        for (size_t k = 0; requested->hashes.len > 0 && k < packages->len; k++) {
+            const LockedPackage *package = &packages->items[k];
+            DigestText sha256 = digest_hex(package->sha256);
+            const char *known =
+                listed_md5(requested) ? json_get_text(package->record, "md5") : sha256.text;
+            if (known && text_equal(package->file, url_file_name(&scratch, requested->address)) &&
+                str_has(str_from(requested->address),
+                        str_format(&scratch, "/%s/", package->subdir)) &&
+                !text_equal(known, requested->hashes.items[0])) {
                 err_set(err, ERR_INTEGRITY,
-                        "%s: the channel's %s has the hash %s, not the listed one", want->origin,
-                        pin->file, known);
+                        "%s: the channel's %s has the hash %s, not the listed one",
+                        requested->origin, package->file, known);
                 return err_hint(err, "try another mirror");
             }
         }
@@ -74,21 +79,22 @@ bool explicit_check_hashes(const Wants *wants, const Pins *pins, Err *err) {
     return true;
 }
 
-static bool describe(Arena *arena, const Want *want, const Download *download, Pin *pin, Err *err) {
+static bool describe(Arena *arena, const RequestedPackage *requested, const Download *download,
+                     LockedPackage *package, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    Source package;
+    Source archive;
     Contents contents;
     const char *md5 = NULL;
     json_t *index = NULL;
-    pin->size = download->size;
-    pin->sha256 = download->sha256;
-    if (!os_open_source(&scratch, download->path, &package, err) ||
-        (listed_md5(want) && !hash_check_named("md5", package, listed_md5(want), err)) ||
-        !hash_named(arena, "md5", package, &md5, err) ||
-        !contents_open(&scratch, pin, package, &contents, err))
+    package->size = download->size;
+    package->sha256 = download->sha256;
+    if (!os_open_source(&scratch, download->path, &archive, err) ||
+        (listed_md5(requested) && !hash_check_named("md5", archive, listed_md5(requested), err)) ||
+        !hash_named(arena, "md5", archive, &md5, err) ||
+        !contents_open(&scratch, package, archive, &contents, err))
         return false;
     contents.tarballs.len = 1; /* of a .conda, only the info */
-    if (!contents_scan(&scratch, package, &contents, err))
+    if (!contents_scan(&scratch, archive, &contents, err))
         return false;
     const Scanned *file = contents_find(&contents, "info/index.json");
     if (!file)
@@ -97,27 +103,31 @@ static bool describe(Arena *arena, const Want *want, const Download *download, P
         return false;
     json_put_text(index, "md5", md5);
     Fields fields = {.arena = arena};
-    pin->name = field_text(&fields, index, "name");
-    pin->version = field_text(&fields, index, "version");
-    if (json_get_text(index, "subdir") && !text_equal(pin->subdir, "noarch"))
-        pin->subdir = json_get_text(index, "subdir");
-    conda_pin_describe(arena, index, pin);
+    package->name = field_text(&fields, index, "name");
+    package->version = field_text(&fields, index, "version");
+    if (json_get_text(index, "subdir") && !text_equal(package->subdir, "noarch"))
+        package->subdir = json_get_text(index, "subdir");
+    conda_describe_package(arena, index, package);
     return fields_check(&fields, err);
 }
 
-bool explicit_pin(Arena *arena, const Network *network, const Wants *wants, Pins *out, Err *err) {
+bool explicit_lock_entries(Arena *arena, const Network *network,
+                           const RequestedPackages *requirements, LockedPackages *out, Err *err) {
     Downloads downloads = {0};
-    *out = (Pins){ARENA_NEW(arena, Pin, wants->len), wants->len, wants->len};
-    for (size_t i = 0; i < wants->len; i++)
-        VEC_PUSH(arena, &downloads, download_for(arena, network, &wants->items[i], &out->items[i]));
+    *out = (LockedPackages){ARENA_NEW(arena, LockedPackage, requirements->len), requirements->len,
+                            requirements->len};
+    for (size_t i = 0; i < requirements->len; i++)
+        VEC_PUSH(arena, &downloads,
+                 download_for(arena, network, &requirements->items[i], &out->items[i]));
     if (!cache_fetch(&network->cache, arena, &downloads, err))
         return false;
-    for (size_t i = 0; i < wants->len; i++) {
-        Pin *pin = &out->items[i];
-        if (!describe(arena, &wants->items[i], &downloads.items[i], pin, err))
-            return err_wrap(err, "%s: %s", wants->items[i].origin, pin->file);
-        if (pins_find(&(Pins){out->items, i, i}, pin->name)) {
-            err_set(err, ERR_INPUT, "%s: %s is listed twice", wants->items[i].origin, pin->name);
+    for (size_t i = 0; i < requirements->len; i++) {
+        LockedPackage *package = &out->items[i];
+        if (!describe(arena, &requirements->items[i], &downloads.items[i], package, err))
+            return err_wrap(err, "%s: %s", requirements->items[i].origin, package->file);
+        if (packages_find(&(LockedPackages){out->items, i, i}, package->name)) {
+            err_set(err, ERR_INPUT, "%s: %s is listed twice", requirements->items[i].origin,
+                    package->name);
             return err_hint(err, "keep one of them");
         }
     }

@@ -5,10 +5,12 @@
 #include "core/model/lock.h"
 
 /* Whether every address is for `platform` or for noarch. */
-bool explicit_is_for(const Wants *wants, const char *platform);
+bool explicit_is_for(const RequestedPackages *requirements, const char *platform);
 /* Downloads the files and checks their hashes. The pins keep the list's order. */
-MUST_USE bool explicit_pin(Arena *arena, const Network *network, const Wants *wants, Pins *out,
-                           Err *err);
+MUST_USE bool explicit_lock_entries(Arena *arena, const Network *network,
+                                    const RequestedPackages *requirements, LockedPackages *out,
+                                    Err *err);
 /* For a list that was solved again: checks the pins that are files of it. Fails with ERR_INTEGRITY.
  */
-MUST_USE bool explicit_check_hashes(const Wants *wants, const Pins *pins, Err *err);
+MUST_USE bool explicit_check_hashes(const RequestedPackages *requirements,
+                                    const LockedPackages *packages, Err *err);

@@ -25,9 +25,9 @@ static bool read_paths_json(Arena *arena, Str text, ListedFiles *out, Err *err) 
         const char *placeholder = field_optional_text(&fields, entry, "prefix_placeholder");
         field_require(&fields, str_from(placeholder).len <= LIMIT_PATH_BYTES, "prefix_placeholder");
         VEC_PUSH(arena, out,
-                 (Listed){field_text(&fields, entry, "_path"),
-                          text_equal(json_get_text(entry, "path_type"), "directory"),
-                          patch_for(placeholder, json_get_text(entry, "file_mode"))});
+                 (ListedFile){field_text(&fields, entry, "_path"),
+                              text_equal(json_get_text(entry, "path_type"), "directory"),
+                              patch_for(placeholder, json_get_text(entry, "file_mode"))});
     }
     return fields_check(&fields, err);
 }
@@ -58,7 +58,8 @@ static void read_old_lists(Arena *arena, const Contents *contents, Str files, Li
     Map patches = read_has_prefix(arena, contents_find(contents, "info/has_prefix"));
     for (Str line; str_next_word(&files, "\r\n", &line);) {
         const Patch *patch = map_get(&patches, line);
-        VEC_PUSH(arena, out, (Listed){str_copy(arena, line), false, patch ? *patch : (Patch){0}});
+        VEC_PUSH(arena, out,
+                 (ListedFile){str_copy(arena, line), false, patch ? *patch : (Patch){0}});
     }
 }
 

@@ -8,9 +8,9 @@ typedef struct {
     const char *path;
     bool is_directory;
     Patch patch;
-} Listed;
+} ListedFile;
 
-typedef VEC(Listed) ListedFiles;
+typedef VEC(ListedFile) ListedFiles;
 
 /* Every path has passed path_check. Fails with ERR_INTEGRITY. */
 MUST_USE bool listed_read(Arena *arena, const Contents *contents, ListedFiles *out, Err *err);

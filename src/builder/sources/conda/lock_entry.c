@@ -36,15 +36,15 @@ static Record needs_of(Arena *arena, const json_t *json) {
                     .constrains = field_text_list(&fields, json, "constrains")};
 }
 
-void conda_pin_describe(Arena *arena, const json_t *json, Pin *pin) {
+void conda_describe_package(Arena *arena, const json_t *json, LockedPackage *package) {
     Record needs = needs_of(arena, json);
-    pin->license = json_get_text(json, "license");
-    pin->glibc = record_glibc(arena, &needs);
-    pin->record = json_keep(arena, json_object());
+    package->license = json_get_text(json, "license");
+    package->glibc = record_glibc(arena, &needs);
+    package->record = json_keep(arena, json_object());
     for (size_t i = 0; i < COUNT(kept_fields); i++) {
         json_t *value = json_object_get(json, kept_fields[i]);
         if (value && !json_is_null(value))
-            json_put(pin->record, kept_fields[i], json_incref(value));
+            json_put(package->record, kept_fields[i], json_incref(value));
     }
 }
 
@@ -56,35 +56,38 @@ static bool check_md5(const Download *download, const char *md5, Err *err) {
            err_wrap(err, "%s", download->name);
 }
 
-static bool measure(Arena *arena, const Network *network, const json_t *json, Pin *pin, Err *err) {
-    Download download = {.name = pin->file, .http = network->channels.http};
+static bool measure(Arena *arena, const Network *network, const json_t *json,
+                    LockedPackage *package, Err *err) {
+    Download download = {.name = package->file, .http = network->channels.http};
     Downloads downloads = {&download, 1, 1};
     download.has_sha256 = digest_parse(str_from(json_get_text(json, "sha256")), &download.sha256);
     download.size = (uint64_t)MAX(json_integer_value(json_object_get(json, "size")), 0);
     const char *md5 = download.has_sha256 ? NULL : json_get_text(json, "md5"); /* old channels */
-    list_add(arena, &download.urls, pin->url);
+    list_add(arena, &download.urls, package->url);
     if ((!download.has_sha256 || download.size == 0) &&
         !cache_fetch(&network->cache, arena, &downloads, err))
         return false;
     if (md5 && md5[0] && !check_md5(&download, md5, err))
         return false;
-    pin->size = download.size;
-    pin->sha256 = download.sha256;
+    package->size = download.size;
+    package->sha256 = download.sha256;
     return true;
 }
 
-bool conda_pin(Arena *arena, const Network *network, const Record *record, Pin *out, Err *err) {
+bool conda_lock_entry(Arena *arena, const Network *network, const Record *record,
+                      LockedPackage *out, Err *err) {
     json_t *json = NULL;
     if (!record_json(arena, record, &json, err))
         return false;
-    *out = (Pin){.kind = PIN_CONDA,
-                 .name = record->name,
-                 .version = record->version,
-                 .file = record->file,
-                 .source = record->channel->name,
-                 .subdir = record->subdir,
-                 .url = channel_file_url(arena, record->channel, record->subdir, record->file)};
-    conda_pin_describe(arena, json, out);
+    *out = (LockedPackage){
+        .kind = PACKAGE_CONDA,
+        .name = record->name,
+        .version = record->version,
+        .file = record->file,
+        .source = record->channel->name,
+        .subdir = record->subdir,
+        .url = channel_file_url(arena, record->channel, record->subdir, record->file)};
+    conda_describe_package(arena, json, out);
     return measure(arena, network, json, out, err);
 }
 
@@ -108,8 +111,8 @@ bool record_fits_python(const Record *record, const Record *python) {
     return !has_python_dependency(record, python);
 }
 
-bool pin_needs_python(const Pin *pin) {
+bool package_needs_python(const LockedPackage *package) {
     AUTO(arena_free) Arena scratch = {0};
-    Record needs = needs_of(&scratch, pin->record);
+    Record needs = needs_of(&scratch, package->record);
     return record_needs_python(&needs);
 }

@@ -18,16 +18,16 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    const Pin *pin;
+    const LockedPackage *package;
     const Contents *contents;
     const Layout *layout;
     PackagePlan *plan;
     bool noarch_python;
     VEC(Placed) placed;
     Map taken_paths;
-} Planner;
+} CondaPlanner;
 
-static bool read_info(const Planner *planner, const char *path, json_t **out, Err *err) {
+static bool read_info(const CondaPlanner *planner, const char *path, json_t **out, Err *err) {
     const Scanned *file = contents_find(planner->contents, path);
     *out = NULL;
     if (!file || json_parse(planner->arena, file->content, out, err))
@@ -36,7 +36,7 @@ static bool read_info(const Planner *planner, const char *path, json_t **out, Er
     return err_wrap(err, "%s", path);
 }
 
-static void add(Planner *planner, Placed placed) {
+static void add(CondaPlanner *planner, Placed placed) {
     if (map_get(&planner->taken_paths, str_from(placed.entry.path)))
         return;
     map_put(planner->arena, &planner->taken_paths, str_from(placed.entry.path), planner);
@@ -44,7 +44,7 @@ static void add(Planner *planner, Placed placed) {
 }
 
 /* On Windows conda leaves binary files alone, but for the "#!" line inside pip's launchers. */
-static Patch patch_of(const Planner *planner, const Listed *listed) {
+static Patch patch_of(const CondaPlanner *planner, const ListedFile *listed) {
     if (!planner->layout->windows || listed->patch.kind != PATCH_BINARY)
         return listed->patch;
     return str_ends(str_from(listed->path), ".exe")
@@ -52,7 +52,7 @@ static Patch patch_of(const Planner *planner, const Listed *listed) {
                : (Patch){0};
 }
 
-static const char *destination(const Planner *planner, const char *path) {
+static const char *destination(const CondaPlanner *planner, const char *path) {
     Str rest = str_from(path);
     if (planner->noarch_python && str_eat(&rest, "site-packages/"))
         return path_join(planner->arena, planner->layout->site_packages, rest.ptr);
@@ -61,7 +61,7 @@ static const char *destination(const Planner *planner, const char *path) {
     return path;
 }
 
-static void note_link_script(Planner *planner, const Scanned *script) {
+static void note_link_script(CondaPlanner *planner, const Scanned *script) {
     const char *notice = link_script_notice(planner->arena, script->content);
     if (!notice)
         list_add(planner->arena, &planner->plan->warnings,
@@ -73,7 +73,7 @@ static void note_link_script(Planner *planner, const Scanned *script) {
         list_add(planner->arena, &planner->plan->notices, notice);
 }
 
-static bool add_listed(Planner *planner, const Listed *listed, Err *err) {
+static bool add_listed(CondaPlanner *planner, const ListedFile *listed, Err *err) {
     const Scanned *file = contents_find(planner->contents, listed->path);
     PlanEntry entry = {.op = PLAN_DIRECTORY, .path = destination(planner, listed->path)};
     if (!file && !listed->is_directory)
@@ -95,12 +95,12 @@ static bool add_listed(Planner *planner, const Listed *listed, Err *err) {
     return true;
 }
 
-static bool add_entry_points(Planner *planner, const json_t *link, Err *err) {
+static bool add_entry_points(CondaPlanner *planner, const json_t *link, Err *err) {
     const json_t *lines = json_object_get(json_object_get(link, "noarch"), "entry_points");
     for (size_t i = 0; planner->noarch_python && i < json_array_size(lines); i++) {
         EntryPoint *point = ARENA_NEW(planner->arena, EntryPoint, 1);
         Str line = str_from(json_string_value(json_array_get(lines, i)));
-        if (!entry_point_plan(planner->arena, planner->layout, planner->pin->name, line,
+        if (!entry_point_plan(planner->arena, planner->layout, planner->package->name, line,
                               LAUNCHER_CONSOLE, point, err))
             return false;
         add(planner, (Placed){point->script, NULL, true});
@@ -111,7 +111,7 @@ static bool add_entry_points(Planner *planner, const json_t *link, Err *err) {
 }
 
 /* conda leaves these in its package cache, which the offline machine does not have. */
-static void add_licenses(Planner *planner, const Tarball *tarball) {
+static void add_licenses(CondaPlanner *planner, const Tarball *tarball) {
     for (size_t i = 0; i < tarball->files.len; i++) {
         const Scanned *file = &tarball->files.items[i];
         Str name = str_from(file->path);
@@ -121,15 +121,15 @@ static void add_licenses(Planner *planner, const Tarball *tarball) {
         if (!is_license || file->kind != SCANNED_FILE || !path_check(name.ptr, &unsafe))
             continue;
         const char *path =
-            str_format(planner->arena, LICENSES_FOLDER "/%s/%s", planner->pin->name, name.ptr);
+            str_format(planner->arena, LICENSES_FOLDER "/%s/%s", planner->package->name, name.ptr);
         add(planner, (Placed){scanned_entry(file, path), file, false});
     }
 }
 
-static json_t *index_record(const Pin *pin) {
-    json_t *record = memory_check(json_deep_copy(pin->record));
-    json_put(record, "sha256", json_digest(pin->sha256));
-    json_put(record, "size", json_size(pin->size));
+static json_t *index_record(const LockedPackage *package) {
+    json_t *record = memory_check(json_deep_copy(package->record));
+    json_put(record, "sha256", json_digest(package->sha256));
+    json_put(record, "size", json_size(package->size));
     return record;
 }
 
@@ -140,7 +140,7 @@ static void add_open_object(Arena *arena, Buf *out, json_t *object) {
     buf_add(out, text);
 }
 
-static void add_path_data(const Planner *planner, const Placed *placed, Template *meta) {
+static void add_path_data(const CondaPlanner *planner, const Placed *placed, Template *meta) {
     static const char *const types[] = {[PLAN_FILE] = "hardlink",
                                         [PLAN_TEMPLATE] = "unix_python_entry_point",
                                         [PLAN_DIRECTORY] = "directory",
@@ -167,7 +167,7 @@ static void add_path_data(const Planner *planner, const Placed *placed, Template
         buf_add_text(&meta->text, ",\"sha256_in_prefix\":\"");
         if (plan_depends_on_prefix(entry))
             template_hole(planner->arena, meta, PART_SHA256_HEX,
-                          path_join(planner->arena, planner->pin->into, entry->path));
+                          path_join(planner->arena, planner->package->into, entry->path));
         else
             buf_add_text(&meta->text, digest_hex(placed->file->sha256).text);
         buf_add_char(&meta->text, '"');
@@ -175,22 +175,22 @@ static void add_path_data(const Planner *planner, const Placed *placed, Template
     buf_add_char(&meta->text, '}');
 }
 
-static const char *package_stem(Arena *arena, const Pin *pin) {
-    Str stem = str_from(pin->file);
+static const char *package_stem(Arena *arena, const LockedPackage *package) {
+    Str stem = str_from(package->file);
     if (!str_eat_end(&stem, ".conda"))
         str_eat_end(&stem, ".tar.bz2");
     return str_copy(arena, stem);
 }
 
 /* CEP 32. It names the channel but no address, so that a bundle is the same behind any mirror. */
-static PlanEntry conda_meta(const Planner *planner) {
+static PlanEntry conda_meta(const CondaPlanner *planner) {
     Arena *arena = planner->arena;
-    const Pin *pin = planner->pin;
+    const LockedPackage *package = planner->package;
     Template meta = {0};
-    json_t *record = index_record(pin), *files = json_array();
-    json_put_text(record, "channel", pin->source);
-    json_put_text(record, "fn", pin->file);
-    json_put_text(record, "subdir", pin->subdir);
+    json_t *record = index_record(package), *files = json_array();
+    json_put_text(record, "channel", package->source);
+    json_put_text(record, "fn", package->file);
+    json_put_text(record, "subdir", package->subdir);
     for (size_t i = 0; i < planner->placed.len; i++)
         if (planner->placed.items[i].in_conda_meta)
             json_push(files, json_text(planner->placed.items[i].entry.path));
@@ -203,13 +203,13 @@ static PlanEntry conda_meta(const Planner *planner) {
     }
     buf_add_text(&meta.text, "]}}\n");
     return template_finish(
-        arena, &meta, str_format(arena, "conda-meta/%s.json", package_stem(arena, pin)), false);
+        arena, &meta, str_format(arena, "conda-meta/%s.json", package_stem(arena, package)), false);
 }
 
-static void emit(Planner *planner, PlanEntry entry) {
-    entry.path = path_join(planner->arena, planner->pin->into, entry.path);
+static void emit(CondaPlanner *planner, PlanEntry entry) {
+    entry.path = path_join(planner->arena, planner->package->into, entry.path);
     if (entry.patch.kind != PATCH_NONE)
-        entry.patch.folder = planner->pin->into;
+        entry.patch.folder = planner->package->into;
     VEC_PUSH(planner->arena, &planner->plan->entries, entry);
 }
 
@@ -219,7 +219,7 @@ static int in_stream_order(const void *a, const void *b) {
     return order ? order : strcmp(left->path, right->path);
 }
 
-static void emit_stream(Planner *planner, const Tarball *tarball) {
+static void emit_stream(CondaPlanner *planner, const Tarball *tarball) {
     uintptr_t first = (uintptr_t)tarball->files.items, span = tarball->files.len * sizeof(Scanned);
     PlanEntries files = {0};
     for (size_t i = 0; i < planner->placed.len; i++) {
@@ -235,7 +235,7 @@ static void emit_stream(Planner *planner, const Tarball *tarball) {
         emit(planner, files.items[i]);
 }
 
-static bool read_kind(Planner *planner, json_t **link, Err *err) {
+static bool read_kind(CondaPlanner *planner, json_t **link, Err *err) {
     json_t *index = NULL;
     if (!read_info(planner, "info/index.json", &index, err) ||
         !read_info(planner, "info/link.json", link, err))
@@ -244,22 +244,22 @@ static bool read_kind(Planner *planner, json_t **link, Err *err) {
         text_equal(json_get_text(index, "noarch"), "python") ||
         text_equal(json_get_text(json_object_get(*link, "noarch"), "type"), "python");
     planner->plan->uses_python = planner->noarch_python;
-    if (planner->noarch_python && (!planner->layout->interpreter || planner->pin->into))
+    if (planner->noarch_python && (!planner->layout->interpreter || planner->package->into))
         return err_set(err, ERR_UNFIT, "it needs Python, and its environment has none");
-    if (!text_equal(planner->pin->name, "cudatoolkit-dev"))
+    if (!text_equal(planner->package->name, "cudatoolkit-dev"))
         return true;
     err_set(err, ERR_UNFIT, "it holds only a script that downloads CUDA while installing");
     return err_hint(err,
                     "remove it; for CUDA 12 and later, the package cuda-nvcc has the compiler");
 }
 
-bool conda_package_plan(Arena *arena, const Pin *pin, const Contents *contents,
+bool conda_package_plan(Arena *arena, const LockedPackage *package, const Contents *contents,
                         const Layout *layout, PackagePlan *out, Err *err) {
-    Planner planner = {
-        .arena = arena, .pin = pin, .contents = contents, .layout = layout, .plan = out};
+    CondaPlanner planner = {
+        .arena = arena, .package = package, .contents = contents, .layout = layout, .plan = out};
     ListedFiles listed;
     json_t *link = NULL;
-    *out = (PackagePlan){.metadata = json_render(arena, index_record(pin), JSON_ONE_LINE)};
+    *out = (PackagePlan){.metadata = json_render(arena, index_record(package), JSON_ONE_LINE)};
     if (!read_kind(&planner, &link, err) || !listed_read(arena, contents, &listed, err) ||
         !add_entry_points(&planner, link, err))
         return false;
@@ -281,15 +281,15 @@ bool conda_package_plan(Arena *arena, const Pin *pin, const Contents *contents,
     return true;
 }
 
-PlanEntry conda_history(Arena *arena, const Pins *pins, const char *into) {
+PlanEntry conda_history(Arena *arena, const LockedPackages *packages, const char *into) {
     Template history = {0};
     /* conda needs a date here; a real one would make two builds differ. */
     buf_add_text(&history.text, "==> 2000-01-01 00:00:00 <==\n# cmd: gapcrate-unpack install\n");
-    for (size_t i = 0; i < pins->len; i++) {
-        const Pin *pin = &pins->items[i];
-        if (pin->kind == PIN_CONDA && text_equal(pin->into, into))
-            buf_format(&history.text, "+%s/%s::%s\n", pin->source, pin->subdir,
-                       package_stem(arena, pin));
+    for (size_t i = 0; i < packages->len; i++) {
+        const LockedPackage *package = &packages->items[i];
+        if (package->kind == PACKAGE_CONDA && text_equal(package->into, into))
+            buf_format(&history.text, "+%s/%s::%s\n", package->source, package->subdir,
+                       package_stem(arena, package));
     }
     return template_finish(arena, &history, path_join(arena, into, "conda-meta/history"), false);
 }

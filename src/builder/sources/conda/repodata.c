@@ -100,7 +100,7 @@ bool repodata_index(Arena *arena, Source text, Repodata *out, Err *err) {
     *out = (Repodata){.text = text};
     if (text.size > LIMIT_REPODATA_BYTES)
         return err_set(err, ERR_INPUT, "it is larger than the limit of 2 GiB");
-    if (!source_pour(text, (Sink){scan, &scanner}, err))
+    if (!source_copy(text, (Sink){scan, &scanner}, err))
         return false;
     return (scanner.saw_object && scanner.depth == 0) || err_set(err, ERR_INPUT, "it is cut short");
 }

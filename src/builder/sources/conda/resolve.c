@@ -14,7 +14,7 @@ typedef struct {
     Map virtual_records, package_by_name, rules_added, best_match_by_spec, visited;
     VEC(MatchSpec) wanted, preferred;
     bool has_pip;
-} Resolver;
+} CondaResolver;
 
 static const Record *record_of(const SolvePackage *package, size_t index) {
     return &((const Records *)package->data)->items[index];
@@ -22,7 +22,7 @@ static const Record *record_of(const SolvePackage *package, size_t index) {
 
 static bool is_virtual(const char *name) { return str_starts(str_from(name), "__"); }
 
-static bool find_records(Resolver *resolver, const char *name, const Records **out, Err *err) {
+static bool find_records(CondaResolver *resolver, const char *name, const Records **out, Err *err) {
     static const Records none = {0};
     if (!is_virtual(name))
         return channels_find(resolver->channels, name, out, err);
@@ -31,7 +31,7 @@ static bool find_records(Resolver *resolver, const char *name, const Records **o
     return true;
 }
 
-static bool package_for(Resolver *resolver, const char *name, SolvePackage **out, Err *err) {
+static bool package_for(CondaResolver *resolver, const char *name, SolvePackage **out, Err *err) {
     const Records *records = NULL;
     *out = map_get(&resolver->package_by_name, str_from(name));
     if (*out)
@@ -50,7 +50,7 @@ static bool matches(const MatchSpec *spec, const Record *record) {
            (!spec->channel || str_is_any_case(str_take_until(&channel, "/"), spec->channel));
 }
 
-static Set matching(Resolver *resolver, const SolvePackage *package, const MatchSpec *spec) {
+static Set matching(CondaResolver *resolver, const SolvePackage *package, const MatchSpec *spec) {
     Set set = solver_set(resolver->solver, package);
     for (size_t i = 0; i < package->count; i++)
         if (matches(spec, record_of(package, i)))
@@ -58,7 +58,7 @@ static Set matching(Resolver *resolver, const SolvePackage *package, const Match
     return set;
 }
 
-static const char *explain_none(const Resolver *resolver, const SolvePackage *package,
+static const char *explain_none(const CondaResolver *resolver, const SolvePackage *package,
                                 const MatchSpec *spec) {
     Arena *arena = resolver->arena;
     TextList versions = {0};
@@ -87,7 +87,7 @@ static const char *explain_none(const Resolver *resolver, const SolvePackage *pa
 }
 
 /* `rule` has all but its target. */
-static bool add_rule(Resolver *resolver, const MatchSpec *spec, SolveRule rule, Err *err) {
+static bool add_rule(CondaResolver *resolver, const MatchSpec *spec, SolveRule rule, Err *err) {
     if (!package_for(resolver, spec->name, &rule.target, err))
         return false;
     rule.allowed = matching(resolver, rule.target, spec);
@@ -99,8 +99,8 @@ static bool add_rule(Resolver *resolver, const MatchSpec *spec, SolveRule rule, 
 }
 
 /* One rule serves all builds that have the same line, so a conflict rules them out together. */
-static bool add_dependency(Resolver *resolver, SolvePackage *owner, const char *line, bool optional,
-                           Err *err) {
+static bool add_dependency(CondaResolver *resolver, SolvePackage *owner, const char *line,
+                           bool optional, Err *err) {
     Arena *arena = resolver->arena;
     const char *text = str_format(arena, "%s %s", optional ? "allows only" : "needs", line);
     Str key = str_from(str_format(arena, "%s %s", owner->name, text));
@@ -123,7 +123,7 @@ static bool add_dependency(Resolver *resolver, SolvePackage *owner, const char *
 }
 
 static bool expand(void *context, SolvePackage *package, size_t index, Err *err) {
-    Resolver *resolver = context;
+    CondaResolver *resolver = context;
     const Record *record = record_of(package, index);
     for (size_t i = 0; i < record->depends.len; i++)
         if (!add_dependency(resolver, package, record->depends.items[i], false, err))
@@ -144,7 +144,7 @@ typedef struct {
     const Record *record; /* NULL if nothing matches */
 } BestMatch;
 
-static bool best_match(Resolver *resolver, const char *line, const BestMatch **out, Err *err) {
+static bool best_match(CondaResolver *resolver, const char *line, const BestMatch **out, Err *err) {
     *out = map_get(&resolver->best_match_by_spec, str_from(line));
     if (*out)
         return true;
@@ -166,7 +166,7 @@ static bool best_match(Resolver *resolver, const char *line, const BestMatch **o
 }
 
 /* Of two builds of equal rank, the better one is that whose dependencies may be newer. */
-static bool compare_variants(Resolver *resolver, const Record *a, const Record *b, int *order,
+static bool compare_variants(CondaResolver *resolver, const Record *a, const Record *b, int *order,
                              Err *err) {
     *order = 0;
     for (size_t i = 0; i < a->depends.len; i++) {
@@ -182,7 +182,7 @@ static bool compare_variants(Resolver *resolver, const Record *a, const Record *
     return true;
 }
 
-static Set old_enough(Resolver *resolver, const SolvePackage *package, Set allowed) {
+static Set old_enough(CondaResolver *resolver, const SolvePackage *package, Set allowed) {
     Set old = solver_set(resolver->solver, package);
     for (size_t i = set_next(allowed, 0); i != SET_NONE; i = set_next(allowed, i + 1))
         if (record_of(package, i)->timestamp / 1000 <= resolver->problem->exclude_newer)
@@ -191,7 +191,7 @@ static Set old_enough(Resolver *resolver, const SolvePackage *package, Set allow
 }
 
 static bool choose(void *context, const SolvePackage *package, Set allowed, size_t *out, Err *err) {
-    Resolver *resolver = context;
+    CondaResolver *resolver = context;
     for (size_t i = 0; i < resolver->preferred.len; i++) {
         const MatchSpec *spec = &resolver->preferred.items[i];
         if (!text_equal(spec->name, package->name))
@@ -218,7 +218,7 @@ static const char *version_of(const SolvePackage *package, size_t index) {
     return record_of(package, index)->version;
 }
 
-static bool add_virtual(Resolver *resolver, const char *name, const char *version,
+static bool add_virtual(CondaResolver *resolver, const char *name, const char *version,
                         const char *build, Err *err) {
     Arena *arena = resolver->arena;
     Records *records = ARENA_NEW(arena, Records, 1);
@@ -232,7 +232,7 @@ static bool add_virtual(Resolver *resolver, const char *name, const char *versio
 }
 
 /* CEP 30. The kernel is taken to be CentOS 7's, the oldest that goes with glibc 2.17. */
-static bool add_virtuals(Resolver *resolver, Err *err) {
+static bool add_virtuals(CondaResolver *resolver, Err *err) {
     const CondaProblem *problem = resolver->problem;
     bool windows = text_equal(problem->platform, PLATFORM_WINDOWS);
     const char *kernel =
@@ -245,15 +245,15 @@ static bool add_virtuals(Resolver *resolver, Err *err) {
            add_virtual(resolver, "__archspec", "1", "x86_64", err);
 }
 
-static bool add_wants(Resolver *resolver, Err *err) {
-    const Wants *wants = &resolver->problem->wants;
-    for (size_t i = 0; i < wants->len; i++) {
-        Want want = wants->items[i];
+static bool add_requirements(CondaResolver *resolver, Err *err) {
+    const RequestedPackages *requirements = &resolver->problem->requirements;
+    for (size_t i = 0; i < requirements->len; i++) {
+        RequestedPackage requested = requirements->items[i];
         MatchSpec spec;
-        SolveRule rule = {
-            .text = str_format(resolver->arena, "%s asks for %s", want.origin, want.text)};
-        if (!matchspec_parse(resolver->arena, str_from(want.text), &spec, err))
-            return err_wrap(err, "%s", want.origin);
+        SolveRule rule = {.text = str_format(resolver->arena, "%s asks for %s", requested.origin,
+                                             requested.text)};
+        if (!matchspec_parse(resolver->arena, str_from(requested.text), &spec, err))
+            return err_wrap(err, "%s", requested.origin);
         if (!add_rule(resolver, &spec, rule, err))
             return false;
         VEC_PUSH(resolver->arena, &resolver->wanted, spec);
@@ -261,7 +261,7 @@ static bool add_wants(Resolver *resolver, Err *err) {
     return true;
 }
 
-static bool add_cap(Resolver *resolver, Cap cap, Err *err) {
+static bool add_cap(CondaResolver *resolver, VersionCap cap, Err *err) {
     MatchSpec spec;
     SolvePackage *package = NULL;
     Err pip_only;
@@ -280,7 +280,7 @@ static bool add_cap(Resolver *resolver, Cap cap, Err *err) {
     return set_count(left) == 0 || add_rule(resolver, &spec, rule, err);
 }
 
-static void visit(Resolver *resolver, const char *name, CondaSolution *out) {
+static void visit(CondaResolver *resolver, const char *name, CondaSolution *out) {
     const SolvePackage *package = map_get(&resolver->package_by_name, str_from(name));
     if (!package || is_virtual(name) || solver_chosen(package) == SET_NONE ||
         map_get(&resolver->visited, str_from(name)))
@@ -296,14 +296,14 @@ static void visit(Resolver *resolver, const char *name, CondaSolution *out) {
     VEC_PUSH(resolver->arena, out, record);
 }
 
-static bool state_problem(Resolver *resolver, Err *err) {
+static bool state_problem(CondaResolver *resolver, Err *err) {
     const CondaProblem *problem = resolver->problem;
     const Records *pip = NULL;
     SolvePackage *python = NULL;
     /* Python is added first, and so decided first: most other choices follow from it. */
     if (!find_records(resolver, "pip", &pip, err) ||
         !package_for(resolver, "python", &python, err) || !add_virtuals(resolver, err) ||
-        !add_wants(resolver, err))
+        !add_requirements(resolver, err))
         return false;
     resolver->has_pip = pip->len > 0 && !problem->without_pip;
     for (size_t i = 0; i < problem->caps.len; i++)
@@ -320,7 +320,7 @@ static bool state_problem(Resolver *resolver, Err *err) {
 
 bool conda_resolve(Arena *arena, Channels *channels, const CondaProblem *problem,
                    CondaSolution *out, Err *err) {
-    Resolver resolver = {.arena = arena, .channels = channels, .problem = problem};
+    CondaResolver resolver = {.arena = arena, .channels = channels, .problem = problem};
     resolver.solver =
         solver_new(arena, (SolveProvider){&resolver, expand, choose, version_of, os_keep_going});
     *out = (CondaSolution){0};

@@ -7,8 +7,8 @@
 typedef struct {
     const char *platform;
     const char *glibc, *cuda; /* the versions of the virtual packages; NULL leaves one out */
-    Wants wants;
-    Caps caps;          /* each gives way to a want that it contradicts */
+    RequestedPackages requirements;
+    VersionCaps caps;   /* each gives way to a requirement that it contradicts */
     TextList preferred; /* requirements to meet where that is possible; the earlier goes first */
     uint64_t exclude_newer; /* likewise, since conda-forge builds old versions again */
     bool without_pip;

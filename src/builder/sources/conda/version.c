@@ -4,7 +4,7 @@
 
 typedef struct {
     Str epoch, main, local;
-} Parts;
+} VersionParts;
 
 /* In rising order. */
 typedef enum { ATOM_DEV, ATOM_WORD, ATOM_NUMBER, ATOM_POST } AtomKind;
@@ -18,10 +18,10 @@ typedef struct {
 typedef struct {
     Str rest;
     bool started;
-} Segment;
+} VersionSegment;
 
-static Parts split(Str version) {
-    Parts parts;
+static VersionParts split(Str version) {
+    VersionParts parts;
     if (!str_cut(version, "!", &parts.epoch, &version)) {
         version = parts.epoch;
         parts.epoch = STR("");
@@ -31,24 +31,24 @@ static Parts split(Str version) {
 }
 
 bool conda_version_valid(Str version) {
-    Parts parts = split(version);
+    VersionParts parts = split(version);
     return str_all(parts.epoch, is_digit) && parts.main.len > 0 && is_alnum(parts.main.ptr[0]) &&
            str_all(parts.main, is_name_char) && str_all(parts.local, is_name_char);
 }
 
 /* A final underscore is a letter of the last segment, as in openssl's "1.1.1_". */
-static Segment next_segment(Str *rest) {
+static VersionSegment next_segment(Str *rest) {
     Str text = str_take_until(rest, SEPARATORS);
     if (rest->len == 1 && rest->ptr[0] != '.')
         text.len++;
     *rest = str_skip(*rest, 1);
-    return (Segment){text, false};
+    return (VersionSegment){text, false};
 }
 
 static bool is_not_digit(char c) { return !is_digit(c); }
 
 /* A segment starts with a number, if only an implied zero, and goes on with zeros for ever. */
-static Atom next_atom(Segment *segment) {
+static Atom next_atom(VersionSegment *segment) {
     bool number = !segment->started || segment->rest.len == 0 || is_digit(segment->rest.ptr[0]);
     segment->started = true;
     if (number)
@@ -67,7 +67,7 @@ static int compare_atoms(Atom a, Atom b) {
                                  : str_compare_any_case(a.text, b.text);
 }
 
-static int compare_segments(Segment a, Segment b) {
+static int compare_segments(VersionSegment a, VersionSegment b) {
     int order = 0;
     while (order == 0 && (a.rest.len || b.rest.len))
         order = compare_atoms(next_atom(&a), next_atom(&b));
@@ -82,18 +82,18 @@ static int compare_lists(Str a, Str b) {
 }
 
 int conda_version_compare(Str a, Str b) {
-    Parts left = split(a), right = split(b);
+    VersionParts left = split(a), right = split(b);
     int order = str_compare_digits(left.epoch, right.epoch);
     order = order ? order : compare_lists(left.main, right.main);
     return order ? order : compare_lists(left.local, right.local);
 }
 
-static bool segment_starts(Segment segment, Segment prefix) {
+static bool segment_starts(VersionSegment segment, VersionSegment prefix) {
     while (prefix.rest.len > 0) {
-        Atom have = next_atom(&segment), want = next_atom(&prefix);
-        if (prefix.rest.len == 0 && want.kind == ATOM_WORD)
-            have.text = str_head(have.text, want.text.len);
-        if (compare_atoms(have, want) != 0)
+        Atom have = next_atom(&segment), requested = next_atom(&prefix);
+        if (prefix.rest.len == 0 && requested.kind == ATOM_WORD)
+            have.text = str_head(have.text, requested.text.len);
+        if (compare_atoms(have, requested) != 0)
             return false;
     }
     return true;
@@ -101,19 +101,20 @@ static bool segment_starts(Segment segment, Segment prefix) {
 
 static bool list_starts(Str list, Str prefix) {
     for (;;) {
-        Segment have = next_segment(&list), want = next_segment(&prefix);
+        VersionSegment have = next_segment(&list), requested = next_segment(&prefix);
         if (prefix.len == 0)
-            return segment_starts(have, want);
-        if (compare_segments(have, want) != 0)
+            return segment_starts(have, requested);
+        if (compare_segments(have, requested) != 0)
             return false;
     }
 }
 
 bool conda_version_starts(Str version, Str prefix) {
-    Parts have = split(version), want = split(prefix);
-    if (str_compare_digits(have.epoch, want.epoch) != 0)
+    VersionParts have = split(version), requested = split(prefix);
+    if (str_compare_digits(have.epoch, requested.epoch) != 0)
         return false;
-    if (want.local.len == 0)
-        return list_starts(have.main, want.main);
-    return compare_lists(have.main, want.main) == 0 && list_starts(have.local, want.local);
+    if (requested.local.len == 0)
+        return list_starts(have.main, requested.main);
+    return compare_lists(have.main, requested.main) == 0 &&
+           list_starts(have.local, requested.local);
 }

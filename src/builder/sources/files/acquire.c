@@ -9,54 +9,56 @@
 #include "core/filetype/known_hash.h"
 #include "core/os/access.h"
 
-const char *cargo_diagnose(Arena *arena, Source file, uint64_t size) {
-    Flaw flaw = flaw_find(arena, file, size, true);
-    return flaw.kind ? flaw.reason : "differs from the original";
+const char *diagnose_download(Arena *arena, Source file, uint64_t size) {
+    FileFault fault = file_diagnose(arena, file, size, true);
+    return fault.kind ? fault.reason : "differs from the original";
 }
 
-void given_set_role(Given *given, const Original *original) {
-    static const char *const licenses[CARGO_ROLE_COUNT] = {
+void input_file_set_role(InputFile *input, const NvidiaFile *nvidia_file) {
+    static const char *const licenses[NVIDIA_ROLE_COUNT] = {
         [ROLE_TOOLKIT] = "NVIDIA CUDA Toolkit EULA",
         [ROLE_COMPONENT] = "NVIDIA CUDA Toolkit EULA",
         [ROLE_CUDNN] = "NVIDIA cuDNN Software License Agreement",
         [ROLE_DRIVER] = "NVIDIA Driver License Agreement"};
-    given->pin.kind = PIN_INSTALLER;
-    given->pin.name = original->name;
-    given->pin.version = original->version;
-    given->pin.license = licenses[original->role];
-    given->cargo.role = original->role;
-    given->cargo.cuda = original->cuda;
-    given->cargo.driver = original->role == ROLE_DRIVER ? original->version : given->cargo.driver;
-    given->platform = original->platform;
+    input->package.kind = PACKAGE_INSTALLER;
+    input->package.name = nvidia_file->name;
+    input->package.version = nvidia_file->version;
+    input->package.license = licenses[nvidia_file->role];
+    input->extra_file.role = nvidia_file->role;
+    input->extra_file.cuda = nvidia_file->cuda;
+    input->extra_file.driver =
+        nvidia_file->role == ROLE_DRIVER ? nvidia_file->version : input->extra_file.driver;
+    input->platform = nvidia_file->platform;
 }
 
-static void take_original(Arena *arena, const Original *original, Given *given) {
-    given_set_role(given, original);
-    given->pin.file = original->file;
-    given->pin.source = SOURCE_NVIDIA;
-    given->pin.address = url_public(arena, original->url);
-    given->cargo.verified = original->has_sha256;
-    if (original->role == ROLE_TOOLKIT)
-        given->cargo.driver = driver_of_toolkit_name(arena, original->file);
+static void take_nvidia_file(Arena *arena, const NvidiaFile *nvidia_file, InputFile *input) {
+    input_file_set_role(input, nvidia_file);
+    input->package.file = nvidia_file->file;
+    input->package.source = SOURCE_NVIDIA;
+    input->package.address = url_public(arena, nvidia_file->url);
+    input->extra_file.verified = nvidia_file->has_sha256;
+    if (nvidia_file->role == ROLE_TOOLKIT)
+        input->extra_file.driver = driver_of_toolkit_name(arena, nvidia_file->file);
 }
 
-const char *given_label(Arena *arena, const Given *given) {
-    return original_label(arena, &(Original){given->cargo.role, given->pin.name, given->pin.version,
-                                             given->cargo.cuda, given->platform});
+const char *input_file_label(Arena *arena, const InputFile *input) {
+    return nvidia_file_label(arena, &(NvidiaFile){input->extra_file.role, input->package.name,
+                                                  input->package.version, input->extra_file.cuda,
+                                                  input->platform});
 }
 
-Pin given_pin(Arena *arena, const Given *given) {
-    Cargo *cargo = ARENA_NEW(arena, Cargo, 1);
-    Pin pin = given->pin;
-    *cargo = given->cargo;
-    pin.cargo = cargo;
-    return pin;
+LockedPackage input_file_lock_entry(Arena *arena, const InputFile *input) {
+    ExtraFile *extra_file = ARENA_NEW(arena, ExtraFile, 1);
+    LockedPackage package = input->package;
+    *extra_file = input->extra_file;
+    package.extra_file = extra_file;
+    return package;
 }
 
 /* An address that an earlier lock has is held to the bytes that it gave then. */
-static bool hold_to_kept(const Bringer *bringer, const char *address, Download *download) {
-    for (size_t i = 0; address && !download->has_sha256 && i < bringer->kept.len; i++) {
-        const Pin *kept = &bringer->kept.items[i];
+static bool hold_to_kept(const FileFetcher *fetcher, const char *address, Download *download) {
+    for (size_t i = 0; address && !download->has_sha256 && i < fetcher->kept.len; i++) {
+        const LockedPackage *kept = &fetcher->kept.items[i];
         if (text_equal(kept->address, address)) {
             download->has_sha256 = true;
             download->sha256 = kept->sha256;
@@ -68,12 +70,12 @@ static bool hold_to_kept(const Bringer *bringer, const char *address, Download *
 }
 
 /* `address` is NULL where an earlier lock has no say. `way_out` becomes the hint. */
-static bool fetch(const Bringer *bringer, const char *address, Download *download,
+static bool fetch(const FileFetcher *fetcher, const char *address, Download *download,
                   const char *way_out, Err *err) {
-    bool is_kept = hold_to_kept(bringer, address, download);
-    download->http = bringer->network->indexes.http;
-    download->diagnose = cargo_diagnose;
-    if (cache_fetch(&bringer->network->cache, bringer->arena, &(Downloads){download, 1}, err))
+    bool is_kept = hold_to_kept(fetcher, address, download);
+    download->http = fetcher->network->indexes.http;
+    download->diagnose = diagnose_download;
+    if (cache_fetch(&fetcher->network->cache, fetcher->arena, &(Downloads){download, 1}, err))
         return true;
     return err_hint(
         err, "%s",
@@ -82,56 +84,59 @@ static bool fetch(const Bringer *bringer, const char *address, Download *downloa
             : way_out);
 }
 
-static void take_download(const Download *download, Given *given) {
-    given->path = download->path;
-    given->pin.size = download->size;
-    given->pin.sha256 = download->sha256;
+static void take_download(const Download *download, InputFile *input) {
+    input->path = download->path;
+    input->package.size = download->size;
+    input->package.sha256 = download->sha256;
 }
 
-static bool check_no_flaw(const Given *given, Err *err) {
+static bool check_no_file_fault(const InputFile *input, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Source content;
-    if (!os_open_source(&scratch, given->path, &content, err))
+    if (!os_open_source(&scratch, input->path, &content, err))
         return false;
-    Flaw flaw = flaw_find(&scratch, content, 0, false);
-    return !flaw.kind || flaw_fail(flaw, given->name, err);
+    FileFault fault = file_diagnose(&scratch, content, 0, false);
+    return !fault.kind || file_fault_fail(fault, input->name, err);
 }
 
-bool bring_original_now(const Bringer *bringer, const Original *original, Given *out, Err *err) {
-    Download download = {.name = original->file,
-                         .urls = nvidia_urls(bringer->arena, bringer->network, original->url),
-                         .has_sha256 = original->has_sha256,
-                         .sha256 = original->sha256,
-                         .size = original->size};
-    *out = (Given){.name = original->file};
-    take_original(bringer->arena, original, out);
+bool download_nvidia_file(const FileFetcher *fetcher, const NvidiaFile *nvidia_file, InputFile *out,
+                          Err *err) {
+    Download download = {.name = nvidia_file->file,
+                         .urls = nvidia_urls(fetcher->arena, fetcher->network, nvidia_file->url),
+                         .has_sha256 = nvidia_file->has_sha256,
+                         .sha256 = nvidia_file->sha256,
+                         .size = nvidia_file->size};
+    *out = (InputFile){.name = nvidia_file->file};
+    take_nvidia_file(fetcher->arena, nvidia_file, out);
     const char *way_out =
-        str_format(bringer->arena,
+        str_format(fetcher->arena,
                    "get %s another way and give it with --file, or name a mirror with --nvidia-url",
-                   url_shown(bringer->arena, original->url));
-    if (!fetch(bringer, out->pin.address, &download, way_out, err))
+                   url_shown(fetcher->arena, nvidia_file->url));
+    if (!fetch(fetcher, out->package.address, &download, way_out, err))
         return false;
     take_download(&download, out);
-    return original->has_sha256 || check_no_flaw(out, err);
+    return nvidia_file->has_sha256 || check_no_file_fault(out, err);
 }
 
-const Pin *bringer_kept(const Bringer *bringer, const Original *original) {
-    for (size_t i = 0; i < bringer->kept.len; i++) {
-        const Pin *kept = &bringer->kept.items[i];
-        if (original->has_sha256 ? digest_equal(kept->sha256, original->sha256)
-                                 : text_equal(kept->file, original->file))
+const LockedPackage *file_fetcher_kept(const FileFetcher *fetcher, const NvidiaFile *nvidia_file) {
+    for (size_t i = 0; i < fetcher->kept.len; i++) {
+        const LockedPackage *kept = &fetcher->kept.items[i];
+        if (nvidia_file->has_sha256 ? digest_equal(kept->sha256, nvidia_file->sha256)
+                                    : text_equal(kept->file, nvidia_file->file))
             return kept;
     }
     return NULL;
 }
 
-bool bring_original(const Bringer *bringer, const Original *original, Given *out, Err *err) {
-    const Pin *kept = bringer_kept(bringer, original);
-    uint64_t size = kept ? kept->size : original->size;
-    if (bringer->network && (!original->has_sha256 || !size))
-        return bring_original_now(bringer, original, out, err);
-    *out = (Given){.name = original->file, .pin = {.size = size, .sha256 = original->sha256}};
-    take_original(bringer->arena, original, out);
+bool acquire_nvidia_file(const FileFetcher *fetcher, const NvidiaFile *nvidia_file, InputFile *out,
+                         Err *err) {
+    const LockedPackage *kept = file_fetcher_kept(fetcher, nvidia_file);
+    uint64_t size = kept ? kept->size : nvidia_file->size;
+    if (fetcher->network && (!nvidia_file->has_sha256 || !size))
+        return download_nvidia_file(fetcher, nvidia_file, out, err);
+    *out = (InputFile){.name = nvidia_file->file,
+                       .package = {.size = size, .sha256 = nvidia_file->sha256}};
+    take_nvidia_file(fetcher->arena, nvidia_file, out);
     return true;
 }
 
@@ -142,29 +147,30 @@ static bool check_no_signing_key(const char *path, const char *name, Err *err) {
            (secret != SECRET_SIGNING_KEY || secret_fail_signing_key(name, err));
 }
 
-static bool bring_url(const Bringer *bringer, Given *given, Err *err) {
-    const FileWant *want = given->want;
-    const Original *namesake = original_with_name(bringer->originals, given->name);
-    Download download = {.name = given->name};
-    list_add(bringer->arena, &download.urls, want->url);
-    download.has_sha256 = want->sha256 && digest_parse(str_from(want->sha256), &download.sha256);
-    if (!want->sha256 && namesake && namesake->has_sha256)
+static bool acquire_url(const FileFetcher *fetcher, InputFile *input, Err *err) {
+    const RequestedFile *requested = input->requested;
+    const NvidiaFile *namesake = nvidia_file_with_name(fetcher->nvidia_files, input->name);
+    Download download = {.name = input->name};
+    list_add(fetcher->arena, &download.urls, requested->url);
+    download.has_sha256 =
+        requested->sha256 && digest_parse(str_from(requested->sha256), &download.sha256);
+    if (!requested->sha256 && namesake && namesake->has_sha256)
         download =
-            (Download){given->name, NULL, download.urls, true, namesake->sha256, namesake->size};
-    given->pin.address = url_public(bringer->arena, want->url);
-    download.is_private = !text_equal(given->pin.address, want->url);
-    if (!fetch(bringer, want->md5 ? NULL : given->pin.address, &download,
+            (Download){input->name, NULL, download.urls, true, namesake->sha256, namesake->size};
+    input->package.address = url_public(fetcher->arena, requested->url);
+    download.is_private = !text_equal(input->package.address, requested->url);
+    if (!fetch(fetcher, requested->md5 ? NULL : input->package.address, &download,
                "check the address, or download the file yourself and name that copy", err))
         return false;
-    take_download(&download, given);
-    return check_no_signing_key(given->path, given->name, err);
+    take_download(&download, input);
+    return check_no_signing_key(input->path, input->name, err);
 }
 
-static bool bring_folder(const Bringer *bringer, Given *given, Err *err) {
+static bool acquire_folder(const FileFetcher *fetcher, InputFile *input, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(os_temp_discard) OsTemp tar = {0};
-    const Cache *cache = &bringer->network->cache;
-    const char *work = NULL, *folder = os_absolute_path(&scratch, given->want->path);
+    const Cache *cache = &fetcher->network->cache;
+    const char *work = NULL, *folder = os_absolute_path(&scratch, input->requested->path);
     Download packed = {0};
     if (str_starts(str_from(cache->folder),
                    str_format(&scratch, "%s%s", folder, folder[1] ? "/" : ""))) {
@@ -174,46 +180,47 @@ static bool bring_folder(const Bringer *bringer, Given *given, Err *err) {
     if (!cache_work_folder(cache, &scratch, &work, err))
         return false;
     const char *path = path_join(&scratch, work, "folder.tar");
-    Selection selection = {&scratch, folder, given->want->path, given->want->patterns};
+    Selection selection = {&scratch, folder, input->requested->path, input->requested->patterns};
     if (!os_temp_open(&tar, path, OS_MODE_PLAIN, err) ||
         !folder_pack(folder, selection_rule(&selection), os_file_sink(&tar.file), err))
-        return err_wrap(err, "%s", given->want->path);
+        return err_wrap(err, "%s", input->requested->path);
     packed.is_private = selection.has_private_file || os_is_private(folder);
-    if (!os_temp_commit(&tar, err) || !cache_adopt(cache, bringer->arena, path, &packed, err))
+    if (!os_temp_commit(&tar, err) || !cache_adopt(cache, fetcher->arena, path, &packed, err))
         return false;
     selection_report(&selection, cache->console);
-    given->secrets_left_out = selection.secrets_left_out;
-    given->cargo.folder = &given->want->patterns;
-    take_download(&packed, given);
+    input->secrets_left_out = selection.secrets_left_out;
+    input->extra_file.folder = &input->requested->patterns;
+    take_download(&packed, input);
     return true;
 }
 
-static bool bring_path(const Bringer *bringer, Given *given, Err *err) {
-    const char *path = given->want->path;
-    Download copy = {.name = given->name, .is_private = os_is_private(path)};
+static bool acquire_path(const FileFetcher *fetcher, InputFile *input, Err *err) {
+    const char *path = input->requested->path;
+    Download copy = {.name = input->name, .is_private = os_is_private(path)};
     if (os_stat(path).kind == OS_FILE && !check_no_signing_key(path, path, err))
         return false;
-    given->cargo.executable = given->want->to && !given->want->unpack && os_stat(path).executable;
-    if (!cache_copy_in(&bringer->network->cache, bringer->arena, path, &copy, err))
+    input->extra_file.executable =
+        input->requested->to && !input->requested->unpack && os_stat(path).executable;
+    if (!cache_copy_in(&fetcher->network->cache, fetcher->arena, path, &copy, err))
         return err->kind == ERR_INPUT &&
                err_hint(err, "check the path; in a recipe it starts from the recipe's folder");
-    take_download(&copy, given);
+    take_download(&copy, input);
     return true;
 }
 
-static bool check_stated(const Given *given, Source content, const char *algorithm,
+static bool check_stated(const InputFile *input, Source content, const char *algorithm,
                          const char *stated, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    DigestText known = digest_hex(given->pin.sha256);
+    DigestText known = digest_hex(input->package.sha256);
     const char *actual = known.text;
     if (stated && !text_equal(algorithm, "sha256") &&
         !hash_named(&scratch, algorithm, content, &actual, err))
         return false;
     if (!stated || text_equal(actual, stated))
         return true;
-    Flaw flaw = flaw_find(&scratch, content, 0, true);
-    err_set(err, ERR_INTEGRITY, "%s has the %s %s, not the stated %s%s%s", given->name, algorithm,
-            actual, stated, flaw.kind ? ", and " : "", flaw.kind ? flaw.reason : "");
+    FileFault fault = file_diagnose(&scratch, content, 0, true);
+    err_set(err, ERR_INTEGRITY, "%s has the %s %s, not the stated %s%s%s", input->name, algorithm,
+            actual, stated, fault.kind ? ", and " : "", fault.kind ? fault.reason : "");
     return err_hint(err,
                     "download or copy it again; if it was meant to change, state the new hash");
 }
@@ -228,61 +235,64 @@ static bool is_named_as_binary(Arena *arena, const char *name) {
     return false;
 }
 
-static bool check_content(const Bringer *bringer, bool is_folder, Given *given, Err *err) {
+static bool check_content(const FileFetcher *fetcher, bool is_folder, InputFile *input, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    const FileWant *want = given->want;
-    const Original *original = NULL;
+    const RequestedFile *requested = input->requested;
+    const NvidiaFile *nvidia_file = NULL;
     Source content;
-    if (!os_open_source(&scratch, given->path, &content, err) ||
-        (!is_folder &&
-         !vet_file(bringer->originals, given->name, content, given->pin.sha256, &original, err)) ||
-        !check_stated(given, content, "sha256", want->sha256, err) ||
-        !check_stated(given, content, "md5", want->md5, err))
+    if (!os_open_source(&scratch, input->path, &content, err) ||
+        (!is_folder && !known_hash_check(fetcher->nvidia_files, input->name, content,
+                                         input->package.sha256, &nvidia_file, err)) ||
+        !check_stated(input, content, "sha256", requested->sha256, err) ||
+        !check_stated(input, content, "md5", requested->md5, err))
         return false;
-    if (original)
-        take_original(bringer->arena, original, given);
+    if (nvidia_file)
+        take_nvidia_file(fetcher->arena, nvidia_file, input);
     /* A stated hash says that these are the bytes which the user wants, whatever they look like. */
-    return original || want->sha256 || want->md5 || !is_named_as_binary(&scratch, given->name) ||
-           check_no_flaw(given, err);
+    return nvidia_file || requested->sha256 || requested->md5 ||
+           !is_named_as_binary(&scratch, input->name) || check_no_file_fault(input, err);
 }
 
-static void place(Arena *arena, bool is_folder, Given *given) {
-    const FileWant *want = given->want;
-    Cargo *cargo = &given->cargo;
-    Str to = str_from(want->to);
+static void place(Arena *arena, bool is_folder, InputFile *input) {
+    const RequestedFile *requested = input->requested;
+    ExtraFile *extra_file = &input->extra_file;
+    Str to = str_from(requested->to);
     bool names_folder = str_eat_end(&to, "/") || to.len == 0;
-    given->is_free = !want->to && !want->carry && !is_folder;
-    if (!want->to)
+    input->is_free = !requested->to && !requested->carry && !is_folder;
+    if (!requested->to)
         return;
-    cargo->use = want->unpack || is_folder ? USE_UNPACK : USE_COPY;
-    cargo->strip = want->strip;
-    cargo->to = path_join(arena, str_copy(arena, to),
-                          cargo->use == USE_COPY && names_folder ? given->name : "");
+    extra_file->use = requested->unpack || is_folder ? USE_UNPACK : USE_COPY;
+    extra_file->strip = requested->strip;
+    extra_file->to = path_join(arena, str_copy(arena, to),
+                               extra_file->use == USE_COPY && names_folder ? input->name : "");
 }
 
-bool bring_wanted(const Bringer *bringer, const FileWant *want, Given *out, Err *err) {
-    Arena *arena = bringer->arena;
-    bool is_folder = want->path && os_stat(want->path).kind == OS_DIRECTORY;
-    const char *name =
-        want->url   ? url_file_name(arena, want->url)
-        : is_folder ? str_format(arena, "%s.tar", path_name(os_absolute_path(arena, want->path)))
-                    : path_name(want->path);
-    *out = (Given){
-        want, name,
-        .pin = {
-            .kind = PIN_FILE, .name = name, .version = "", .file = name, .source = SOURCE_DIRECT}};
-    if (!cargo_name_valid(name)) {
+bool acquire_requested(const FileFetcher *fetcher, const RequestedFile *requested, InputFile *out,
+                       Err *err) {
+    Arena *arena = fetcher->arena;
+    bool is_folder = requested->path && os_stat(requested->path).kind == OS_DIRECTORY;
+    const char *name = requested->url ? url_file_name(arena, requested->url)
+                       : is_folder    ? str_format(arena, "%s.tar",
+                                                   path_name(os_absolute_path(arena, requested->path)))
+                                      : path_name(requested->path);
+    *out = (InputFile){requested, name,
+                       .package = {.kind = PACKAGE_FILE,
+                                   .name = name,
+                                   .version = "",
+                                   .file = name,
+                                   .source = SOURCE_DIRECT}};
+    if (!extra_file_name_valid(name)) {
         err_set(err, ERR_INPUT, "'%s' cannot be the name of a file in a bundle", name);
         return err_hint(err, "name a file, in up to 240 bytes of UTF-8 with no backslash");
     }
-    if (!is_folder && want->patterns.exclude.len + want->patterns.include.len > 0 &&
-        (want->url || os_stat(want->path).kind != OS_MISSING)) {
+    if (!is_folder && requested->patterns.exclude.len + requested->patterns.include.len > 0 &&
+        (requested->url || os_stat(requested->path).kind != OS_MISSING)) {
         err_set(err, ERR_INPUT, "'exclude' and 'include' are for a folder, and %s is a file", name);
         return err_hint(err, "remove them, or unpack the file and name the folder");
     }
     place(arena, is_folder, out);
-    return (want->url   ? bring_url
-            : is_folder ? bring_folder
-                        : bring_path)(bringer, out, err) &&
-           check_content(bringer, is_folder, out, err);
+    return (requested->url ? acquire_url
+            : is_folder    ? acquire_folder
+                           : acquire_path)(fetcher, out, err) &&
+           check_content(fetcher, is_folder, out, err);
 }

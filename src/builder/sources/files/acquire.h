@@ -7,38 +7,39 @@
 typedef struct {
     Arena *arena;
     const Network *network; /* NULL only to find out whether the catalog has what is needed */
-    const Originals *originals;
-    Pins kept; /* an earlier lock's */
-} Bringer;
+    const NvidiaFiles *nvidia_files;
+    LockedPackages kept; /* an earlier lock's */
+} FileFetcher;
 
 typedef struct {
-    const FileWant *want;
-    const char *name; /* as the user has it */
-    const char *path; /* in the cache */
-    Pin pin;          /* without its cargo */
-    Cargo cargo;
+    const RequestedFile *requested;
+    const char *name;      /* as the user has it */
+    const char *path;      /* in the cache */
+    LockedPackage package; /* without its extra_file */
+    ExtraFile extra_file;
     const char *platform;    /* that of one of NVIDIA's files */
     bool is_free;            /* the user has not said what to do with it, so the stack may use it */
     size_t secrets_left_out; /* of a folder */
-} Given;
+} InputFile;
 
-typedef VEC(Given) Givens;
+typedef VEC(InputFile) InputFiles;
 
 /* Fails with ERR_INTEGRITY if it is not what its hashes or its name promise. */
-MUST_USE bool bring_wanted(const Bringer *bringer, const FileWant *want, Given *out, Err *err);
+MUST_USE bool acquire_requested(const FileFetcher *fetcher, const RequestedFile *requested,
+                                InputFile *out, Err *err);
 /* The earlier lock's pin of that file, or NULL. */
-const Pin *bringer_kept(const Bringer *bringer, const Original *original);
+const LockedPackage *file_fetcher_kept(const FileFetcher *fetcher, const NvidiaFile *nvidia_file);
 /* The pin for one of NVIDIA's files. It is downloaded only if its size or hash is not known. */
-MUST_USE bool bring_original(const Bringer *bringer, const Original *original, Given *out,
-                             Err *err);
+MUST_USE bool acquire_nvidia_file(const FileFetcher *fetcher, const NvidiaFile *nvidia_file,
+                                  InputFile *out, Err *err);
 /* The same, but it is always in the cache afterwards. */
-MUST_USE bool bring_original_now(const Bringer *bringer, const Original *original, Given *out,
-                                 Err *err);
+MUST_USE bool download_nvidia_file(const FileFetcher *fetcher, const NvidiaFile *nvidia_file,
+                                   InputFile *out, Err *err);
 
 /* Makes it one of NVIDIA's files. */
-void given_set_role(Given *given, const Original *original);
+void input_file_set_role(InputFile *input, const NvidiaFile *nvidia_file);
 /* For one that has a role. */
-const char *given_label(Arena *arena, const Given *given);
-Pin given_pin(Arena *arena, const Given *given);
+const char *input_file_label(Arena *arena, const InputFile *input);
+LockedPackage input_file_lock_entry(Arena *arena, const InputFile *input);
 /* For `Download.diagnose`. */
-const char *cargo_diagnose(Arena *arena, Source file, uint64_t size);
+const char *diagnose_download(Arena *arena, Source file, uint64_t size);

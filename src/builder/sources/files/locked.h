@@ -5,5 +5,5 @@
 #include "core/model/lock.h"
 
 /* Brings each into the cache. Fails with ERR_INTEGRITY unless the lock has a file of its hash. */
-MUST_USE bool lock_take_cargo(const Network *network, const Request *request, const Lock *lock,
-                              Err *err);
+MUST_USE bool locked_files_acquire(const Network *network, const Request *request, const Lock *lock,
+                                   Err *err);

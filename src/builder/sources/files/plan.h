@@ -10,12 +10,12 @@ typedef struct {
     /* A member to add to the bundle, for an archive that the unpacker cannot decode. */
     const char *repacked_member;
     Source repacked;
-} CargoPlan;
+} ExtraFilePlan;
 
 /* For a pin that is carried, copied or unpacked. */
-MUST_USE bool cargo_plan(Arena *arena, const Pin *pin, const Opening *opening, CargoPlan *out,
-                         Err *err);
-/* Adds `placed`, which are items of `opened` with their paths in the prefix. Of two with one path,
+MUST_USE bool extra_file_plan(Arena *arena, const LockedPackage *package,
+                              const ArchiveRequest *request, ExtraFilePlan *out, Err *err);
+/* Adds `placed`, which are items of `listing` with their paths in the prefix. Of two with one path,
  * the later wins. */
-void cargo_plan_items(Arena *arena, const Pin *pin, const Opened *opened, const Items *placed,
-                      CargoPlan *out);
+void extra_file_plan_items(Arena *arena, const LockedPackage *package, const ArchiveIndex *listing,
+                           const ArchiveItems *placed, ExtraFilePlan *out);

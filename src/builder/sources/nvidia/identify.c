@@ -12,9 +12,9 @@
 typedef struct {
     Arena *arena, *scratch;
     const json_t *newer;
-    Given *given;
-    Opening opening;
-    Shape shape;
+    InputFile *input;
+    ArchiveRequest request;
+    FileType type;
 } Inquiry;
 
 /* The dotted number that follows `mark`, or NULL. */
@@ -27,7 +27,7 @@ static const char *number_after(Arena *arena, Str text, const char *mark) {
 }
 
 static Str text_of(const ToolkitPart *part, const char *path) {
-    const Item *item = part_find(part, path);
+    const ArchiveItem *item = part_find(part, path);
     return item ? item->file.content : STR("");
 }
 
@@ -44,7 +44,7 @@ static const char *series_of_number(Arena *arena, uint64_t number) {
 
 static const char *toolkit_version(const Inquiry *inquiry, const ToolkitPart *part) {
     Arena *arena = inquiry->arena;
-    const Item *runtime = part_find(part, "lib/libcudart.so.*.*");
+    const ArchiveItem *runtime = part_find(part, "lib/libcudart.so.*.*");
     json_t *root = NULL;
     Err absent;
     bool has_json = json_parse(arena, text_of(part, "version.json"), &root, &absent);
@@ -56,33 +56,33 @@ static const char *toolkit_version(const Inquiry *inquiry, const ToolkitPart *pa
             dotted_part(macro(arena, text_of(part, "include/cuda_runtime_api.h"), "CUDART_VERSION"),
                         0)),
         runtime ? number_after(arena, str_from(runtime->file.path), ".so.") : NULL,
-        number_after(arena, str_from(inquiry->given->name), "cuda_")};
+        number_after(arena, str_from(inquiry->input->name), "cuda_")};
     for (size_t i = 0; i < COUNT(clues); i++)
         if (clues[i] && dotted_valid(clues[i]) && dotted_parts(clues[i]) >= 2)
             return clues[i];
     return NULL;
 }
 
-static bool read_part(const Inquiry *inquiry, CargoRole role, const char *platform,
+static bool read_part(const Inquiry *inquiry, NvidiaRole role, const char *platform,
                       ToolkitPart *out, Err *err) {
     ToolkitLayout layout;
     return toolkit_layout_load(inquiry->scratch, inquiry->newer, platform, &layout, err) &&
-           (part_read(inquiry->scratch, &layout, role, role_package(role), inquiry->opening, out,
+           (part_read(inquiry->scratch, &layout, role, role_package(role), inquiry->request, out,
                       err) ||
             fail_unknown_layout(err));
 }
 
 /* A file that is not compiled for x86-64 has no `binary`. */
-static const char *platform_of(const Item *library) {
+static const char *platform_of(const ArchiveItem *library) {
     if (!library || !library->file.binary)
         return "another processor";
     return str_starts(str_from(library->file.start), "MZ") ? PLATFORM_WINDOWS : PLATFORM_LINUX;
 }
 
 static bool identify_toolkit(const Inquiry *inquiry, Err *err) {
-    bool is_linux = inquiry->shape.kind == SHAPE_MAKESELF;
-    Original found = {ROLE_TOOLKIT, role_package(ROLE_TOOLKIT),
-                      .platform = is_linux ? PLATFORM_LINUX : PLATFORM_WINDOWS};
+    bool is_linux = inquiry->type.kind == FILE_TYPE_MAKESELF;
+    NvidiaFile found = {ROLE_TOOLKIT, role_package(ROLE_TOOLKIT),
+                        .platform = is_linux ? PLATFORM_LINUX : PLATFORM_WINDOWS};
     ToolkitPart part;
     if (!read_part(inquiry, ROLE_TOOLKIT, found.platform, &part, err))
         return false;
@@ -93,10 +93,10 @@ static bool identify_toolkit(const Inquiry *inquiry, Err *err) {
     }
     if (is_linux)
         found.platform = platform_of(part_find(&part, "lib/libcudart.so*"));
-    given_set_role(inquiry->given, &found);
-    inquiry->given->cargo.driver =
+    input_file_set_role(inquiry->input, &found);
+    inquiry->input->extra_file.driver =
         part.driver ? str_copy(inquiry->arena, str_from(part.driver))
-                    : driver_of_toolkit_name(inquiry->arena, inquiry->given->name);
+                    : driver_of_toolkit_name(inquiry->arena, inquiry->input->name);
     return true;
 }
 
@@ -111,15 +111,15 @@ static const char *cudnn_version(Arena *arena, const ToolkitPart *part) {
 }
 
 /* The one that has the code of cudnnGetCudartVersion, in cuDNN 9, 8 and 7. */
-static const Item *cudnn_core(const ToolkitPart *part) {
+static const ArchiveItem *cudnn_core(const ToolkitPart *part) {
     static const char *const patterns[] = {
         "lib/libcudnn_graph.so*",      "bin/*cudnn_graph64_*.dll", "lib/libcudnn_ops_infer.so*",
         "bin/cudnn_ops_infer64_*.dll", "lib/libcudnn.so*",         "bin/*cudnn64_*.dll"};
-    const Item *largest = NULL;
+    const ArchiveItem *largest = NULL;
     /* Where Windows has unpacked the archive, what were links are empty files. */
     for (size_t i = 0; !largest && i < COUNT(patterns); i++)
-        for (const Item *item = part->items.items; item < part->items.items + part->items.len;
-             item++)
+        for (const ArchiveItem *item = part->items.items;
+             item < part->items.items + part->items.len; item++)
             if (item->file.size > (largest ? largest->file.size : 0) &&
                 pattern_matches(patterns[i], item->file.path))
                 largest = item;
@@ -127,12 +127,12 @@ static const Item *cudnn_core(const ToolkitPart *part) {
 }
 
 /* No header says which CUDA a cuDNN is built for, but one function returns it as a constant. */
-static bool ask_library(const Inquiry *inquiry, const ToolkitPart *part, const Item *core,
+static bool ask_library(const Inquiry *inquiry, const ToolkitPart *part, const ArchiveItem *core,
                         const char **out, Err *err) {
     AUTO(os_file_close) OsFile copy = {0};
     Source library;
-    if (!os_file_open_scratch(&copy, inquiry->opening.cache->folder, err) ||
-        !opened_pour(&part->opened, core, UINT64_MAX, os_file_sink(&copy), err) ||
+    if (!os_file_open_scratch(&copy, inquiry->request.cache->folder, err) ||
+        !archive_item_copy(&part->listing, core, UINT64_MAX, os_file_sink(&copy), err) ||
         !os_file_source(&copy, &library, err))
         return false;
     *out = series_of_number(inquiry->arena, binary_constant(library, "cudnnGetCudartVersion"));
@@ -141,9 +141,9 @@ static bool ask_library(const Inquiry *inquiry, const ToolkitPart *part, const I
 
 static const char *cuda_in_names(const Inquiry *inquiry, const ToolkitPart *part) {
     Arena *arena = inquiry->arena;
-    Str name = str_from(str_lower(arena, str_from(inquiry->given->name)));
+    Str name = str_from(str_lower(arena, str_from(inquiry->input->name)));
     const char *clues[] = {
-        number_after(arena, str_from(part->opened.items.items[0].file.path), "_cuda"),
+        number_after(arena, str_from(part->listing.items.items[0].file.path), "_cuda"),
         number_after(arena, name, "_cuda"),
         str_has(name, "-x64-v") ? number_after(arena, name, "cudnn-") : NULL};
     for (size_t i = 0; i < COUNT(clues); i++)
@@ -154,11 +154,11 @@ static const char *cuda_in_names(const Inquiry *inquiry, const ToolkitPart *part
 
 static bool identify_cudnn(const Inquiry *inquiry, Err *err) {
     Arena *arena = inquiry->arena;
-    Original found = {ROLE_CUDNN, role_package(ROLE_CUDNN)};
+    NvidiaFile found = {ROLE_CUDNN, role_package(ROLE_CUDNN)};
     ToolkitPart part;
     if (!read_part(inquiry, ROLE_CUDNN, PLATFORM_LINUX, &part, err))
         return false;
-    const Item *core = cudnn_core(&part);
+    const ArchiveItem *core = cudnn_core(&part);
     found.version = cudnn_version(arena, &part);
     if (!found.version || !core) {
         err_set(err, ERR_INPUT,
@@ -173,19 +173,19 @@ static bool identify_cudnn(const Inquiry *inquiry, Err *err) {
     /* From 8.1 on, one build serves every toolkit of its major version. */
     if (dotted_compare(found.version, "8.1") >= 0 && dotted_part(found.cuda, 0) >= 11)
         found.cuda = str_format(arena, "%" PRIu64, dotted_part(found.cuda, 0));
-    given_set_role(inquiry->given, &found);
+    input_file_set_role(inquiry->input, &found);
     return true;
 }
 
 static bool identify_driver(const Inquiry *inquiry) {
-    Original found = {ROLE_DRIVER, role_package(ROLE_DRIVER), .platform = PLATFORM_LINUX};
-    Str label = str_from(inquiry->shape.label);
+    NvidiaFile found = {ROLE_DRIVER, role_package(ROLE_DRIVER), .platform = PLATFORM_LINUX};
+    Str label = str_from(inquiry->type.label);
     if (str_starts(label, "NVIDIA"))
         found.version = number_after(inquiry->arena, label, "Driver for Linux-x86_64");
     if (!found.version)
-        found.version = driver_of_file_name(inquiry->arena, inquiry->given->name, &found.platform);
+        found.version = driver_of_file_name(inquiry->arena, inquiry->input->name, &found.platform);
     if (found.version)
-        given_set_role(inquiry->given, &found);
+        input_file_set_role(inquiry->input, &found);
     return found.version != NULL;
 }
 
@@ -197,13 +197,13 @@ static bool any_matches(Arena *arena, const TextList *paths, const TextList *pat
 }
 
 /* Opening a data set just to find that it is none would take long, so this goes by a quick look. */
-static CargoRole guess_role(const Inquiry *inquiry) {
+static NvidiaRole guess_role(const Inquiry *inquiry) {
     Arena *scratch = inquiry->scratch;
-    ShapeKind kind = inquiry->shape.kind;
-    TextList name = LIST_OF(inquiry->given->name);
-    TextList paths = opened_peek(scratch, inquiry->opening.file, &inquiry->shape);
-    if (kind == SHAPE_MAKESELF ||
-        (kind == SHAPE_7Z &&
+    FileTypeKind kind = inquiry->type.kind;
+    TextList name = LIST_OF(inquiry->input->name);
+    TextList paths = archive_peek_paths(scratch, inquiry->request.file, &inquiry->type);
+    if (kind == FILE_TYPE_MAKESELF ||
+        (kind == FILE_TYPE_7Z &&
          any_matches(scratch, &paths, &LIST_OF("*cudart*/bin/*cudart64_*.dll"))))
         return ROLE_TOOLKIT;
     if (any_matches(scratch, &paths,
@@ -220,53 +220,56 @@ static CargoRole guess_role(const Inquiry *inquiry) {
 /* Other people's archives hold cuDNN's files too, and other programs come in makeself files. */
 static bool calls_itself_nvidias(const Inquiry *inquiry) {
     return any_matches(inquiry->scratch,
-                       &LIST_OF(inquiry->given->name, str_from(inquiry->shape.label).ptr),
+                       &LIST_OF(inquiry->input->name, str_from(inquiry->type.label).ptr),
                        &LIST_OF("cuda*", "*cudnn*", "nvidia*"));
 }
 
 static bool check_own_sum(const Inquiry *inquiry, Err *err) {
-    const Shape *shape = &inquiry->shape;
-    const FileWant *want = inquiry->given->want;
+    const FileType *type = &inquiry->type;
+    const RequestedFile *requested = inquiry->input->requested;
     const char *actual = NULL;
     Source summed;
-    if (!shape->md5 || want->sha256 || want->md5)
+    if (!type->md5 || requested->sha256 || requested->md5)
         return true;
-    Flaw flaw = flaw_find(inquiry->scratch, inquiry->opening.file, 0, false);
-    if (flaw.kind)
-        return flaw_fail(flaw, inquiry->given->name, err);
-    if (!source_slice(inquiry->opening.file, shape->summed.offset, shape->summed.size, &summed,
+    FileFault fault = file_diagnose(inquiry->scratch, inquiry->request.file, 0, false);
+    if (fault.kind)
+        return file_fault_fail(fault, inquiry->input->name, err);
+    if (!source_slice(inquiry->request.file, type->summed.offset, type->summed.size, &summed,
                       err) ||
         !hash_named(inquiry->scratch, "md5", summed, &actual, err))
         return false;
-    if (text_equal(actual, shape->md5))
+    if (text_equal(actual, type->md5))
         return true;
     err_set(err, ERR_INTEGRITY,
             "%s is damaged or cut short: it does not match the MD5 in its own header",
-            inquiry->given->name);
+            inquiry->input->name);
     return err_hint(err, "download or copy it again; to take it as it is, state its 'sha256'");
 }
 
-bool identify(Arena *arena, const Cache *cache, const json_t *newer, Given *given, Err *err) {
+bool identify(Arena *arena, const Cache *cache, const json_t *newer, InputFile *input, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    Stash stash = {&scratch, cache->folder};
-    Inquiry inquiry = {
-        arena, &scratch, newer, given, {cache, given->path, .lasting = &scratch, .stash = &stash}};
-    if (any_matches(&scratch, &LIST_OF(given->name), &LIST_OF("tensorrt-*", "nccl_*")))
-        given->pin.license = "NVIDIA Software License Agreement";
-    if (!os_open_source(&scratch, given->path, &inquiry.opening.file, err) ||
-        !shape_of(&scratch, inquiry.opening.file, &inquiry.shape, err) ||
+    BinaryBuffer binary_buffer = {&scratch, cache->folder};
+    Inquiry inquiry = {arena,
+                       &scratch,
+                       newer,
+                       input,
+                       {cache, input->path, .lasting = &scratch, .binary_buffer = &binary_buffer}};
+    if (any_matches(&scratch, &LIST_OF(input->name), &LIST_OF("tensorrt-*", "nccl_*")))
+        input->package.license = "NVIDIA Software License Agreement";
+    if (!os_open_source(&scratch, input->path, &inquiry.request.file, err) ||
+        !file_type_of(&scratch, inquiry.request.file, &inquiry.type, err) ||
         !check_own_sum(&inquiry, err))
         return false;
-    if (identify_driver(&inquiry) || !given->is_free)
+    if (identify_driver(&inquiry) || !input->is_free)
         return true;
-    CargoRole role = guess_role(&inquiry);
+    NvidiaRole role = guess_role(&inquiry);
     if (role == ROLE_NONE)
         return true;
-    Flaw flaw = flaw_find(&scratch, inquiry.opening.file, 0, false);
-    if (flaw.kind)
-        return flaw_fail(flaw, given->name, err);
-    console_status(cache->console, "Reading %s, whose hash the catalog does not know", given->name);
+    FileFault fault = file_diagnose(&scratch, inquiry.request.file, 0, false);
+    if (fault.kind)
+        return file_fault_fail(fault, input->name, err);
+    console_status(cache->console, "Reading %s, whose hash the catalog does not know", input->name);
     return (role == ROLE_TOOLKIT ? identify_toolkit : identify_cudnn)(&inquiry, err) ||
            (err->kind == ERR_INPUT && !calls_itself_nvidias(&inquiry)) ||
-           err_wrap(err, "%s", given->name);
+           err_wrap(err, "%s", input->name);
 }

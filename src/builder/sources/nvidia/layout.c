@@ -84,7 +84,7 @@ static const char *relinked(Arena *arena, const char *inner, const char *target)
     return path_relative(arena, strchr(path, '/') ? path_parent(arena, path) : "", goal);
 }
 
-static void add_item(Arena *arena, const ToolkitLayout *layout, Item item, const char *inner,
+static void add_item(Arena *arena, const ToolkitLayout *layout, ArchiveItem item, const char *inner,
                      ToolkitPart *part) {
     if (!inner || item.file.kind == SCANNED_DIRECTORY ||
         patterns_match(&layout->left_out_paths, inner))
@@ -104,19 +104,19 @@ static bool has_path(const ToolkitPart *part, const char *pattern) {
     return false;
 }
 
-const Item *part_find(const ToolkitPart *part, const char *pattern) {
+const ArchiveItem *part_find(const ToolkitPart *part, const char *pattern) {
     for (size_t i = 0; i < part->items.len; i++) {
-        const Item *item = &part->items.items[i];
+        const ArchiveItem *item = &part->items.items[i];
         if (item->file.kind == SCANNED_FILE && pattern_matches(pattern, item->file.path))
             return item;
     }
     return NULL;
 }
 
-static const char *top_level(Arena *arena, const Opened *opened) {
+static const char *top_level(Arena *arena, const ArchiveIndex *listing) {
     TextList names = {0};
-    for (size_t i = 0; i < opened->items.len && names.len < 6; i++) {
-        Str rest = str_from(opened->items.items[i].file.path);
+    for (size_t i = 0; i < listing->items.len && names.len < 6; i++) {
+        Str rest = str_from(listing->items.items[i].file.path);
         if (!str_is(rest, "."))
             list_add_once(arena, &names, str_copy(arena, str_take_until(&rest, "/")));
     }
@@ -135,29 +135,29 @@ static bool check_whole(Arena *arena, const ToolkitLayout *layout, const Toolkit
             list_add(arena, &missing, layout->essentials.items[i]);
     if (missing.len == layout->essentials.len)
         return err_set(err, ERR_INPUT, "its layout is not one that gapcrate knows: it holds %s",
-                       top_level(arena, &part->opened));
+                       top_level(arena, &part->listing));
     return missing.len == 0 ||
            err_set(err, ERR_INPUT,
                    "its layout is not one that gapcrate knows: the toolkit would lack %s",
                    list_join(arena, &missing, ", "));
 }
 
-static bool read_toolkit(Arena *arena, const ToolkitLayout *layout, const Opening *opening,
+static bool read_toolkit(Arena *arena, const ToolkitLayout *layout, const ArchiveRequest *request,
                          ToolkitPart *part, Err *err) {
-    Opened outer = part->opened;
-    const Item *nested = NULL;
+    ArchiveIndex outer = part->listing;
+    const ArchiveItem *nested = NULL;
     for (size_t i = 0; i < outer.items.len; i++) {
-        const Item *item = &outer.items.items[i];
+        const ArchiveItem *item = &outer.items.items[i];
         const char *platform = NULL;
         part->driver = dotted_later(
             part->driver, driver_of_file_name(arena, path_name(item->file.path), &platform));
         if (item->file.kind == SCANNED_FILE && patterns_match(&layout->nested, item->file.path))
             nested = item;
     }
-    if (nested && !opened_enter(arena, opening, &outer, nested, &part->opened, err))
+    if (nested && !archive_index_enter(arena, request, &outer, nested, &part->listing, err))
         return err_wrap(err, "%s", nested->file.path);
-    for (size_t i = 0; i < part->opened.items.len; i++) {
-        Item item = part->opened.items.items[i];
+    for (size_t i = 0; i < part->listing.items.len; i++) {
+        ArchiveItem item = part->listing.items.items[i];
         add_item(arena, layout, item, nested ? item.file.path : inner_path(layout, item.file.path),
                  part);
     }
@@ -165,9 +165,9 @@ static bool read_toolkit(Arena *arena, const ToolkitLayout *layout, const Openin
 }
 
 /* With its final slash. People pack cuDNN again, in any folder or in none. */
-static const char *top_folder(Arena *arena, CargoRole role, const Opened *opened) {
-    for (size_t i = 0; i < opened->items.len; i++) {
-        Str path = str_from(opened->items.items[i].file.path), top, rest;
+static const char *top_folder(Arena *arena, NvidiaRole role, const ArchiveIndex *listing) {
+    for (size_t i = 0; i < listing->items.len; i++) {
+        Str path = str_from(listing->items.items[i].file.path), top, rest;
         if (role == ROLE_CUDNN && is_cudnn_header(path.ptr) &&
             str_eat_end(&path, "include/cudnn.h"))
             return str_copy(arena, path);
@@ -177,11 +177,11 @@ static const char *top_folder(Arena *arena, CargoRole role, const Opened *opened
     return NULL;
 }
 
-static bool read_archive(Arena *arena, const ToolkitLayout *layout, CargoRole role,
+static bool read_archive(Arena *arena, const ToolkitLayout *layout, NvidiaRole role,
                          const char *name, ToolkitPart *part, Err *err) {
-    const char *top = top_folder(arena, role, &part->opened);
-    for (size_t i = 0; top && i < part->opened.items.len; i++) {
-        Item item = part->opened.items.items[i];
+    const char *top = top_folder(arena, role, &part->listing);
+    for (size_t i = 0; top && i < part->listing.items.len; i++) {
+        ArchiveItem item = part->listing.items.items[i];
         Str inner = str_from(item.file.path);
         if (!str_eat(&inner, top))
             continue;
@@ -194,22 +194,22 @@ static bool read_archive(Arena *arena, const ToolkitLayout *layout, CargoRole ro
     bool has_library = has_path(part, "lib/libcudnn.so*") || has_path(part, "bin/*cudnn64_*.dll");
     return (role == ROLE_CUDNN ? has_library : part->items.len > 0) ||
            err_set(err, ERR_INPUT, "its layout is not one that gapcrate knows for %s: it holds %s",
-                   name, top_level(arena, &part->opened));
+                   name, top_level(arena, &part->listing));
 }
 
-bool part_read(Arena *arena, const ToolkitLayout *layout, CargoRole role, const char *name,
-               Opening opening, ToolkitPart *out, Err *err) {
+bool part_read(Arena *arena, const ToolkitLayout *layout, NvidiaRole role, const char *name,
+               ArchiveRequest request, ToolkitPart *out, Err *err) {
     *out = (ToolkitPart){0};
-    opening.keep = tells_version;
-    opening.rule = role == ROLE_TOOLKIT ? (PathRule){is_of_toolkit, layout} : (PathRule){0};
-    if (!opened_read(arena, &opening, &out->opened, err))
+    request.keep = tells_version;
+    request.rule = role == ROLE_TOOLKIT ? (PathRule){is_of_toolkit, layout} : (PathRule){0};
+    if (!archive_index_read(arena, &request, &out->listing, err))
         return false;
-    for (size_t i = 0; i < out->opened.items.len; i++) {
-        const char *path = out->opened.items.items[i].file.path;
+    for (size_t i = 0; i < out->listing.items.len; i++) {
+        const char *path = out->listing.items.items[i].file.path;
         if (!text_equal(path, ".") && !path_check(path, err))
             return false;
     }
-    return role == ROLE_TOOLKIT ? read_toolkit(arena, layout, &opening, out, err)
+    return role == ROLE_TOOLKIT ? read_toolkit(arena, layout, &request, out, err)
                                 : read_archive(arena, layout, role, name, out, err);
 }
 
@@ -238,20 +238,21 @@ static void add_aliases(Arena *arena, const char *to, PackagePlan *plan) {
     }
 }
 
-bool part_plan(Arena *arena, const ToolkitLayout *layout, const Pin *pin, const Opening *opening,
-               CargoPlan *out, Err *err) {
-    const Cargo *cargo = pin->cargo;
+bool part_plan(Arena *arena, const ToolkitLayout *layout, const LockedPackage *package,
+               const ArchiveRequest *request, ExtraFilePlan *out, Err *err) {
+    const ExtraFile *extra_file = package->extra_file;
     ToolkitPart part;
-    *out = (CargoPlan){0};
-    if (!part_read(arena, layout, cargo->role, pin->name, *opening, &part, err))
+    *out = (ExtraFilePlan){0};
+    if (!part_read(arena, layout, extra_file->role, package->name, *request, &part, err))
         return fail_unknown_layout(err);
     for (size_t i = 0; i < part.items.len; i++)
-        part.items.items[i].file.path = path_join(arena, cargo->to, part.items.items[i].file.path);
-    cargo_plan_items(arena, pin, &part.opened, &part.items, out);
-    if (cargo->role != ROLE_CUDNN && !layout->windows)
-        add_aliases(arena, cargo->to, &out->plan);
-    if (pin->license)
+        part.items.items[i].file.path =
+            path_join(arena, extra_file->to, part.items.items[i].file.path);
+    extra_file_plan_items(arena, package, &part.listing, &part.items, out);
+    if (extra_file->role != ROLE_CUDNN && !layout->windows)
+        add_aliases(arena, extra_file->to, &out->plan);
+    if (package->license)
         list_add(arena, &out->plan.notices,
-                 str_format(arena, "By using these files you accept the %s", pin->license));
+                 str_format(arena, "By using these files you accept the %s", package->license));
     return true;
 }

@@ -5,30 +5,30 @@
 #include "core/base/text.h"
 #include "core/catalog/system.h"
 
-static Original read_component(Fields *fields, const char *name, const json_t *component,
-                               const json_t *file, const char *manifest_url) {
-    Original original = {ROLE_COMPONENT, str_copy(fields->arena, str_from(name)),
-                         field_dotted(fields, component, "version"), .has_sha256 = true};
+static NvidiaFile read_component(Fields *fields, const char *name, const json_t *component,
+                                 const json_t *file, const char *manifest_url) {
+    NvidiaFile nvidia_file = {ROLE_COMPONENT, str_copy(fields->arena, str_from(name)),
+                              field_dotted(fields, component, "version"), .has_sha256 = true};
     const char *path = field_text(fields, file, "relative_path");
     Err ignored;
-    original.file = path_name(path);
-    original.url = url_resolve(fields->arena, manifest_url, path);
-    original.sha256 = field_digest(fields, file, "sha256");
+    nvidia_file.file = path_name(path);
+    nvidia_file.url = url_resolve(fields->arena, manifest_url, path);
+    nvidia_file.sha256 = field_digest(fields, file, "sha256");
     field_require(fields, path_is_plain_name(name), "name");
     field_require(fields,
-                  original.url && url_same_origin(original.url, manifest_url) &&
-                      path_check(path, &ignored) && path_is_plain_name(original.file),
+                  nvidia_file.url && url_same_origin(nvidia_file.url, manifest_url) &&
+                      path_check(path, &ignored) && path_is_plain_name(nvidia_file.file),
                   "relative_path");
-    field_require(fields, str_to_u64(str_from(field_text(fields, file, "size")), &original.size),
+    field_require(fields, str_to_u64(str_from(field_text(fields, file, "size")), &nvidia_file.size),
                   "size");
-    return original;
+    return nvidia_file;
 }
 
 bool redistrib_parse(Arena *arena, Str text, const char *url, const ToolkitLayout *layout,
-                     Originals *out, Err *err) {
+                     NvidiaFiles *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     json_t *root = NULL;
-    *out = (Originals){0};
+    *out = (NvidiaFiles){0};
     if (!json_parse(&scratch, text, &root, err))
         return false;
     for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at)) {
@@ -40,16 +40,16 @@ bool redistrib_parse(Arena *arena, Str text, const char *url, const ToolkitLayou
         if (!json_object_get(file, "relative_path") ||
             patterns_match(&layout->left_out_components, name))
             continue;
-        Original original = read_component(&fields, name, component, file, url);
-        original.platform = layout->windows ? PLATFORM_WINDOWS : PLATFORM_LINUX;
+        NvidiaFile nvidia_file = read_component(&fields, name, component, file, url);
+        nvidia_file.platform = layout->windows ? PLATFORM_WINDOWS : PLATFORM_LINUX;
         if (!fields_check(&fields, err))
             return err_wrap(err, "%s", name);
-        VEC_PUSH(arena, out, original);
+        VEC_PUSH(arena, out, nvidia_file);
     }
     return true;
 }
 
-const Original *redistrib_find(const Originals *components, const char *name) {
+const NvidiaFile *redistrib_find(const NvidiaFiles *components, const char *name) {
     for (size_t i = 0; i < components->len; i++)
         if (text_equal(components->items[i].name, name))
             return &components->items[i];
@@ -57,7 +57,7 @@ const Original *redistrib_find(const Originals *components, const char *name) {
 }
 
 /* A name is followed once, so the recursion ends. */
-static void add_with_needs(Arena *arena, const Originals *components, const ToolkitLayout *layout,
+static void add_with_needs(Arena *arena, const NvidiaFiles *components, const ToolkitLayout *layout,
                            const char *name, TextList *chosen) {
     if (!redistrib_find(components, name) || list_has(chosen, name))
         return;
@@ -69,7 +69,7 @@ static void add_with_needs(Arena *arena, const Originals *components, const Tool
     }
 }
 
-bool redistrib_choose(Arena *arena, const Originals *components, const ToolkitLayout *layout,
+bool redistrib_choose(Arena *arena, const NvidiaFiles *components, const ToolkitLayout *layout,
                       const char *typed, TextList *chosen, Err *err) {
     static const char *const starts[] = {"", "cuda_", "lib"};
     const char *word = str_replace(arena, str_from(str_lower(arena, str_from(typed))), "-", "_");

@@ -15,18 +15,19 @@ typedef struct {
     CudnnNeed cudnn_need;
     const char *cudnn;   /* the oldest that will do, of one major version; NULL for any */
     bool cudnn_is_named; /* no later series will do */
-} Slot;
+} ToolkitSlot;
 
 typedef struct {
-    Bringer bringer;
+    FileFetcher fetcher;
     const ToolkitLayout *layout;
     const char *platform;
-    TextList components; /* as the user typed them */
-    Givens *givens;      /* those that are taken stop being free, and downloads are added */
+    TextList components;     /* as the user typed them */
+    InputFiles *input_files; /* those that are taken stop being free, and downloads are added */
     TextList *notes;
 } Supplier;
 
 /* Whether a cuDNN is built for that CUDA, or may be. */
-bool given_fits_cuda(const Given *cudnn, const char *cuda);
+bool input_file_fits_cuda(const InputFile *cudnn, const char *cuda);
 /* `*cudnn` is the version that it got, or NULL. Fails with ERR_UNFIT. */
-MUST_USE bool supply_slot(const Supplier *supplier, const Slot *slot, const char **cudnn, Err *err);
+MUST_USE bool supply_slot(const Supplier *supplier, const ToolkitSlot *slot, const char **cudnn,
+                          Err *err);

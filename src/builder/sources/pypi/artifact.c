@@ -121,7 +121,8 @@ void artifact_peek(const Network *network, const char *project, Artifact *wheel)
     /* With the address in it, so that no server can speak for another's file. */
     const char *key = str_format(&scratch, "metadata %s %s", digest_hex(wheel->file.sha256).text,
                                  url_shown(&scratch, wheel->url));
-    if (wheel->file.has_sha256 && memo_get(wheel->arena, &network->cache, key, &wheel->metadata))
+    if (wheel->file.has_sha256 &&
+        cache_entry_load(wheel->arena, &network->cache, key, &wheel->metadata))
         return;
     /* Mirrors advertise metadata files that they lack, so a failed shortcut is no error. */
     bool found = try_cached_wheel(network, project, wheel) ||
@@ -129,7 +130,7 @@ void artifact_peek(const Network *network, const char *project, Artifact *wheel)
                  (try_ranges(&scratch, network->indexes.http, wheel, &content) &&
                   read_from_wheel(wheel, content, project, &ignored));
     if (found && wheel->file.has_sha256)
-        memo_put(&network->cache, key, wheel->metadata);
+        cache_entry_store(&network->cache, key, wheel->metadata);
 }
 
 bool artifact_read_metadata(const Network *network, const char *project, Artifact *wheel,
@@ -183,7 +184,7 @@ static Artifact *artifact_of(const Artifact *source, const SourceTree *tree,
     return wheel;
 }
 
-bool artifact_build(const Network *network, const Builder *builder, SourceTree tree,
+bool artifact_build(const Network *network, const WheelBuilder *builder, SourceTree tree,
                     const TextList *hashes, Artifact *source, Err *err) {
     BuiltWheel built;
     WheelName name;

@@ -21,5 +21,5 @@ MUST_USE bool artifact_check_link(const Artifact *artifact, const char *path, co
 MUST_USE bool artifact_check_hash(const Artifact *artifact, const TextList *hashes, Err *err);
 /* Sets the `wheel` of `source`, which is downloaded unless `tree` has a folder or a repository.
  * Fails with ERR_UNFIT if it gives none. */
-MUST_USE bool artifact_build(const Network *network, const Builder *builder, SourceTree tree,
+MUST_USE bool artifact_build(const Network *network, const WheelBuilder *builder, SourceTree tree,
                              const TextList *hashes, Artifact *source, Err *err);

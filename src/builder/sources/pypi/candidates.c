@@ -5,14 +5,15 @@
 
 #define VERSIONS_LISTED 8
 
-static bool conda_versions(const Resolver *resolver, const char *name, TextList *out, Err *err) {
+static bool conda_versions(const WheelResolver *resolver, const char *name, TextList *out,
+                           Err *err) {
     const WheelProblem *problem = resolver->problem;
     return !problem->conda_versions || problem->conda_versions(problem->context, name, out, err);
 }
 
-static bool add_provided(Resolver *resolver, Entry *entry, Err *err) {
-    const Provided *provided = entry->provided;
-    Candidate current = {.origin = FROM_PROVIDED};
+static bool add_provided(WheelResolver *resolver, Entry *entry, Err *err) {
+    const CondaProject *provided = entry->provided;
+    WheelCandidate current = {.origin = FROM_PROVIDED};
     TextList others = {0};
     current.text = metadata_value(resolver->arena, provided->metadata, "Version");
     if (!version_parse(str_from(current.text), &current.version)) {
@@ -23,7 +24,7 @@ static bool add_provided(Resolver *resolver, Entry *entry, Err *err) {
     if (!conda_versions(resolver, provided->conda_name, &others, err))
         return false;
     for (size_t i = 0; i < others.len; i++) {
-        Candidate other = {
+        WheelCandidate other = {
             .origin = FROM_CONDA, .text = others.items[i], .conda_name = provided->conda_name};
         if (version_parse(str_from(other.text), &other.version))
             VEC_PUSH(resolver->arena, &entry->candidates, other);
@@ -31,15 +32,16 @@ static bool add_provided(Resolver *resolver, Entry *entry, Err *err) {
     return true;
 }
 
-static bool add_direct(Resolver *resolver, Entry *entry, Err *err) {
+static bool add_direct(WheelResolver *resolver, Entry *entry, Err *err) {
     FileName name;
     if (!filename_parse(resolver->arena, entry->direct->file.name, entry->name, &name)) {
         err_set(err, ERR_INPUT, "the name of %s has no valid version", entry->direct->file.name);
         return err_hint(err, "give the file its own name back");
     }
     VEC_PUSH(resolver->arena, &entry->candidates,
-             (Candidate){FROM_WHEEL, name.version, str_copy(resolver->arena, name.version.text),
-                         .wheel = entry->direct});
+             (WheelCandidate){FROM_WHEEL, name.version,
+                              str_copy(resolver->arena, name.version.text),
+                              .wheel = entry->direct});
     return true;
 }
 
@@ -48,7 +50,7 @@ typedef struct {
     TextList versions;
 } CondaOffer;
 
-static bool find_conda_offer(const Resolver *resolver, const char *project, CondaOffer *out,
+static bool find_conda_offer(const WheelResolver *resolver, const char *project, CondaOffer *out,
                              Err *err) {
     const char *names[] = {project, str_replace(resolver->arena, str_from(project), "-", "_")};
     for (size_t i = 0; i < COUNT(names) && out->versions.len == 0; i++) {
@@ -59,7 +61,7 @@ static bool find_conda_offer(const Resolver *resolver, const char *project, Cond
     return true;
 }
 
-static void take_from_conda(const CondaOffer *offer, Candidate *candidate) {
+static void take_from_conda(const CondaOffer *offer, WheelCandidate *candidate) {
     for (size_t i = 0; i < offer->versions.len; i++) {
         Version version;
         if (version_parse(str_from(offer->versions.items[i]), &version) &&
@@ -71,14 +73,14 @@ static void take_from_conda(const CondaOffer *offer, Candidate *candidate) {
     }
 }
 
-static bool add_releases(Resolver *resolver, Entry *entry, Err *err) {
+static bool add_releases(WheelResolver *resolver, Entry *entry, Err *err) {
     CondaOffer offer = {0};
     for (size_t i = 0; i < entry->project.releases.len; i++) {
-        const Release *release = &entry->project.releases.items[i];
+        const ProjectRelease *release = &entry->project.releases.items[i];
         if (!release->wheel.file && !release->source.file)
             continue;
-        Candidate candidate = {release->wheel.file ? FROM_WHEEL : FROM_SOURCE, release->version,
-                               release->text, release};
+        WheelCandidate candidate = {release->wheel.file ? FROM_WHEEL : FROM_SOURCE,
+                                    release->version, release->text, release};
         /* conda's package of that name is not the private project, and has none of the hashes. */
         if (!release->wheel.file && entry->rules.hashes.len == 0 &&
             text_equal(release->source.listing->source, SOURCE_MAIN_INDEX)) {
@@ -91,7 +93,7 @@ static bool add_releases(Resolver *resolver, Entry *entry, Err *err) {
     return true;
 }
 
-bool candidates_load(Resolver *resolver, const Requirements *requirements, Err *err) {
+bool candidates_load(WheelResolver *resolver, const PackageRequirements *requirements, Err *err) {
     if (!prefetch(resolver, requirements, err))
         return false;
     for (size_t i = 0; i < requirements->len; i++) {
@@ -105,7 +107,7 @@ bool candidates_load(Resolver *resolver, const Requirements *requirements, Err *
     return true;
 }
 
-static const char *explain_unknown_project(Resolver *resolver, const char *name) {
+static const char *explain_unknown_project(WheelResolver *resolver, const char *name) {
     const TextList *known = &resolver->problem->known_names;
     const char *near = text_suggest(str_from(name), known->items, known->len);
     if (resolver->network->no_index)
@@ -147,7 +149,7 @@ static const char *explain_no_release(Arena *arena, const Project *project, cons
                       project_nearest(arena, project, named));
 }
 
-const char *candidates_explain_none(Resolver *resolver, const Entry *entry,
+const char *candidates_explain_none(WheelResolver *resolver, const Entry *entry,
                                     const Requirement *requirement) {
     Arena *arena = resolver->arena;
     const Project *project = &entry->project;
@@ -159,7 +161,7 @@ const char *candidates_explain_none(Resolver *resolver, const Entry *entry,
     if (project->releases.len == 0)
         return explain_unknown_project(resolver, entry->name);
     for (size_t i = 0; i < project->releases.len; i++) {
-        const Release *release = &project->releases.items[i];
+        const ProjectRelease *release = &project->releases.items[i];
         if (specifier_admits(specifier, &release->version))
             return str_format(arena, "but %s %s%s", release->text,
                               release_obstacle(arena, release, &resolver->problem->python),

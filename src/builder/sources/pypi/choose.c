@@ -14,7 +14,7 @@ typedef enum {
 } Reluctance;
 
 typedef struct {
-    const Resolver *resolver;
+    const WheelResolver *resolver;
     const Entry *entry;
     bool wants_prerelease;
     bool insisted_on; /* the user names it, a package pins it, or there is no other way */
@@ -27,12 +27,12 @@ bool candidate_is_kept(const Entry *entry, const Version *version) {
            version_compare(&kept, version) == 0;
 }
 
-bool candidate_is_yanked(const Candidate *candidate) {
-    const Release *release = candidate->release;
+bool candidate_is_yanked(const WheelCandidate *candidate) {
+    const ProjectRelease *release = candidate->release;
     return release && (release->wheel.file ? release->wheel : release->source).file->yanked;
 }
 
-static Taste taste_for(const Resolver *resolver, const Entry *entry, Set allowed) {
+static Taste taste_for(const WheelResolver *resolver, const Entry *entry, Set allowed) {
     Taste taste = {resolver, entry, resolver->problem->policy.prereleases,
                    resolver->builds_anything, set_count(allowed) > 1};
     for (size_t i = 0; i < entry->demands.len; i++) {
@@ -47,7 +47,7 @@ static Taste taste_for(const Resolver *resolver, const Entry *entry, Set allowed
 
 /* A project that has wheels for other targets is mostly too hard to build, so unless somebody
  * insists, an earlier release of whatever needs it is the better way. */
-static bool may_build(const Taste *taste, const Candidate *candidate) {
+static bool may_build(const Taste *taste, const WheelCandidate *candidate) {
     const WheelProblem *problem = taste->resolver->problem;
     for (size_t i = 0; i < problem->policy.only_binary.len; i++) {
         const char *name =
@@ -60,8 +60,8 @@ static bool may_build(const Taste *taste, const Candidate *candidate) {
            (taste->insisted_on || !candidate->release->has_compiled_wheel);
 }
 
-static Reluctance reluctance(const Taste *taste, const Candidate *candidate) {
-    const Release *release = candidate->release;
+static Reluctance reluctance(const Taste *taste, const WheelCandidate *candidate) {
+    const ProjectRelease *release = candidate->release;
     if (candidate->origin == FROM_SOURCE && !may_build(taste, candidate))
         return UNUSABLE;
     if (candidate->origin == FROM_PROVIDED || candidate_is_kept(taste->entry, &candidate->version))
@@ -80,7 +80,7 @@ static Reluctance reluctance(const Taste *taste, const Candidate *candidate) {
 }
 
 static bool is_wheel_of(Arena *arena, const Artifact *wheel, const Entry *entry,
-                        const Candidate *candidate) {
+                        const WheelCandidate *candidate) {
     FileName name;
     if (!filename_parse(arena, wheel->file.name, entry->name, &name))
         return false;
@@ -89,7 +89,7 @@ static bool is_wheel_of(Arena *arena, const Artifact *wheel, const Entry *entry,
 }
 
 /* Source that does not build is no error yet: another release may do. */
-static bool build(Resolver *resolver, Entry *entry, Candidate *candidate, Err *err) {
+static bool build(WheelResolver *resolver, Entry *entry, WheelCandidate *candidate, Err *err) {
     const WheelProblem *problem = resolver->problem;
     Artifact *source =
         listed_artifact(problem->finder, candidate->release->source, &problem->python);
@@ -115,7 +115,7 @@ static bool build(Resolver *resolver, Entry *entry, Candidate *candidate, Err *e
     return true;
 }
 
-bool choose_candidate(Resolver *resolver, Entry *entry, Set allowed, size_t *out, Err *err) {
+bool choose_candidate(WheelResolver *resolver, Entry *entry, Set allowed, size_t *out, Err *err) {
     Taste taste = taste_for(resolver, entry, allowed);
     for (;;) {
         Reluctance least = UNUSABLE;
@@ -129,7 +129,7 @@ bool choose_candidate(Resolver *resolver, Entry *entry, Set allowed, size_t *out
                 *out = i;
             }
         }
-        Candidate *best = &entry->candidates.items[*out];
+        WheelCandidate *best = &entry->candidates.items[*out];
         if (best->origin != FROM_SOURCE || least == UNUSABLE)
             return true;
         if (!build(resolver, entry, best, err))

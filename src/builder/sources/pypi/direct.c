@@ -32,14 +32,16 @@ SourceTree direct_tree(Arena *arena, const char *address, const Python *python) 
     return tree;
 }
 
-static bool fetch_checked(const Network *network, const Want *want, Artifact *artifact, Err *err) {
+static bool fetch_checked(const Network *network, const RequestedPackage *requested,
+                          Artifact *artifact, Err *err) {
     const char *path = NULL;
     return artifact_download(network, artifact, &path, err) &&
-           artifact_check_link(artifact, path, want->address, err) &&
-           artifact_check_hash(artifact, &want->hashes, err);
+           artifact_check_link(artifact, path, requested->address, err) &&
+           artifact_check_hash(artifact, &requested->hashes, err);
 }
 
-static bool take_wheel(const WheelProblem *problem, const Want *want, Artifact *wheel, Err *err) {
+static bool take_wheel(const WheelProblem *problem, const RequestedPackage *requested,
+                       Artifact *wheel, Err *err) {
     const Network *network = problem->finder->network;
     WheelName name;
     if (!wheel_name_parse(str_from(wheel->file.name), &name) ||
@@ -54,48 +56,49 @@ static bool take_wheel(const WheelProblem *problem, const Want *want, Artifact *
                              "--glibc or --platform");
     }
     wheel->wheel = wheel;
-    return fetch_checked(network, want, wheel, err) &&
+    return fetch_checked(network, requested, wheel, err) &&
            artifact_read_metadata(network, project_name(wheel->arena, name.name), wheel, err);
 }
 
-static bool take_source(const WheelProblem *problem, const Want *want, SourceTree tree,
-                        Artifact *source, Err *err) {
+static bool take_source(const WheelProblem *problem, const RequestedPackage *requested,
+                        SourceTree tree, Artifact *source, Err *err) {
     if (problem->policy.no_build || !problem->builder) {
         err_set(err, ERR_UNFIT, "%s is source, and building is turned off", tree.label);
         return err_hint(err, "leave out --no-build, or name a wheel of it");
     }
-    if (want->hashes.len > 0 && (tree.folder || tree.repository)) {
+    if (requested->hashes.len > 0 && (tree.folder || tree.repository)) {
         err_set(err, ERR_INPUT, "%s is not one file, so its hash cannot be checked", tree.label);
         return err_hint(err, "remove the hash, or name an archive");
     }
     if (!tree.folder && !tree.repository &&
-        !fetch_checked(problem->finder->network, want, source, err))
+        !fetch_checked(problem->finder->network, requested, source, err))
         return false;
-    return artifact_build(problem->finder->network, problem->builder, tree, &want->hashes, source,
-                          err) ||
+    return artifact_build(problem->finder->network, problem->builder, tree, &requested->hashes,
+                          source, err) ||
            err_wrap(err, "building %s", tree.label);
 }
 
-bool direct_fetch(const WheelProblem *problem, const Want *want, Artifact **out, Err *err) {
+bool direct_fetch(const WheelProblem *problem, const RequestedPackage *requested, Artifact **out,
+                  Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Artifact *artifact =
         finder_artifact(problem->finder, str_format(&scratch, "direct %s %s",
-                                                    problem->python.version, want->address));
+                                                    problem->python.version, requested->address));
     Arena *arena = artifact->arena;
     if (!artifact->wheel) {
-        SourceTree tree = direct_tree(arena, want->address, &problem->python);
-        artifact->url = want->address[0] == '/' ? url_from_path(arena, want->address)
-                                                : without_fragment(arena, want->address);
+        SourceTree tree = direct_tree(arena, requested->address, &problem->python);
+        artifact->url = requested->address[0] == '/' ? url_from_path(arena, requested->address)
+                                                     : without_fragment(arena, requested->address);
         artifact->source = SOURCE_DIRECT;
         artifact->address = url_public(arena, artifact->url);
         artifact->file.name = str_copy(arena, str_from(tree.label));
         artifact->file.has_sha256 =
-            want->hashes.len == 1 &&
-            digest_parse(str_from(want->hashes.items[0]), &artifact->file.sha256);
+            requested->hashes.len == 1 &&
+            digest_parse(str_from(requested->hashes.items[0]), &artifact->file.sha256);
         if (!(str_ends(str_from(tree.label), ".whl")
-                  ? take_wheel(problem, want, artifact, err)
-                  : take_source(problem, want, tree, artifact, err)))
-            return err_wrap(err, "%s", want->origin);
+                  ? take_wheel(problem, requested, artifact, err)
+                  : take_source(problem, requested, tree, artifact, err)))
+            return err_wrap(err, "%s", requested->origin);
     }
     *out = artifact->wheel;
     return true;

@@ -77,7 +77,7 @@ static const Listing *keep(Finder *finder, const char *project, const Page *page
     return listing;
 }
 
-static const Listing *recall(Finder *finder, const char *project) {
+static const Listing *load_cached(Finder *finder, const char *project) {
     AUTO(os_unlock) OsMutex *held = os_lock(finder->mutex);
     return map_get(&finder->listing_by_project, str_from(project));
 }
@@ -92,13 +92,13 @@ static bool check_has_index(const Network *network, Err *err) {
 
 bool finder_ask_indexes(Finder *finder, const char *project, const Listing **out, Err *err) {
     const Registry *indexes = &finder->network->indexes;
-    const Listing *listing = recall(finder, project);
+    const Listing *listing = load_cached(finder, project);
     bool known = listing != NULL;
     for (size_t i = 0; !known && i < indexes->remotes.len; i++) {
         AUTO(arena_free) Arena scratch = {0};
         Page page;
-        if (!page_fetch_remembering(&scratch, finder->network, &indexes->remotes.items[i], project,
-                                    &page, err))
+        if (!page_fetch_cached(&scratch, finder->network, &indexes->remotes.items[i], project,
+                               &page, err))
             return err_wrap(err, "looking up %s", project);
         listing = keep(finder, project, &page, &indexes->remotes.items[i]);
         known = listing->page.files.len > 0;
@@ -140,8 +140,8 @@ bool finder_locate(Arena *arena, const Finder *finder, const char *project, cons
     for (size_t i = 0; !*url && i < indexes->remotes.len; i++) {
         AUTO(arena_free) Arena scratch = {0};
         Page page;
-        if (!page_fetch_remembering(&scratch, finder->network, &indexes->remotes.items[i], project,
-                                    &page, err))
+        if (!page_fetch_cached(&scratch, finder->network, &indexes->remotes.items[i], project,
+                               &page, err))
             return err_wrap(err, "looking up %s", project);
         *url = locate_on(arena, &page, file);
     }

@@ -95,8 +95,8 @@ static bool has_secret_link(const Page *page, const PageStamp *stamp) {
     return !text_equal(page->base, stamp->url) && may_be_secret(page->base);
 }
 
-static void remember(const Cache *cache, const char *key, const PageStamp *stamp,
-                     const Page *page) {
+static void store_cached(const Cache *cache, const char *key, const PageStamp *stamp,
+                         const Page *page) {
     AUTO(buf_free) Buf out = {0};
     put_digest(&out, true, &stamp->url_sha256);
     put_text(&out, stamp->etag);
@@ -105,13 +105,13 @@ static void remember(const Cache *cache, const char *key, const PageStamp *stamp
     buf_add_le(&out, page->files.len, 4);
     for (size_t i = 0; i < page->files.len; i++)
         put_file(&out, &page->files.items[i]);
-    memo_put(cache, key, buf_str(&out));
+    cache_entry_store(cache, key, buf_str(&out));
 }
 
-static bool recall(Arena *arena, const Cache *cache, const char *key, PageStamp *stamp,
-                   Page *page) {
+static bool load_cached(Arena *arena, const Cache *cache, const char *key, PageStamp *stamp,
+                        Page *page) {
     Str bytes;
-    if (!memo_get(arena, cache, key, &bytes))
+    if (!cache_entry_load(arena, cache, key, &bytes))
         return false;
     Reader reader = reader_over(bytes);
     take_digest(&reader, &stamp->url_sha256);
@@ -128,12 +128,12 @@ static bool recall(Arena *arena, const Cache *cache, const char *key, PageStamp 
     return !reader.failed;
 }
 
-bool page_fetch_remembering(Arena *arena, const Network *network, const Remote *index,
-                            const char *project, Page *out, Err *err) {
+bool page_fetch_cached(Arena *arena, const Network *network, const Remote *index,
+                       const char *project, Page *out, Err *err) {
     const char *key = str_format(arena, "page " LAYOUT " %s %s", index->url, project);
     PageStamp stamp = {0};
     Page held = {0};
-    if (!recall(arena, &network->cache, key, &stamp, &held))
+    if (!load_cached(arena, &network->cache, key, &stamp, &held))
         stamp = (PageStamp){0};
     if (!page_fetch_if_changed(arena, network->indexes.http, index, project, &stamp, out, err))
         return false;
@@ -144,6 +144,6 @@ bool page_fetch_remembering(Arena *arena, const Network *network, const Remote *
     }
     page_drop_foreign_wheels(out);
     if ((stamp.etag || stamp.last_modified) && !has_secret_link(out, &stamp))
-        remember(&network->cache, key, &stamp, out);
+        store_cached(&network->cache, key, &stamp, out);
     return true;
 }

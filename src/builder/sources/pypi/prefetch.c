@@ -11,11 +11,12 @@ typedef struct {
 } Load;
 
 typedef struct {
-    const Resolver *resolver;
+    const WheelResolver *resolver;
     VEC(Load) loads;
 } Wave;
 
-static bool is_within_limits(const Resolver *resolver, const Entry *entry, const Version *version) {
+static bool is_within_limits(const WheelResolver *resolver, const Entry *entry,
+                             const Version *version) {
     for (size_t i = 0; i < entry->constraints.len; i++)
         if (!specifier_admits(&entry->constraints.items[i].requirement->specifier, version))
             return false;
@@ -27,11 +28,11 @@ static bool is_within_limits(const Resolver *resolver, const Entry *entry, const
 }
 
 /* The release that the solver will most likely try first. A wrong guess costs only time. */
-static const Release *guess_release(const Resolver *resolver, const Load *load) {
+static const ProjectRelease *guess_release(const WheelResolver *resolver, const Load *load) {
     const Specifier *specifier = &load->requirement->specifier;
-    const Release *guess = NULL;
+    const ProjectRelease *guess = NULL;
     for (size_t i = 0; i < load->entry->project.releases.len; i++) {
-        const Release *release = &load->entry->project.releases.items[i];
+        const ProjectRelease *release = &load->entry->project.releases.items[i];
         if (!release->wheel.file || !specifier_admits(specifier, &release->version))
             continue;
         if (candidate_is_kept(load->entry, &release->version) || specifier_pin(specifier))
@@ -55,7 +56,7 @@ static bool load_project(void *context, size_t index, Err *err) {
                       &entry->project, err))
         return false;
     entry->fetched = true;
-    const Release *release = guess_release(wave->resolver, load);
+    const ProjectRelease *release = guess_release(wave->resolver, load);
     if (release) {
         load->guess = listed_artifact(problem->finder, release->wheel, &problem->python);
         artifact_peek(wave->resolver->network, entry->name, load->guess);
@@ -63,8 +64,8 @@ static bool load_project(void *context, size_t index, Err *err) {
     return true;
 }
 
-static bool run_wave(Resolver *resolver, const Requirements *requirements, Requirements *next,
-                     Err *err) {
+static bool run_wave(WheelResolver *resolver, const PackageRequirements *requirements,
+                     PackageRequirements *next, Err *err) {
     Wave wave = {.resolver = resolver};
     Map taken = {0};
     for (size_t i = 0; i < requirements->len; i++) {
@@ -77,7 +78,7 @@ static bool run_wave(Resolver *resolver, const Requirements *requirements, Requi
     }
     if (!os_parallel(wave.loads.len, PARALLEL_REQUESTS, load_project, &wave, err))
         return false;
-    *next = (Requirements){0};
+    *next = (PackageRequirements){0};
     for (size_t i = 0; i < wave.loads.len; i++) {
         const Load *load = &wave.loads.items[i];
         const TextList *extras = &load->requirement->extras;
@@ -87,13 +88,13 @@ static bool run_wave(Resolver *resolver, const Requirements *requirements, Requi
     return true;
 }
 
-bool prefetch(Resolver *resolver, const Requirements *requirements, Err *err) {
-    Requirements next;
+bool prefetch(WheelResolver *resolver, const PackageRequirements *requirements, Err *err) {
+    PackageRequirements next;
     Err not_needed_yet;
     if (!run_wave(resolver, requirements, &next, err))
         return false;
     while (next.len > 0 && !resolver->guessing_failed) {
-        Requirements likely = next;
+        PackageRequirements likely = next;
         resolver->guessing_failed = !run_wave(resolver, &likely, &next, &not_needed_yet);
     }
     return true;

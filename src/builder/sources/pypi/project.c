@@ -9,7 +9,7 @@
 /* One file that belongs to the project. */
 typedef struct {
     FileName name;
-    Listed listed;
+    ReleaseFile listed;
     size_t place; /* of its listing, among those asked */
     uint64_t rank;
 } Offer;
@@ -20,7 +20,7 @@ typedef struct {
     const FileRules *rules;
     const char *last_requires; /* neighbours mostly have the same Requires-Python */
     bool last_admitted;
-} Judge;
+} FileFilter;
 
 bool python_is_admitted(const Python *python, const char *requires_python) {
     AUTO(arena_free) Arena scratch = {0};
@@ -49,14 +49,16 @@ static int newest_and_best_first(const void *a, const void *b) {
     return order ? order : strcmp(left->listed.file->name, right->listed.file->name);
 }
 
-static void note_glibc(Arena *arena, const WheelName *wheel, Python python, Release *release) {
+static void note_glibc(Arena *arena, const WheelName *wheel, Python python,
+                       ProjectRelease *release) {
     python.glibc = wheel_glibc(arena, wheel);
     if (python.glibc && wheel_rank(wheel, &python) != WHEEL_UNFIT &&
         (!release->needs_glibc || dotted_compare(python.glibc, release->needs_glibc) < 0))
         release->needs_glibc = python.glibc;
 }
 
-static void note_python(Arena *arena, const WheelName *wheel, Python python, Release *release) {
+static void note_python(Arena *arena, const WheelName *wheel, Python python,
+                        ProjectRelease *release) {
     Str minor = wheel->python;
     if (!str_eat(&minor, "cp3") || !str_all(minor, is_digit))
         return;
@@ -69,13 +71,13 @@ static void note_python(Arena *arena, const WheelName *wheel, Python python, Rel
 typedef enum { HASH_LISTED, HASH_UNLISTED, HASH_UNKNOWN } HashState;
 
 /* A local file that could be used is hashed now; one on a server is checked once it is fetched. */
-static HashState hash_state(const Judge *judge, Listed listed, bool usable) {
+static HashState hash_state(const FileFilter *filter, ReleaseFile listed, bool usable) {
     AUTO(arena_free) Arena scratch = {0};
     Digest hash = listed.file->sha256;
     UrlParts parts;
     Source content;
     Err unreadable;
-    if (judge->rules->hashes.len == 0)
+    if (filter->rules->hashes.len == 0)
         return HASH_UNKNOWN;
     if (!listed.file->has_sha256) {
         const char *url =
@@ -85,26 +87,27 @@ static HashState hash_state(const Judge *judge, Listed listed, bool usable) {
             !sha256_of_source(content, &hash, &unreadable))
             return HASH_UNKNOWN;
     }
-    return list_has(&judge->rules->hashes, digest_hex(hash).text) ? HASH_LISTED : HASH_UNLISTED;
+    return list_has(&filter->rules->hashes, digest_hex(hash).text) ? HASH_LISTED : HASH_UNLISTED;
 }
 
-static bool is_admitted(Judge *judge, const char *requires_python) {
-    if (requires_python && !text_equal(requires_python, judge->last_requires)) {
-        judge->last_requires = requires_python;
-        judge->last_admitted = python_is_admitted(judge->python, requires_python);
+static bool is_admitted(FileFilter *filter, const char *requires_python) {
+    if (requires_python && !text_equal(requires_python, filter->last_requires)) {
+        filter->last_requires = requires_python;
+        filter->last_admitted = python_is_admitted(filter->python, requires_python);
     }
-    return !requires_python || judge->last_admitted;
+    return !requires_python || filter->last_admitted;
 }
 
-static void add_offer(Judge *judge, const Offer *offer, Release *release, Listed *stand_in) {
+static void add_offer(FileFilter *filter, const Offer *offer, ProjectRelease *release,
+                      ReleaseFile *stand_in) {
     const PageFile *file = offer->listed.file;
     bool is_wheel = offer->name.is_wheel, fits = offer->rank != WHEEL_UNFIT;
-    HashState hash = hash_state(judge, offer->listed, fits || !is_wheel);
+    HashState hash = hash_state(filter, offer->listed, fits || !is_wheel);
     if (hash == HASH_LISTED)
         release->listed = file->name;
-    if (judge->rules->exclude_newer && file->upload_time > judge->rules->exclude_newer) {
+    if (filter->rules->exclude_newer && file->upload_time > filter->rules->exclude_newer) {
         release->too_new = true;
-    } else if (!is_admitted(judge, file->requires_python)) {
+    } else if (!is_admitted(filter, file->requires_python)) {
         release->needs_python =
             release->needs_python ? release->needs_python : file->requires_python;
     } else if (hash == HASH_UNLISTED) {
@@ -118,31 +121,32 @@ static void add_offer(Judge *judge, const Offer *offer, Release *release, Listed
         release->has_any_wheel = true;
         release->has_compiled_wheel =
             release->has_compiled_wheel || !str_is(offer->name.wheel.platform, "any");
-        note_glibc(judge->arena, &offer->name.wheel, *judge->python, release);
-        note_python(judge->arena, &offer->name.wheel, *judge->python, release);
+        note_glibc(filter->arena, &offer->name.wheel, *filter->python, release);
+        note_python(filter->arena, &offer->name.wheel, *filter->python, release);
     } else if (!release->source.file) {
         release->source = offer->listed;
     }
 }
 
 /* Takes the offers of one version, and returns how many those were. */
-static size_t add_release(Judge *judge, Offer *const *offers, size_t count, Project *project) {
-    Release release = {.text = str_copy(judge->arena, offers[0]->name.version.text)};
-    Listed stand_in = {0};
+static size_t add_release(FileFilter *filter, Offer *const *offers, size_t count,
+                          Project *project) {
+    ProjectRelease release = {.text = str_copy(filter->arena, offers[0]->name.version.text)};
+    ReleaseFile stand_in = {0};
     size_t taken = 0;
     version_parse(str_from(release.text), &release.version);
     for (; taken < count && (str_is(offers[taken]->name.version.text, release.text) ||
                              version_compare(&offers[taken]->name.version, &release.version) == 0);
          taken++)
         if (!release.wheel.file)
-            add_offer(judge, offers[taken], &release, &stand_in);
-    release.replaces_source = !release.wheel.file && stand_in.file && judge->rules->from_lock;
+            add_offer(filter, offers[taken], &release, &stand_in);
+    release.replaces_source = !release.wheel.file && stand_in.file && filter->rules->from_lock;
     release.wheel = release.replaces_source ? stand_in : release.wheel;
-    VEC_PUSH(judge->arena, &project->releases, release);
+    VEC_PUSH(filter->arena, &project->releases, release);
     return taken;
 }
 
-static void collect_releases(Judge *judge, const Listings *listings, Project *project) {
+static void collect_releases(FileFilter *filter, const Listings *listings, Project *project) {
     AUTO(arena_free) Arena scratch = {0};
     VEC(Offer *) offers = {0};
     for (size_t place = 0; place < listings->len; place++) {
@@ -152,14 +156,14 @@ static void collect_releases(Judge *judge, const Listings *listings, Project *pr
             if (!filename_parse(&scratch, offer.listed.file->name, project->name, &offer.name))
                 continue;
             offer.rank =
-                offer.name.is_wheel ? wheel_rank(&offer.name.wheel, judge->python) : WHEEL_UNFIT;
+                offer.name.is_wheel ? wheel_rank(&offer.name.wheel, filter->python) : WHEEL_UNFIT;
             VEC_PUSH(&scratch, &offers, ARENA_NEW(&scratch, Offer, 1));
             *offers.items[offers.len - 1] = offer;
         }
     }
     VEC_SORT(&offers, newest_and_best_first);
     for (size_t i = 0; i < offers.len;)
-        i += add_release(judge, offers.items + i, offers.len - i, project);
+        i += add_release(filter, offers.items + i, offers.len - i, project);
 }
 
 static const Listing *listing_of_links(Arena *arena, const TextList *links, bool local) {
@@ -192,11 +196,11 @@ bool project_load(Arena *arena, Finder *finder, const Python *python, const char
         VEC_PUSH(arena, &listings, index);
     VEC_PUSH(arena, &listings, listing_of_links(arena, &rules->links, false));
     *out = (Project){.name = name};
-    collect_releases(&(Judge){arena, python, rules}, &listings, out);
+    collect_releases(&(FileFilter){arena, python, rules}, &listings, out);
     return true;
 }
 
-const char *release_obstacle(Arena *arena, const Release *release, const Python *python) {
+const char *release_obstacle(Arena *arena, const ProjectRelease *release, const Python *python) {
     bool has_files = release->source.file || release->has_any_wheel;
     if (release->unlisted && !release->source.file)
         return release->listed
@@ -220,9 +224,9 @@ const char *release_obstacle(Arena *arena, const Release *release, const Python 
 }
 
 const char *project_nearest(Arena *arena, const Project *project, const Version *version) {
-    const Release *older = NULL, *newer = NULL;
+    const ProjectRelease *older = NULL, *newer = NULL;
     for (size_t i = 0; i < project->releases.len && !older; i++) {
-        const Release *release = &project->releases.items[i];
+        const ProjectRelease *release = &project->releases.items[i];
         if (release->wheel.file && !release->wheel.file->yanked &&
             !version_is_prerelease(&release->version))
             *(version_compare(&release->version, version) > 0 ? &newer : &older) = release;
@@ -236,7 +240,7 @@ const char *project_nearest(Arena *arena, const Project *project, const Version 
     return "";
 }
 
-Artifact *listed_artifact(Finder *finder, Listed listed, const Python *python) {
+Artifact *listed_artifact(Finder *finder, ReleaseFile listed, const Python *python) {
     AUTO(arena_free) Arena scratch = {0};
     const char *url = page_file_url(&scratch, &listed.listing->page, listed.file);
     Artifact *artifact = finder_artifact(

@@ -7,19 +7,19 @@
 /* Which of a project's files may be taken. */
 typedef struct {
     uint64_t exclude_newer;
-    TextList hashes, links; /* as in a Want */
+    TextList hashes, links; /* as in a RequestedPackage */
     bool from_lock;
 } FileRules;
 
 typedef struct {
     const Listing *listing;
     const PageFile *file; /* NULL if there is none */
-} Listed;
+} ReleaseFile;
 
 typedef struct {
     Version version;
     const char *text;
-    Listed wheel, source;
+    ReleaseFile wheel, source;
     bool replaces_source; /* `wheel` is from the find-links, where a lock has only the source */
 
     /* Why there may be no `wheel`. */
@@ -31,11 +31,11 @@ typedef struct {
     const char *needs_glibc;  /* set if a wheel would fit but for glibc */
     const char *unlisted;     /* a file that would do but for its hash */
     const char *listed;       /* a file that has one of the hashes */
-} Release;
+} ProjectRelease;
 
 typedef struct {
     const char *name;
-    VEC(Release) releases; /* newest first */
+    VEC(ProjectRelease) releases; /* newest first */
 } Project;
 
 /* Joins the find-links with the first index that has the project. `*out` lives in `arena`. */
@@ -44,8 +44,8 @@ MUST_USE bool project_load(Arena *arena, Finder *finder, const Python *python, c
 /* Whether the text of a Requires-Python admits `python`. A malformed one does, as in pip. */
 bool python_is_admitted(const Python *python, const char *requires_python);
 /* Why no wheel fits, to follow a name and version: "needs Python >=3.8". */
-const char *release_obstacle(Arena *arena, const Release *release, const Python *python);
+const char *release_obstacle(Arena *arena, const ProjectRelease *release, const Python *python);
 /* A clause that names the releases on either side of `version` that have a wheel; may be empty. */
 const char *project_nearest(Arena *arena, const Project *project, const Version *version);
 /* What is known of the file. A source archive has an artifact for each Python. */
-Artifact *listed_artifact(Finder *finder, Listed listed, const Python *python);
+Artifact *listed_artifact(Finder *finder, ReleaseFile listed, const Python *python);

@@ -3,58 +3,60 @@
 #include "builder/sources/pypi/artifact.h"
 #include "builder/sources/pypi/direct.h"
 
-static bool fail_lost(const Pin *pin, const char *why, Err *err) {
-    err_set(err, ERR_UNFIT, "%s is not in the cache, and %s", pin->file, why);
+static bool fail_lost(const LockedPackage *package, const char *why, Err *err) {
+    err_set(err, ERR_UNFIT, "%s is not in the cache, and %s", package->file, why);
     return err_hint(err, "name a folder that has it with --find-links, such as wheels/ of an "
                          "extracted bundle, or make the lock again");
 }
 
-static bool rebuild(Arena *arena, const Finder *finder, const Builder *builder, const Lock *lock,
-                    const Pin *pin, Err *err) {
+static bool rebuild(Arena *arena, const Finder *finder, const WheelBuilder *builder,
+                    const Lock *lock, const LockedPackage *package, Err *err) {
     Python python = {lock->stack.python, target_is_windows(&lock->target), lock->target.glibc};
-    SourceTree tree =
-        pin->address ? direct_tree(arena, pin->address, &python) : (SourceTree){.python = python};
-    Artifact source = {
-        .arena = arena,
-        .file = {.name = pin->built->file, .has_sha256 = true, .sha256 = pin->built->sha256},
-        .url = pin->address};
-    Download cached = {.name = pin->file, .has_sha256 = true, .sha256 = pin->built->sha256};
-    tree.label = str_format(arena, "%s %s", pin->name, pin->version);
-    tree.tools = pin->built->tools;
-    tree.is_private = pin->built->is_private;
+    SourceTree tree = package->address ? direct_tree(arena, package->address, &python)
+                                       : (SourceTree){.python = python};
+    Artifact source = {.arena = arena,
+                       .file = {.name = package->built->file,
+                                .has_sha256 = true,
+                                .sha256 = package->built->sha256},
+                       .url = package->address};
+    Download cached = {.name = package->file, .has_sha256 = true, .sha256 = package->built->sha256};
+    tree.label = str_format(arena, "%s %s", package->name, package->version);
+    tree.tools = package->built->tools;
+    tree.is_private = package->built->is_private;
     if (!builder)
-        return fail_lost(pin, "building is turned off", err);
-    if (!pin->built->file && !tree.repository)
-        return fail_lost(pin, "it was built from a folder, which a lock does not name", err);
+        return fail_lost(package, "building is turned off", err);
+    if (!package->built->file && !tree.repository)
+        return fail_lost(package, "it was built from a folder, which a lock does not name", err);
     if (!cache_look_up(&finder->network->cache, arena, &(Downloads){&cached, 1, 1}, err))
         return false;
     source.url = source.url ? source.url : cached.path;
     if ((!source.url &&
-         !finder_locate(arena, finder, pin->name, pin->built->file, &source.url, err)) ||
+         !finder_locate(arena, finder, package->name, package->built->file, &source.url, err)) ||
         !artifact_build(finder->network, builder, tree, &(TextList){0}, &source, err))
         return err_wrap(err, "building %s", tree.label);
-    if (digest_equal(source.wheel->file.sha256, pin->sha256))
+    if (digest_equal(source.wheel->file.sha256, package->sha256))
         return true;
     err_set(err, ERR_INTEGRITY, "building %s again gave other bytes than the lock has", tree.label);
     return err_hint(err, "compiled code differs between compilers: name a folder that has the "
                          "first wheel with --find-links, or make the lock again");
 }
 
-bool rebuild_missing(const Network *network, const Builder *builder, const Lock *lock, Err *err) {
+bool rebuild_missing(const Network *network, const WheelBuilder *builder, const Lock *lock,
+                     Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Finder *finder = NULL;
-    for (size_t i = 0; i < lock->pins.len; i++) {
-        const Pin *pin = &lock->pins.items[i];
-        Download wheel = {.name = pin->file, .has_sha256 = true, .sha256 = pin->sha256};
-        if (!pin->built)
+    for (size_t i = 0; i < lock->packages.len; i++) {
+        const LockedPackage *package = &lock->packages.items[i];
+        Download wheel = {.name = package->file, .has_sha256 = true, .sha256 = package->sha256};
+        if (!package->built)
             continue;
         if (!cache_look_up(&network->cache, &scratch, &(Downloads){&wheel, 1, 1}, err))
             return false;
         if (wheel.path)
             continue;
         if ((!finder && !finder_open(&scratch, network, &finder, err)) ||
-            (!finder_locate_linked(&scratch, finder, pin->file) &&
-             !rebuild(&scratch, finder, builder, lock, pin, err)))
+            (!finder_locate_linked(&scratch, finder, package->file) &&
+             !rebuild(&scratch, finder, builder, lock, package, err)))
             return false;
     }
     return true;

@@ -6,5 +6,5 @@
 #include "core/model/lock.h"
 
 /* `builder` may be NULL. Fails with ERR_INTEGRITY if a wheel comes out differently. */
-MUST_USE bool rebuild_missing(const Network *network, const Builder *builder, const Lock *lock,
+MUST_USE bool rebuild_missing(const Network *network, const WheelBuilder *builder, const Lock *lock,
                               Err *err);

@@ -6,7 +6,7 @@
 
 static Entry *entry_of(const SolvePackage *package) { return ((const Node *)package->data)->entry; }
 
-static Set admitted_by(Resolver *resolver, const SolvePackage *package,
+static Set admitted_by(WheelResolver *resolver, const SolvePackage *package,
                        const Specifier *specifier) {
     const Entry *entry = entry_of(package);
     Set admitted = solver_set(resolver->solver, package);
@@ -19,7 +19,7 @@ static Set admitted_by(Resolver *resolver, const SolvePackage *package,
 }
 
 /* What the user's own requirements leave of a project. */
-static Set left_by_user(Resolver *resolver, const Entry *entry) {
+static Set left_by_user(WheelResolver *resolver, const Entry *entry) {
     Set left = admitted_by(resolver, entry->package, &(Specifier){0});
     for (size_t i = 0; i < entry->demands.len + entry->overrides.len; i++) {
         const Demand *demand = i < entry->demands.len
@@ -33,7 +33,7 @@ static Set left_by_user(Resolver *resolver, const Entry *entry) {
     return left;
 }
 
-static void add_limit(Resolver *resolver, Entry *entry, Demand demand, const char *text) {
+static void add_limit(WheelResolver *resolver, Entry *entry, Demand demand, const char *text) {
     Set allowed = admitted_by(resolver, entry->package, &demand.requirement->specifier);
     if (set_count(allowed) == 0)
         text = str_format(resolver->arena, "%s, %s", text,
@@ -45,7 +45,7 @@ static void add_limit(Resolver *resolver, Entry *entry, Demand demand, const cha
 }
 
 /* A cap gives way to a user who asks for a version beyond it. */
-static void apply_limits(Resolver *resolver, Entry *entry) {
+static void apply_limits(WheelResolver *resolver, Entry *entry) {
     Arena *arena = resolver->arena;
     for (size_t i = 0; i < entry->constraints.len; i++) {
         Demand limit = entry->constraints.items[i];
@@ -54,7 +54,7 @@ static void apply_limits(Resolver *resolver, Entry *entry) {
     }
     for (size_t i = 0; i < resolver->caps.len; i++) {
         const Requirement *cap = &resolver->caps.items[i];
-        const Cap *listed = &resolver->problem->caps.items[i];
+        const VersionCap *listed = &resolver->problem->caps.items[i];
         if (!text_equal(cap->name, entry->name))
             continue;
         if (set_is_disjoint(admitted_by(resolver, entry->package, &cap->specifier),
@@ -66,7 +66,7 @@ static void apply_limits(Resolver *resolver, Entry *entry) {
     }
 }
 
-static SolvePackage *package_for(Resolver *resolver, Entry *entry, const char *extra) {
+static SolvePackage *package_for(WheelResolver *resolver, Entry *entry, const char *extra) {
     const char *label =
         extra[0] ? str_format(resolver->arena, "%s[%s]", entry->name, extra) : entry->name;
     SolvePackage *package = map_get(&resolver->package_by_label, str_from(label));
@@ -84,7 +84,7 @@ static SolvePackage *package_for(Resolver *resolver, Entry *entry, const char *e
 }
 
 /* `rule` has its owner and the start of its text. Returns the whole text if nothing can meet it. */
-static const char *add_requirement(Resolver *resolver, const Requirement *requirement,
+static const char *add_requirement(WheelResolver *resolver, const Requirement *requirement,
                                    SolveRule rule) {
     Entry *entry = entry_for(resolver, requirement->name);
     rule.target = package_for(resolver, entry, "");
@@ -107,15 +107,16 @@ static bool choose(void *context, const SolvePackage *package, Set allowed, size
     return choose_candidate(context, entry_of(package), allowed, out, err);
 }
 
-static bool rule_out(Resolver *resolver, SolvePackage *package, Set candidates, const char *why) {
+static bool rule_out(WheelResolver *resolver, SolvePackage *package, Set candidates,
+                     const char *why) {
     solver_add_rule(resolver->solver,
                     (SolveRule){.owner = package, .owners = candidates, .text = why});
     return true;
 }
 
 /* Returns why the package cannot be used, or NULL. */
-static const char *read_needs(Resolver *resolver, const Node *node, Str metadata,
-                              Requirements *out) {
+static const char *read_needs(WheelResolver *resolver, const Node *node, Str metadata,
+                              PackageRequirements *out) {
     const char *python = metadata_value(resolver->arena, metadata, "Requires-Python");
     if (!node->entry->provided && !python_is_admitted(&resolver->problem->python, python))
         return str_format(resolver->arena, "needs Python %s", python);
@@ -132,12 +133,12 @@ static const char *read_needs(Resolver *resolver, const Node *node, Str metadata
 }
 
 static bool expand(void *context, SolvePackage *package, size_t index, Err *err) {
-    Resolver *resolver = context;
+    WheelResolver *resolver = context;
     const Node *node = package->data;
     Entry *entry = node->entry;
-    Candidate *candidate = &entry->candidates.items[index];
+    WheelCandidate *candidate = &entry->candidates.items[index];
     Set only = set_of_one(resolver->arena, package->count + 1, index);
-    Requirements needs = {0};
+    PackageRequirements needs = {0};
     if (node->extra[0])
         solver_add_rule(resolver->solver, (SolveRule){package, only, entry->package, only, false,
                                                       "is that version with an extra"});
@@ -175,7 +176,7 @@ static const char *version_of(const SolvePackage *package, size_t candidate) {
 
 static bool has_altered_file(const Entry *entry, const Requirement *requirement) {
     for (size_t i = 0; i < entry->project.releases.len; i++) {
-        const Release *release = &entry->project.releases.items[i];
+        const ProjectRelease *release = &entry->project.releases.items[i];
         if (release->unlisted && !release->listed &&
             specifier_admits(&requirement->specifier, &release->version))
             return true;
@@ -184,10 +185,10 @@ static bool has_altered_file(const Entry *entry, const Requirement *requirement)
 }
 
 /* The solver would stop at the first that nothing meets, and a long file may have several. */
-static bool add_wants(Resolver *resolver, Err *err) {
+static bool add_requirements(WheelResolver *resolver, Err *err) {
     Arena *arena = resolver->arena;
     const Demands *wanted = &resolver->wanted;
-    Requirements requirements = {0};
+    PackageRequirements requirements = {0};
     TextList unmet = {0};
     bool altered = false;
     /* All demands are noted first, so that each cap sees everything that the user asked for. */
@@ -219,7 +220,7 @@ static bool add_wants(Resolver *resolver, Err *err) {
 }
 
 /* Pages and metadata are kept from one attempt to the next. */
-static bool solve_afresh(Resolver *resolver, Err *err) {
+static bool solve_afresh(WheelResolver *resolver, Err *err) {
     resolver->solver = solver_new(
         resolver->arena, (SolveProvider){resolver, expand, choose, version_of, os_keep_going});
     resolver->package_by_label = (Map){0};
@@ -229,10 +230,10 @@ static bool solve_afresh(Resolver *resolver, Err *err) {
         entry->broke_cap = NULL;
         entry->package = NULL;
     }
-    return add_wants(resolver, err) && solver_run(resolver->solver, err);
+    return add_requirements(resolver, err) && solver_run(resolver->solver, err);
 }
 
-static bool solve_until_no_veto(Resolver *resolver, Err *err) {
+static bool solve_until_no_veto(WheelResolver *resolver, Err *err) {
     do {
         if (!solve_afresh(resolver, err))
             return false;
@@ -240,7 +241,7 @@ static bool solve_until_no_veto(Resolver *resolver, Err *err) {
     return true;
 }
 
-static bool solve_building_anything(Resolver *resolver, Err *err) {
+static bool solve_building_anything(WheelResolver *resolver, Err *err) {
     resolver->builds_anything = true;
     resolver->notes.len = 0;
     for (size_t i = 0; i < resolver->entries.len; i++)
@@ -250,7 +251,8 @@ static bool solve_building_anything(Resolver *resolver, Err *err) {
 }
 
 bool wheels_resolve(Arena *arena, const WheelProblem *problem, WheelSolution *out, Err *err) {
-    Resolver resolver = {.arena = arena, .problem = problem, .network = problem->finder->network};
+    WheelResolver resolver = {
+        .arena = arena, .problem = problem, .network = problem->finder->network};
     bool solved = terms_read(&resolver, err) && solve_until_no_veto(&resolver, err);
     if (!solved && err->kind == ERR_UNFIT && resolver.went_back)
         solved = solve_building_anything(&resolver, err);

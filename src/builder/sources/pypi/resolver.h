@@ -16,12 +16,12 @@ typedef struct {
     Origin origin;
     Version version;
     const char *text;
-    const Release *release; /* NULL if the project is provided, or named by its address */
-    Artifact *wheel;        /* once it has been looked at */
+    const ProjectRelease *release; /* NULL if the project is provided, or named by its address */
+    Artifact *wheel;               /* once it has been looked at */
     const char *conda_name;
     const char *veto;    /* why an earlier solution with it was turned down, or NULL */
     const char *failure; /* why building it failed, or NULL */
-} Candidate;
+} WheelCandidate;
 
 /* One requirement on a project, and whose it is. */
 typedef struct {
@@ -36,23 +36,23 @@ typedef VEC(Demand) Demands;
 
 typedef struct {
     const char *name;
-    const Provided *provided;
+    const CondaProject *provided;
 
     /* What the user says about it. */
     FileRules rules;
     Artifact *direct;
     Demands constraints, overrides;
     bool alone;
-    const Pin *kept;
+    const LockedPackage *kept;
 
     bool fetched, listed; /* `project` and `candidates` are filled in */
     Project project;
-    VEC(Candidate) candidates; /* newest first, after a provided one */
+    VEC(WheelCandidate) candidates; /* newest first, after a provided one */
     bool build_failed;
 
     /* These start afresh with each attempt. */
     Demands demands;
-    const Cap *broke_cap; /* one that gave way to the user, or NULL */
+    const VersionCap *broke_cap; /* one that gave way to the user, or NULL */
     SolvePackage *package;
 } Entry;
 
@@ -62,7 +62,7 @@ typedef struct {
     const char *extra; /* "" for the project itself */
 } Node;
 
-typedef VEC(Requirement) Requirements;
+typedef VEC(Requirement) PackageRequirements;
 
 typedef struct {
     Arena *arena;
@@ -71,49 +71,50 @@ typedef struct {
     Solver *solver;
     Map entry_by_name, package_by_label;
     VEC(Entry *) entries;
-    Demands wanted;    /* the user's that apply to the target */
-    Requirements caps; /* in the order of the problem's */
+    Demands wanted;           /* the user's that apply to the target */
+    PackageRequirements caps; /* in the order of the problem's */
     TextList notes;
     bool has_hashes, limits_provided;
     bool went_back;       /* from releases that have wheels only for other targets */
     bool builds_anything; /* going back did not help */
     bool guessing_failed; /* so nothing more is fetched before it is needed */
-} Resolver;
+} WheelResolver;
 
 /* terms.c: what the user and the metadata ask for. */
 
-Entry *entry_for(Resolver *resolver, const char *name);
+Entry *entry_for(WheelResolver *resolver, const char *name);
 /* Reads the problem's requirements, and fetches those that have an address. */
-MUST_USE bool terms_read(Resolver *resolver, Err *err);
+MUST_USE bool terms_read(WheelResolver *resolver, Err *err);
 /* Adds what `metadata` needs with `extra` alone, overridden as the user says. Returns why it cannot
  * be used, or NULL. */
-const char *terms_of_metadata(Resolver *resolver, Str metadata, const char *extra,
-                              Requirements *out);
+const char *terms_of_metadata(WheelResolver *resolver, Str metadata, const char *extra,
+                              PackageRequirements *out);
 
 /* prefetch.c */
 
 /* Fetches the pages of these projects side by side, and then of those that they probably need. */
-MUST_USE bool prefetch(Resolver *resolver, const Requirements *requirements, Err *err);
+MUST_USE bool prefetch(WheelResolver *resolver, const PackageRequirements *requirements, Err *err);
 
 /* candidates.c: the ways to get each project. */
 
-MUST_USE bool candidates_load(Resolver *resolver, const Requirements *requirements, Err *err);
+MUST_USE bool candidates_load(WheelResolver *resolver, const PackageRequirements *requirements,
+                              Err *err);
 /* Why no candidate meets `requirement`, as a clause that starts with "but". */
-const char *candidates_explain_none(Resolver *resolver, const Entry *entry,
+const char *candidates_explain_none(WheelResolver *resolver, const Entry *entry,
                                     const Requirement *requirement);
 
 /* choose.c */
 
 /* The best of `allowed`, which is built from source if need be. */
-MUST_USE bool choose_candidate(Resolver *resolver, Entry *entry, Set allowed, size_t *out,
+MUST_USE bool choose_candidate(WheelResolver *resolver, Entry *entry, Set allowed, size_t *out,
                                Err *err);
 bool candidate_is_kept(const Entry *entry, const Version *version);
-bool candidate_is_yanked(const Candidate *candidate);
+bool candidate_is_yanked(const WheelCandidate *candidate);
 
 /* solution.c */
 
 /* Vetoes the choices that only a whole solution shows to be wrong, and says whether there were any.
  */
-bool solution_veto(Resolver *resolver);
+bool solution_veto(WheelResolver *resolver);
 /* Turns the solver's choices into pins, handovers and notes. */
-MUST_USE bool solution_collect(Resolver *resolver, WheelSolution *out, Err *err);
+MUST_USE bool solution_collect(WheelResolver *resolver, WheelSolution *out, Err *err);

@@ -6,11 +6,11 @@
 
 typedef struct {
     const Entry *entry;
-    Candidate *candidate;
+    WheelCandidate *candidate;
 } Choice;
 
 typedef struct {
-    Resolver *resolver;
+    WheelResolver *resolver;
     VEC(Choice) choices;
 } Choices;
 
@@ -33,12 +33,12 @@ static const char *needed_by(Arena *arena, const Entry *entry) {
     return list_join(arena, &names, " and ");
 }
 
-static const char *obstacle_of(const Resolver *resolver, const Release *release) {
+static const char *obstacle_of(const WheelResolver *resolver, const ProjectRelease *release) {
     return release ? release_obstacle(resolver->arena, release, &resolver->problem->python) : NULL;
 }
 
 /* What follows the obstacle of a source release. */
-static const char *ways_tried(Arena *arena, const Entry *entry, const Candidate *candidate) {
+static const char *ways_tried(Arena *arena, const Entry *entry, const WheelCandidate *candidate) {
     return str_format(arena, "%s%s%s", project_nearest(arena, &entry->project, &candidate->version),
                       candidate->failure ? "; building it failed: " : "",
                       candidate->failure ? candidate->failure : "");
@@ -74,10 +74,10 @@ static bool meets_active_demands(const Entry *entry, const Version *version) {
 }
 
 /* A release that pip would have taken, but that cannot be bundled for this target. */
-static const Release *find_passed_over(Choice choice) {
+static const ProjectRelease *find_passed_over(Choice choice) {
     const Entry *entry = choice.entry;
-    const Release *chosen = choice.candidate->release;
-    for (const Release *release = entry->project.releases.items; chosen && release < chosen;
+    const ProjectRelease *chosen = choice.candidate->release;
+    for (const ProjectRelease *release = entry->project.releases.items; chosen && release < chosen;
          release++)
         if (!release->wheel.file &&
             (release->needs_glibc || (release->source.file && !release->source.file->yanked)) &&
@@ -104,12 +104,12 @@ static void note_unknown_extras(Arena *arena, Choice choice, TextList *notes) {
     }
 }
 
-static void add_notes(Resolver *resolver, Choice choice, TextList *notes) {
+static void add_notes(WheelResolver *resolver, Choice choice, TextList *notes) {
     Arena *arena = resolver->arena;
     const char *label = str_format(arena, "%s %s", choice.entry->name, choice.candidate->text);
-    const Cap *cap = choice.entry->broke_cap;
+    const VersionCap *cap = choice.entry->broke_cap;
     const Artifact *wheel = choice.candidate->wheel;
-    const Release *release = choice.candidate->release;
+    const ProjectRelease *release = choice.candidate->release;
     if (cap)
         list_add(arena, notes,
                  str_format(arena, "%s is outside the catalog's %s, so expect trouble: %s", label,
@@ -134,7 +134,7 @@ static void add_notes(Resolver *resolver, Choice choice, TextList *notes) {
                  str_format(arena, "%s replaces the locked source of %s", wheel->file.name, label));
     if (candidate_is_yanked(choice.candidate))
         list_add(arena, notes, str_format(arena, "%s was yanked by its authors", label));
-    const Release *newer = find_passed_over(choice);
+    const ProjectRelease *newer = find_passed_over(choice);
     if (newer)
         list_add(arena, notes,
                  str_format(arena, "took %s, because %s %s%s", label, newer->text,
@@ -144,14 +144,16 @@ static void add_notes(Resolver *resolver, Choice choice, TextList *notes) {
 }
 
 static bool is_undated(Choice choice) {
-    const Release *release = choice.candidate->release;
-    Listed taken = !release ? (Listed){0} : release->wheel.file ? release->wheel : release->source;
+    const ProjectRelease *release = choice.candidate->release;
+    ReleaseFile taken = !release              ? (ReleaseFile){0}
+                        : release->wheel.file ? release->wheel
+                                              : release->source;
     return taken.file && !taken.file->upload_time &&
            !text_equal(taken.listing->source, SOURCE_FIND_LINKS);
 }
 
 static bool add_summaries(const Choices *all, TextList *notes, Err *err) {
-    const Resolver *resolver = all->resolver;
+    const WheelResolver *resolver = all->resolver;
     const Policy *policy = &resolver->problem->policy;
     Arena *arena = resolver->arena;
     TextList capped = {0}, undated = {0}, unhashed = {0};
@@ -189,29 +191,29 @@ static bool measure(void *context, size_t index, Err *err) {
             artifact_check_hash(wheel, &choice.entry->rules.hashes, err));
 }
 
-static Pin pin_for(Arena *arena, Choice choice) {
+static LockedPackage lock_entry_for(Arena *arena, Choice choice) {
     const Artifact *wheel = choice.candidate->wheel;
     WheelName name;
     wheel_name_parse(str_from(wheel->file.name), &name);
-    return (Pin){.kind = PIN_WHEEL,
-                 .name = choice.entry->name,
-                 .version = choice.candidate->text,
-                 .file = wheel->file.name,
-                 .size = wheel->file.size,
-                 .sha256 = wheel->file.sha256,
-                 .source = wheel->source,
-                 .license = metadata_license(arena, wheel->metadata),
-                 .glibc = wheel->glibc ? wheel->glibc : wheel_glibc(arena, &name),
-                 .address = wheel->address,
-                 .built = wheel->built,
-                 .url = wheel->url};
+    return (LockedPackage){.kind = PACKAGE_WHEEL,
+                           .name = choice.entry->name,
+                           .version = choice.candidate->text,
+                           .file = wheel->file.name,
+                           .size = wheel->file.size,
+                           .sha256 = wheel->file.sha256,
+                           .source = wheel->source,
+                           .license = metadata_license(arena, wheel->metadata),
+                           .glibc = wheel->glibc ? wheel->glibc : wheel_glibc(arena, &name),
+                           .address = wheel->address,
+                           .built = wheel->built,
+                           .url = wheel->url};
 }
 
 static int by_name(const void *a, const void *b) {
     return strcmp(((const Choice *)a)->entry->name, ((const Choice *)b)->entry->name);
 }
 
-static Choices list_choices(Resolver *resolver) {
+static Choices list_choices(WheelResolver *resolver) {
     Arena *arena = resolver->arena;
     Choices all = {.resolver = resolver};
     for (size_t i = 0; i < resolver->entries.len; i++) {
@@ -234,16 +236,16 @@ static bool is_pinned(const Entry *entry, bool by_user) {
     return false;
 }
 
-static bool is_for_other_targets(const Candidate *candidate) {
+static bool is_for_other_targets(const WheelCandidate *candidate) {
     return candidate->origin == FROM_SOURCE && candidate->release->has_compiled_wheel;
 }
 
 /* Its project does publish wheels, so an earlier release of whatever needs it may do. */
-static void veto_other_targets(Resolver *resolver, Choice choice) {
+static void veto_other_targets(WheelResolver *resolver, Choice choice) {
     Arena *arena = resolver->arena;
     const Entry *entry = choice.entry;
     for (size_t i = 0; i < entry->candidates.len; i++) {
-        Candidate *other = &entry->candidates.items[i];
+        WheelCandidate *other = &entry->candidates.items[i];
         if (is_for_other_targets(other))
             other->veto = str_format(arena, "%s%s", obstacle_of(resolver, other->release),
                                      ways_tried(arena, entry, other));
@@ -255,12 +257,12 @@ static void veto_other_targets(Resolver *resolver, Choice choice) {
                         obstacle_of(resolver, choice.candidate->release)));
 }
 
-bool solution_veto(Resolver *resolver) {
+bool solution_veto(WheelResolver *resolver) {
     Choices all = list_choices(resolver);
     bool vetoed = false;
     for (size_t i = 0; i < all.choices.len; i++) {
         const Entry *entry = all.choices.items[i].entry;
-        Candidate *chosen = all.choices.items[i].candidate;
+        WheelCandidate *chosen = all.choices.items[i].candidate;
         if (candidate_is_yanked(chosen) && !is_pinned(entry, false) &&
             !candidate_is_kept(entry, &chosen->version))
             chosen->veto = "was yanked";
@@ -271,22 +273,22 @@ bool solution_veto(Resolver *resolver) {
     return vetoed;
 }
 
-bool solution_collect(Resolver *resolver, WheelSolution *out, Err *err) {
+bool solution_collect(WheelResolver *resolver, WheelSolution *out, Err *err) {
     Arena *arena = resolver->arena;
     Choices all = list_choices(resolver);
     out->notes = resolver->notes;
-    if (resolver->wanted.len == 0 && resolver->problem->wants.len > 0)
+    if (resolver->wanted.len == 0 && resolver->problem->requirements.len > 0)
         list_add(arena, &out->notes,
                  str_format(arena,
                             "no wheel is taken, because no requirement's marker holds for %s",
                             python_label(arena, &resolver->problem->python)));
     for (size_t i = 0; i < all.choices.len; i++) {
-        const Candidate *candidate = all.choices.items[i].candidate;
+        const WheelCandidate *candidate = all.choices.items[i].candidate;
         if (candidate->origin == FROM_CONDA)
             VEC_PUSH(arena, &out->handovers,
-                     (Handover){candidate->conda_name, candidate->text,
-                                needed_by(arena, all.choices.items[i].entry),
-                                obstacle_of(resolver, candidate->release)});
+                     (CondaHandover){candidate->conda_name, candidate->text,
+                                     needed_by(arena, all.choices.items[i].entry),
+                                     obstacle_of(resolver, candidate->release)});
     }
     if (out->handovers.len > 0)
         return true;
@@ -302,7 +304,7 @@ bool solution_collect(Resolver *resolver, WheelSolution *out, Err *err) {
             continue;
         TextList python = metadata_values(arena, wheel->metadata, "Requires-Python");
         list_add_all(arena, &out->requires_python, &python);
-        VEC_PUSH(arena, &out->pins, pin_for(arena, all.choices.items[i]));
+        VEC_PUSH(arena, &out->packages, lock_entry_for(arena, all.choices.items[i]));
     }
     return true;
 }

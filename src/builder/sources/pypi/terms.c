@@ -6,13 +6,15 @@
 
 #define NAMELESS "local"
 
-bool want_parse(Arena *arena, const Want *want, Requirement *out, Err *err) {
-    const char *text =
-        want_is_nameless(want) ? str_format(arena, NAMELESS "%s", want->text) : want->text;
-    return requirement_parse(arena, str_from(text), out, err) || err_wrap(err, "%s", want->origin);
+bool requested_parse(Arena *arena, const RequestedPackage *requested, Requirement *out, Err *err) {
+    const char *text = requested_is_nameless(requested)
+                           ? str_format(arena, NAMELESS "%s", requested->text)
+                           : requested->text;
+    return requirement_parse(arena, str_from(text), out, err) ||
+           err_wrap(err, "%s", requested->origin);
 }
 
-Entry *entry_for(Resolver *resolver, const char *name) {
+Entry *entry_for(WheelResolver *resolver, const char *name) {
     const WheelProblem *problem = resolver->problem;
     Entry *entry = map_get(&resolver->entry_by_name, str_from(name));
     if (entry)
@@ -22,16 +24,17 @@ Entry *entry_for(Resolver *resolver, const char *name) {
     for (size_t i = 0; i < problem->provided.len; i++)
         if (text_equal(problem->provided.items[i].name, name))
             entry->provided = &problem->provided.items[i];
-    entry->kept = pins_find(&problem->kept, name);
+    entry->kept = packages_find(&problem->kept, name);
     if (!entry->kept) /* as conda may spell it */
         entry->kept =
-            pins_find(&problem->kept, str_replace(resolver->arena, str_from(name), "-", "_"));
+            packages_find(&problem->kept, str_replace(resolver->arena, str_from(name), "-", "_"));
     map_put(resolver->arena, &resolver->entry_by_name, str_from(name), entry);
     VEC_PUSH(resolver->arena, &resolver->entries, entry);
     return entry;
 }
 
-static bool applies(const Resolver *resolver, const Requirement *requirement, const char *extra) {
+static bool applies(const WheelResolver *resolver, const Requirement *requirement,
+                    const char *extra) {
     Python first = resolver->problem->python;
     if (requirement_applies(requirement, &first, extra))
         return true;
@@ -43,7 +46,8 @@ static bool applies(const Resolver *resolver, const Requirement *requirement, co
 }
 
 /* An override changes the version asked for, and leaves the extras. */
-static void add_overridden(Resolver *resolver, Requirement requirement, Requirements *out) {
+static void add_overridden(WheelResolver *resolver, Requirement requirement,
+                           PackageRequirements *out) {
     const Demands *overrides = &entry_for(resolver, requirement.name)->overrides;
     if (overrides->len == 0)
         VEC_PUSH(resolver->arena, out, requirement);
@@ -59,8 +63,8 @@ static void add_overridden(Resolver *resolver, Requirement requirement, Requirem
     }
 }
 
-const char *terms_of_metadata(Resolver *resolver, Str metadata, const char *extra,
-                              Requirements *out) {
+const char *terms_of_metadata(WheelResolver *resolver, Str metadata, const char *extra,
+                              PackageRequirements *out) {
     Arena *arena = resolver->arena;
     TextList texts = metadata_values(arena, metadata, "Requires-Dist");
     const char *obstacle = NULL;
@@ -79,13 +83,14 @@ const char *terms_of_metadata(Resolver *resolver, Str metadata, const char *extr
     return obstacle;
 }
 
-static bool take_direct(Resolver *resolver, const Want *want, Requirement *requirement, Err *err);
+static bool take_direct(WheelResolver *resolver, const RequestedPackage *requested,
+                        Requirement *requirement, Err *err);
 
 /* A package that the user named by its address may name others that way; one from an index may not.
  */
-static bool take_its_directs(Resolver *resolver, const Entry *entry, const TextList *extras,
+static bool take_its_directs(WheelResolver *resolver, const Entry *entry, const TextList *extras,
                              Err *err) {
-    Requirements needs = {0};
+    PackageRequirements needs = {0};
     for (size_t i = 0; i <= extras->len; i++)
         terms_of_metadata(resolver, entry->direct->metadata,
                           i < extras->len ? extras->items[i] : "", &needs);
@@ -93,88 +98,93 @@ static bool take_its_directs(Resolver *resolver, const Entry *entry, const TextL
         Requirement *need = &needs.items[i];
         if (!need->url || entry_for(resolver, need->name)->direct)
             continue;
-        Want want = {need->name, entry->name, need->url};
+        RequestedPackage requested = {need->name, entry->name, need->url};
 
         bool is_local = need->url[0] == '/' || str_has(str_from(need->url), "file:");
-        if ((!is_local || !entry->direct->address) && !take_direct(resolver, &want, need, err))
+        if ((!is_local || !entry->direct->address) && !take_direct(resolver, &requested, need, err))
             return false;
     }
     return true;
 }
 
-static bool take_direct(Resolver *resolver, const Want *want, Requirement *requirement, Err *err) {
+static bool take_direct(WheelResolver *resolver, const RequestedPackage *requested,
+                        Requirement *requirement, Err *err) {
     Artifact *wheel = NULL;
     WheelName file;
-    if (!direct_fetch(resolver->problem, want, &wheel, err))
+    if (!direct_fetch(resolver->problem, requested, &wheel, err))
         return false;
     wheel_name_parse(str_from(wheel->file.name), &file);
     const char *name = project_name(resolver->arena, file.name);
     Entry *entry = entry_for(resolver, name);
-    if (want_is_nameless(want)) {
+    if (requested_is_nameless(requested)) {
         requirement->name = name;
         requirement->text =
             str_format(resolver->arena, "%s%s", name, requirement->text + strlen(NAMELESS));
     } else if (!text_equal(name, requirement->name)) {
-        err_set(err, ERR_INPUT, "%s: that is the project %s, not %s", want->origin, name,
+        err_set(err, ERR_INPUT, "%s: that is the project %s, not %s", requested->origin, name,
                 requirement->name);
         return err_hint(err, "correct the name");
     }
     if (entry->direct && !digest_equal(entry->direct->file.sha256, wheel->file.sha256)) {
-        err_set(err, ERR_UNFIT, "%s: %s is taken from another address already", want->origin, name);
+        err_set(err, ERR_UNFIT, "%s: %s is taken from another address already", requested->origin,
+                name);
         return err_hint(err, "keep one of them");
     }
     if (entry->provided) {
         resolver->limits_provided = true;
-        err_set(err, ERR_UNFIT, "%s: %s would overwrite conda's package '%s'", want->origin, name,
-                entry->provided->conda_name);
+        err_set(err, ERR_UNFIT, "%s: %s would overwrite conda's package '%s'", requested->origin,
+                name, entry->provided->conda_name);
         return err_hint(err,
                         "take it from one place, or move the conda packages that need it to pip");
     }
     entry->direct = wheel;
-    return want->alone || take_its_directs(resolver, entry, &requirement->extras, err);
+    return requested->alone || take_its_directs(resolver, entry, &requirement->extras, err);
 }
 
 /* As in pip, a file must satisfy every line that lists hashes for its project. */
-static bool narrow_hashes(Arena *arena, Entry *entry, const Want *want, Err *err) {
+static bool narrow_hashes(Arena *arena, Entry *entry, const RequestedPackage *requested, Err *err) {
     TextList common = {0};
-    for (size_t i = 0; i < want->hashes.len; i++)
-        if (entry->rules.hashes.len == 0 || list_has(&entry->rules.hashes, want->hashes.items[i]))
-            list_add(arena, &common, want->hashes.items[i]);
+    for (size_t i = 0; i < requested->hashes.len; i++)
+        if (entry->rules.hashes.len == 0 ||
+            list_has(&entry->rules.hashes, requested->hashes.items[i]))
+            list_add(arena, &common, requested->hashes.items[i]);
     if (common.len > 0)
         entry->rules.hashes = common;
-    if (common.len > 0 || want->hashes.len == 0)
+    if (common.len > 0 || requested->hashes.len == 0)
         return true;
-    err_set(err, ERR_INTEGRITY, "%s: another line lists only other hashes for %s", want->origin,
-            entry->name);
+    err_set(err, ERR_INTEGRITY, "%s: another line lists only other hashes for %s",
+            requested->origin, entry->name);
     return err_hint(err, "keep one of them");
 }
 
 /* Leaves `out->requirement` NULL if its marker does not hold. */
-static bool take_want(Resolver *resolver, const Want *want, bool keeps_marker, Demand *out,
-                      Err *err) {
+static bool take_requested(WheelResolver *resolver, const RequestedPackage *requested,
+                           bool keeps_marker, Demand *out, Err *err) {
     Requirement *requirement = ARENA_NEW(resolver->arena, Requirement, 1);
-    *out = (Demand){.origin = want->origin};
-    if (!want_parse(resolver->arena, want, requirement, err))
+    *out = (Demand){.origin = requested->origin};
+    if (!requested_parse(resolver->arena, requested, requirement, err))
         return false;
     bool holds = applies(resolver, requirement, "");
     if (holds || keeps_marker)
         out->requirement = requirement;
     if (!holds)
         return true;
-    if (want->address && !take_direct(resolver, want, requirement, err))
+    if (requested->address && !take_direct(resolver, requested, requirement, err))
         return false;
     Entry *entry = entry_for(resolver, requirement->name);
-    entry->alone = entry->alone || want->alone;
-    entry->rules.from_lock = entry->rules.from_lock || want->from_lock;
-    list_add_all(resolver->arena, &entry->rules.links, &want->links);
-    resolver->has_hashes = resolver->has_hashes || (want->hashes.len > 0 && !want->address);
-    return narrow_hashes(resolver->arena, entry, want, err);
+    entry->alone = entry->alone || requested->alone;
+    entry->rules.from_lock = entry->rules.from_lock || requested->from_lock;
+    list_add_all(resolver->arena, &entry->rules.links, &requested->links);
+    resolver->has_hashes =
+        resolver->has_hashes || (requested->hashes.len > 0 && !requested->address);
+    return narrow_hashes(resolver->arena, entry, requested, err);
 }
 
-static bool read_limits(Resolver *resolver, const Wants *wants, bool are_overrides, Err *err) {
-    for (size_t i = 0; i < wants->len; i++) {
+static bool read_limits(WheelResolver *resolver, const RequestedPackages *requirements,
+                        bool are_overrides, Err *err) {
+    for (size_t i = 0; i < requirements->len; i++) {
         Demand demand;
-        if (!take_want(resolver, &wants->items[i], are_overrides, &demand, err))
+        if (!take_requested(resolver, &requirements->items[i], are_overrides, &demand, err))
             return false;
         if (!demand.requirement)
             continue;
@@ -185,7 +195,7 @@ static bool read_limits(Resolver *resolver, const Wants *wants, bool are_overrid
     return true;
 }
 
-bool terms_read(Resolver *resolver, Err *err) {
+bool terms_read(WheelResolver *resolver, Err *err) {
     Arena *arena = resolver->arena;
     const WheelProblem *problem = resolver->problem;
     for (size_t i = 0; i < problem->caps.len; i++) {
@@ -197,10 +207,10 @@ bool terms_read(Resolver *resolver, Err *err) {
     if (!read_limits(resolver, &problem->overrides, true, err) ||
         !read_limits(resolver, &problem->constraints, false, err))
         return false;
-    for (size_t i = 0; i < problem->wants.len; i++) {
-        Requirements overridden = {0};
+    for (size_t i = 0; i < problem->requirements.len; i++) {
+        PackageRequirements overridden = {0};
         Demand demand;
-        if (!take_want(resolver, &problem->wants.items[i], false, &demand, err))
+        if (!take_requested(resolver, &problem->requirements.items[i], false, &demand, err))
             return false;
         if (demand.requirement)
             add_overridden(resolver, *demand.requirement, &overridden);

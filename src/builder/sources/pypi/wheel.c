@@ -14,38 +14,38 @@
 typedef struct {
     Stream stream;
     Scanned file;
-} Item;
+} WheelFile;
 
 typedef struct {
     Arena *arena;
-    const Pin *pin;
+    const LockedPackage *package;
     const Layout *layout;
-    Stash *stash;
+    BinaryBuffer *binary_buffer;
     PackagePlan *plan;
     const char *dist_info;
-    VEC(Item) items;
+    VEC(WheelFile) items;
     Map item_by_name, taken_paths;
     Template record;
-} Planner;
+} WheelPlanner;
 
-static void planner_free(Planner *planner) { template_free(&planner->record); }
+static void planner_free(WheelPlanner *planner) { template_free(&planner->record); }
 
-static bool is_header_file(const Planner *planner, Str name) {
+static bool is_header_file(const WheelPlanner *planner, Str name) {
     return str_eat(&name, planner->dist_info) &&
            (str_is(name, "/METADATA") || str_is(name, "/WHEEL") || str_is(name, "/RECORD") ||
             str_is(name, "/entry_points.txt"));
 }
 
-static bool scan_entries(Planner *planner, Source wheel, const ZipEntries *entries, Err *err) {
+static bool scan_entries(WheelPlanner *planner, Source wheel, const ZipEntries *entries, Err *err) {
     Arena *arena = planner->arena;
-    const char *member = pin_member(arena, planner->pin);
+    const char *member = package_member(arena, planner->package);
     for (size_t i = 0; i < entries->len; i++) {
         const ZipEntry *entry = &entries->items[i];
         Str name = str_from(entry->name);
-        Item item = {.stream = {.package = planner->pin->name, .member = member}};
+        WheelFile item = {.stream = {.package = planner->package->name, .member = member}};
         if (str_ends(name, "/"))
             continue;
-        if (!zip_scan(arena, wheel, entry, is_header_file(planner, name), planner->stash,
+        if (!zip_scan(arena, wheel, entry, is_header_file(planner, name), planner->binary_buffer,
                       &item.stream, &item.file, err))
             return false;
         item.file.path = path_tidy(arena, name);
@@ -54,8 +54,8 @@ static bool scan_entries(Planner *planner, Source wheel, const ZipEntries *entri
         VEC_PUSH(arena, &planner->items, item);
     }
     for (size_t i = 0; i < planner->items.len; i++) {
-        Item *item = &planner->items.items[i];
-        const Item *twin = map_get(&planner->item_by_name, str_from(item->file.path));
+        WheelFile *item = &planner->items.items[i];
+        const WheelFile *twin = map_get(&planner->item_by_name, str_from(item->file.path));
         if (twin && !digest_equal(twin->file.sha256, item->file.sha256))
             return err_set(err, ERR_INTEGRITY, "it holds two different '%s'", item->file.path);
         map_put(arena, &planner->item_by_name, str_from(item->file.path), item);
@@ -63,13 +63,13 @@ static bool scan_entries(Planner *planner, Source wheel, const ZipEntries *entri
     return true;
 }
 
-static Str header_file(const Planner *planner, const char *name) {
+static Str header_file(const WheelPlanner *planner, const char *name) {
     const char *path = path_join(planner->arena, planner->dist_info, name);
-    const Item *item = map_get(&planner->item_by_name, str_from(path));
+    const WheelFile *item = map_get(&planner->item_by_name, str_from(path));
     return item ? item->file.content : STR("");
 }
 
-static bool check_headers(const Planner *planner, Err *err) {
+static bool check_headers(const WheelPlanner *planner, Err *err) {
     Arena *arena = planner->arena;
     const char *format = metadata_value(arena, header_file(planner, "WHEEL"), "Wheel-Version");
     const char *inside = metadata_value(arena, header_file(planner, "METADATA"), "Version");
@@ -84,11 +84,11 @@ static bool check_headers(const Planner *planner, Err *err) {
     if (dotted_part(format, 1) > 0)
         list_add(arena, &planner->plan->warnings,
                  str_format(arena, "its Wheel-Version is %s, and it is installed as 1.0", format));
-    if (!version_parse(str_from(planner->pin->version), &named) ||
+    if (!version_parse(str_from(planner->package->version), &named) ||
         !version_parse(str_from(inside), &declared) || version_compare(&named, &declared) == 0)
         return true;
     const char *difference = str_format(arena, "its name says version %s, but its METADATA says %s",
-                                        planner->pin->version, inside);
+                                        planner->package->version, inside);
     named.local = declared.local = STR("");
     if (version_compare(&named, &declared) != 0)
         return err_set(err, ERR_INTEGRITY, "%s", difference);
@@ -97,7 +97,7 @@ static bool check_headers(const Planner *planner, Err *err) {
 }
 
 /* Popular wheels get their RECORD wrong, and pip does not look. Ours is written afresh. */
-static void check_record(const Planner *planner) {
+static void check_record(const WheelPlanner *planner) {
     Arena *arena = planner->arena;
     TextList wrong = {0};
     for (Str rest = header_file(planner, "RECORD"), line, path, hash, size;
@@ -105,7 +105,7 @@ static void check_record(const Planner *planner) {
         if (!str_cut_last(line, ',', &line, &size) || !str_cut_last(line, ',', &path, &hash) ||
             !str_eat(&hash, "sha256=") || str_starts(path, "\""))
             continue;
-        const Item *item = map_get(&planner->item_by_name, path);
+        const WheelFile *item = map_get(&planner->item_by_name, path);
         str_eat_end(&hash, "=");
         if (!item || !str_is(hash, digest_base64(item->file.sha256).text))
             list_add(arena, &wrong, str_copy(arena, path));
@@ -118,7 +118,7 @@ static void check_record(const Planner *planner) {
                        wrong.len > 1 ? str_format(arena, " and %zu more", wrong.len - 1) : ""));
 }
 
-static void start_record_row(Planner *planner, const char *path) {
+static void start_record_row(WheelPlanner *planner, const char *path) {
     const char *shown = path_relative(planner->arena, planner->layout->site_packages, path);
     if (strpbrk(shown, ",\"")) /* RFC 4180 */
         buf_format(&planner->record.text, "\"%s\",",
@@ -128,7 +128,7 @@ static void start_record_row(Planner *planner, const char *path) {
 }
 
 /* Adds the entry and its RECORD row, unless the path is taken. `stream` is NULL for a template. */
-static void add_entry(Planner *planner, const Stream *stream, PlanEntry entry, Digest sha256) {
+static void add_entry(WheelPlanner *planner, const Stream *stream, PlanEntry entry, Digest sha256) {
     Arena *arena = planner->arena;
     Template *record = &planner->record;
     if (map_get(&planner->taken_paths, str_from(entry.path)))
@@ -149,7 +149,7 @@ static void add_entry(Planner *planner, const Stream *stream, PlanEntry entry, D
     }
 }
 
-static bool add_entry_points(Planner *planner, Err *err) {
+static bool add_entry_points(WheelPlanner *planner, Err *err) {
     bool in_scripts = false, is_gui = false;
     for (Str rest = header_file(planner, "entry_points.txt"), line; str_next(&rest, '\n', &line);) {
         EntryPoint point;
@@ -158,7 +158,7 @@ static bool add_entry_points(Planner *planner, Err *err) {
             is_gui = str_is(line, "[gui_scripts]");
             in_scripts = is_gui || str_is(line, "[console_scripts]");
         } else if (in_scripts && line.len > 0 && !is_one_of(line.ptr[0], "#;")) {
-            if (!entry_point_plan(planner->arena, planner->layout, planner->pin->name, line,
+            if (!entry_point_plan(planner->arena, planner->layout, planner->package->name, line,
                                   is_gui ? LAUNCHER_GUI : LAUNCHER_CONSOLE, &point, err))
                 return false;
             add_entry(planner, NULL, point.script, (Digest){{0}});
@@ -169,7 +169,7 @@ static bool add_entry_points(Planner *planner, Err *err) {
     return true;
 }
 
-static bool place(const Planner *planner, const Scanned *file, PlanEntry *out, Err *err) {
+static bool place(const WheelPlanner *planner, const Scanned *file, PlanEntry *out, Err *err) {
     Arena *arena = planner->arena;
     const Layout *layout = planner->layout;
     Str top, rest, scheme;
@@ -180,7 +180,7 @@ static bool place(const Planner *planner, const Scanned *file, PlanEntry *out, E
     const char *folder =
         str_is(scheme, "purelib") || str_is(scheme, "platlib") ? layout->site_packages
         : str_is(scheme, "scripts")                            ? layout->scripts
-        : str_is(scheme, "headers") ? path_join(arena, layout->headers, planner->pin->name)
+        : str_is(scheme, "headers") ? path_join(arena, layout->headers, planner->package->name)
         : str_is(scheme, "data")    ? ""
                                     : NULL;
     if (!in_folder || !folder)
@@ -200,16 +200,20 @@ static bool place(const Planner *planner, const Scanned *file, PlanEntry *out, E
     return true;
 }
 
-bool wheel_plan(Arena *arena, const Pin *pin, Source wheel, const Layout *layout, Stash *stash,
-                PackagePlan *out, Err *err) {
+bool wheel_plan(Arena *arena, const LockedPackage *package, Source wheel, const Layout *layout,
+                BinaryBuffer *binary_buffer, PackagePlan *out, Err *err) {
     AUTO(planner_free)
-    Planner planner = {.arena = arena, .pin = pin, .layout = layout, .stash = stash, .plan = out};
+    WheelPlanner planner = {.arena = arena,
+                            .package = package,
+                            .layout = layout,
+                            .binary_buffer = binary_buffer,
+                            .plan = out};
     ZipEntries entries;
     *out = (PackagePlan){.uses_python = true};
     if (!layout->interpreter)
         return err_set(err, ERR_INPUT, "a wheel needs Python, and the lock has none");
     if (!zip_list(arena, wheel, &entries, err) ||
-        !wheel_find_dist_info(arena, &entries, pin->name, &planner.dist_info, err) ||
+        !wheel_find_dist_info(arena, &entries, package->name, &planner.dist_info, err) ||
         !scan_entries(&planner, wheel, &entries, err) || !check_headers(&planner, err))
         return false;
     out->metadata = header_file(&planner, "METADATA");
@@ -225,7 +229,7 @@ bool wheel_plan(Arena *arena, const Pin *pin, Source wheel, const Layout *layout
     if (!add_entry_points(&planner, err))
         return false;
     for (size_t i = 0; i < planner.items.len; i++) {
-        const Item *item = &planner.items.items[i];
+        const WheelFile *item = &planner.items.items[i];
         PlanEntry entry;
         if (!place(&planner, &item->file, &entry, err))
             return false;

@@ -6,5 +6,6 @@
 #include "core/model/lock.h"
 
 /* `*out` lives in `arena`. A broken or unsafe wheel fails with ERR_INTEGRITY. */
-MUST_USE bool wheel_plan(Arena *arena, const Pin *pin, Source wheel, const Layout *layout,
-                         Stash *stash, PackagePlan *out, Err *err);
+MUST_USE bool wheel_plan(Arena *arena, const LockedPackage *package, Source wheel,
+                         const Layout *layout, BinaryBuffer *binary_buffer, PackagePlan *out,
+                         Err *err);

@@ -1,4 +1,4 @@
-/* How wheels are asked for from source. The workshop answers, and is handed in from above because
+/* How wheels are asked for from source. wheelbuild answers, and is handed in from above because
  * it resolves and installs environments itself. */
 #pragma once
 
@@ -33,4 +33,4 @@ typedef struct {
      * builder. */
     bool (*build)(void *self, const SourceTree *tree, BuiltWheel *out, Err *err);
     void *self;
-} Builder;
+} WheelBuilder;

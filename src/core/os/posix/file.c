@@ -66,7 +66,7 @@ bool os_file_open(OsFile *file, const char *path, Err *err) {
     return true;
 }
 
-bool os_file_open_to_mend(OsFile *file, const char *path, Err *err) {
+bool os_file_open_to_update(OsFile *file, const char *path, Err *err) {
     int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, posix_mode(OS_MODE_PLAIN));
     if (descriptor < 0)
         return platform_fail(err, "write", path);
@@ -249,7 +249,7 @@ bool os_same_file(const char *a, const char *b) {
 bool os_file_copy(OsFile *from, OsFile *to, Err *err) {
     Source content;
     return ioctl((int)to->handle, FICLONE, (int)from->handle) == 0 ||
-           (os_file_source(from, &content, err) && source_pour(content, os_file_sink(to), err));
+           (os_file_source(from, &content, err) && source_copy(content, os_file_sink(to), err));
 }
 
 bool platform_copy_file(const char *from, const char *to, const char *shown, Err *err) {

@@ -11,7 +11,7 @@
 
 #define POLL_MS 100
 
-bool os_pour_input(const char *path, Sink sink, Err *err) {
+bool os_copy_input(const char *path, Sink sink, Err *err) {
     AUTO(os_file_close) OsFile file = {0};
     if (path && !os_file_open(&file, path, err))
         return false;

@@ -15,20 +15,20 @@ typedef union {
     struct sockaddr any;
     struct sockaddr_in v4;
     struct sockaddr_in6 v6;
-} Address;
+} SocketAddress;
 
 /* A static program has no resolver. */
-static socklen_t parse_address(const char *text, uint16_t port, Address *out) {
-    *out = (Address){.v4 = {AF_INET, htons(port)}};
+static socklen_t parse_address(const char *text, uint16_t port, SocketAddress *out) {
+    *out = (SocketAddress){.v4 = {AF_INET, htons(port)}};
     if (inet_pton(AF_INET, text_equal(text, "localhost") ? "127.0.0.1" : text, &out->v4.sin_addr) ==
         1)
         return sizeof out->v4;
-    *out = (Address){.v6 = {AF_INET6, htons(port)}};
+    *out = (SocketAddress){.v6 = {AF_INET6, htons(port)}};
     return inet_pton(AF_INET6, text, &out->v6.sin6_addr) == 1 ? sizeof out->v6 : 0;
 }
 
 bool os_listen(const char *address, uint16_t *port, int *out, Err *err) {
-    Address place;
+    SocketAddress place;
     socklen_t size = parse_address(address, *port, &place);
     if (size == 0) {
         err_set(err, ERR_INPUT, "'%s' is no IP address", address);

@@ -91,11 +91,11 @@ bool platform_make_dir(const char *path) {
 /* OneDrive and custom icons make a folder read-only, which only keeps it from being removed. */
 bool os_remove_empty_dir(const char *path) {
     AUTO(arena_free) Arena scratch = {0};
-    for (Patience patience = PATIENCE_FOR_FILE;
+    for (RetryPolicy retry_policy = RETRY_POLICY_FOR_FILE;
          !win_ok(RemoveDirectoryW(win_path(&scratch, path)));) {
         if (win_reason() == ERROR_ACCESS_DENIED)
             return win_remove_read_only(path);
-        if (!win_should_retry(&patience))
+        if (!win_should_retry(&retry_policy))
             return false;
     }
     return true;
@@ -127,7 +127,7 @@ bool platform_move_dir(const char *from, const char *to) {
     bool was_there = os_lstat(to).kind == OS_DIRECTORY;
     if (was_there && !os_remove_empty_dir(to))
         return false;
-    if (win_move(from, to, 0, PATIENCE_FOR_TREE))
+    if (win_move(from, to, 0, RETRY_POLICY_FOR_TREE))
         return true;
     if (was_there)
         platform_make_dir(to);

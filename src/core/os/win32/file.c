@@ -73,20 +73,20 @@ static bool adopt(OsFile *file, HANDLE handle, const char *path) {
 }
 
 bool os_file_open(OsFile *file, const char *path, Err *err) {
-    Patience patience = PATIENCE_FOR_FILE;
+    RetryPolicy retry_policy = RETRY_POLICY_FOR_FILE;
     if (os_stat(path).kind == OS_DIRECTORY)
         return err_set(err, ERR_INPUT, "'%s' is a folder, not a file", path);
     while (!adopt(file, win_open(path, GENERIC_READ, SHARE_ALL, OPEN_EXISTING, 0), path))
-        if (win_reason() == ERROR_ACCESS_DENIED || !win_should_retry(&patience))
+        if (win_reason() == ERROR_ACCESS_DENIED || !win_should_retry(&retry_policy))
             return fail_as_input(err, path);
     return true;
 }
 
-bool os_file_open_to_mend(OsFile *file, const char *path, Err *err) {
-    Patience patience = PATIENCE_FOR_FILE;
+bool os_file_open_to_update(OsFile *file, const char *path, Err *err) {
+    RetryPolicy retry_policy = RETRY_POLICY_FOR_FILE;
     while (
         !adopt(file, win_open(path, GENERIC_READ | GENERIC_WRITE, SHARE_ALL, OPEN_ALWAYS, 0), path))
-        if (!win_should_retry(&patience))
+        if (!win_should_retry(&retry_policy))
             return platform_fail(err, "write", path);
     return true;
 }
@@ -236,7 +236,7 @@ void os_file_close(OsFile *file) {
 }
 
 bool os_replace(const char *from, const char *to, Err *err) {
-    return win_move(from, to, MOVEFILE_REPLACE_EXISTING, PATIENCE_FOR_FILE) ||
+    return win_move(from, to, MOVEFILE_REPLACE_EXISTING, RETRY_POLICY_FOR_FILE) ||
            platform_fail(err, "move the result to", to);
 }
 
@@ -265,13 +265,14 @@ bool win_remove_read_only(const char *path) {
 
 void os_remove_file(const char *path) {
     AUTO(arena_free) Arena scratch = {0};
-    for (Patience patience = PATIENCE_FOR_FILE; !win_ok(DeleteFileW(win_path(&scratch, path)));) {
+    for (RetryPolicy retry_policy = RETRY_POLICY_FOR_FILE;
+         !win_ok(DeleteFileW(win_path(&scratch, path)));) {
         /* Any other refusal is for good, and there may be thousands of them. */
         if (win_reason() == ERROR_ACCESS_DENIED) {
             win_remove_read_only(path);
             return;
         }
-        if (!win_should_retry(&patience))
+        if (!win_should_retry(&retry_policy))
             return;
     }
 }
@@ -301,7 +302,7 @@ bool os_same_file(const char *a, const char *b) {
 
 bool os_file_copy(OsFile *from, OsFile *to, Err *err) {
     Source content;
-    return os_file_source(from, &content, err) && source_pour(content, os_file_sink(to), err);
+    return os_file_source(from, &content, err) && source_copy(content, os_file_sink(to), err);
 }
 
 /* This keeps its alternate streams too. */

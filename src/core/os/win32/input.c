@@ -4,7 +4,7 @@
 #include "core/os/thread.h"
 #include "core/os/win32/win32.h"
 
-static bool pour_typed(Sink sink, Err *err) {
+static bool copy_typed(Sink sink, Err *err) {
     for (;;) {
         AUTO(arena_free) Arena scratch = {0};
         const char *line = os_read_line(&scratch);
@@ -15,11 +15,11 @@ static bool pour_typed(Sink sink, Err *err) {
     }
 }
 
-bool os_pour_input(const char *path, Sink sink, Err *err) {
+bool os_copy_input(const char *path, Sink sink, Err *err) {
     AUTO(os_file_close) OsFile named = {0};
     OsFile standard = {(intptr_t)GetStdHandle(STD_INPUT_HANDLE), "standard input"};
     if (!path && os_is_terminal(stdin))
-        return pour_typed(sink, err);
+        return copy_typed(sink, err);
     if (path && !os_file_open(&named, path, err))
         return false;
     for (;;) {

@@ -60,14 +60,14 @@ bool platform_fail(Err *err, const char *verb, const char *path) {
     return false;
 }
 
-bool win_should_retry(Patience *patience) {
+bool win_should_retry(RetryPolicy *retry_policy) {
     bool may_pass = last_reason == ERROR_SHARING_VIOLATION || last_reason == ERROR_LOCK_VIOLATION ||
                     last_reason == ERROR_ACCESS_DENIED || last_reason == ERROR_USER_MAPPED_FILE;
-    if (!may_pass || patience->waited_ms >= patience->limit_ms || os_interrupted())
+    if (!may_pass || retry_policy->waited_ms >= retry_policy->limit_ms || os_interrupted())
         return false;
-    DWORD pause = MIN(10 + patience->waited_ms, 500);
+    DWORD pause = MIN(10 + retry_policy->waited_ms, 500);
     Sleep(pause);
-    patience->waited_ms += pause;
+    retry_policy->waited_ms += pause;
     return true;
 }
 
@@ -79,11 +79,11 @@ HANDLE win_open(const char *path, DWORD access, DWORD sharing, DWORD disposition
     return handle;
 }
 
-bool win_move(const char *from, const char *to, DWORD flags, Patience patience) {
+bool win_move(const char *from, const char *to, DWORD flags, RetryPolicy retry_policy) {
     AUTO(arena_free) Arena scratch = {0};
     const wchar_t *old_name = win_path(&scratch, from), *new_name = win_path(&scratch, to);
     while (!win_ok(MoveFileExW(old_name, new_name, flags | MOVEFILE_WRITE_THROUGH)))
-        if (!win_should_retry(&patience))
+        if (!win_should_retry(&retry_policy))
             return false;
     return true;
 }

@@ -21,16 +21,16 @@ DWORD win_reason(void);
 /* Virus scanners and the search indexer open each new file for a moment. */
 typedef struct {
     DWORD limit_ms, waited_ms;
-} Patience;
+} RetryPolicy;
 
-#define PATIENCE_FOR_FILE ((Patience){3000})
-#define PATIENCE_FOR_TREE ((Patience){15000})
+#define RETRY_POLICY_FOR_FILE ((RetryPolicy){3000})
+#define RETRY_POLICY_FOR_TREE ((RetryPolicy){15000})
 /* Whether the last failure may be their doing. If so, it has waited a little. */
-bool win_should_retry(Patience *patience);
+bool win_should_retry(RetryPolicy *retry_policy);
 
 /* INVALID_HANDLE_VALUE after a failure. */
 HANDLE win_open(const char *path, DWORD access, DWORD sharing, DWORD disposition, DWORD flags);
-bool win_move(const char *from, const char *to, DWORD flags, Patience patience);
+bool win_move(const char *from, const char *to, DWORD flags, RetryPolicy retry_policy);
 /* False if it is not read-only, or cannot be removed all the same. */
 bool win_remove_read_only(const char *path);
 
