@@ -65,7 +65,7 @@ static bool add_zip_entry(Arena *arena, const ArchiveRequest *request, const Zip
 static bool add_repacked(Arena *arena, const ArchiveRequest *request, Packing payload,
                          ArchiveIndex *out, Err *err) {
     OsFile *tar = os_file_new(request->lasting);
-    RepackSource foreign = {request->path};
+    RepackSource foreign = {.path = request->path};
     out->repacked = true;
     return source_slice(request->file, payload.offset, payload.size, &foreign.archive, err) &&
            os_file_open_scratch(tar, request->cache->folder, err) &&
@@ -103,7 +103,7 @@ static bool is_only_compressed(Source file, const Stream *stream) {
 
 bool archive_index_read(Arena *arena, const ArchiveRequest *request, ArchiveIndex *out, Err *err) {
     FileType type;
-    *out = (ArchiveIndex){request->file};
+    *out = (ArchiveIndex){.content = request->file};
     if (!file_type_of(arena, request->file, &type, err))
         return false;
     Stream stream = stream_of(type.payload);
@@ -143,7 +143,7 @@ bool archive_index_enter(Arena *arena, const ArchiveRequest *request, const Arch
         return false;
     stream.offset += item->file.offset;
     stream.within = stream_packing(&outer->streams.items[item->stream]);
-    *out = (ArchiveIndex){outer->content, outer->repacked};
+    *out = (ArchiveIndex){.content = outer->content, .repacked = outer->repacked};
     return add_tar(arena, request, stream, out, err);
 }
 

@@ -113,7 +113,11 @@ static bool pack_children(Packer *packer, const char *path) {
 
 bool folder_pack(const char *folder, FolderRule rule, Sink out, Err *err) {
     AUTO(packer_free)
-    Packer packer = {memory_check(archive_write_new()), folder, rule, out, .err = err};
+    Packer packer = {.archive = memory_check(archive_write_new()),
+                     .folder = folder,
+                     .rule = rule,
+                     .out = out,
+                     .err = err};
     /* GNU's format takes names as bytes, whereas pax's would depend on the locale. */
     archive_write_set_format_gnutar(packer.archive);
     archive_write_set_bytes_per_block(packer.archive, 0);

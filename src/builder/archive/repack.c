@@ -91,9 +91,9 @@ static bool unpack_by_program(const Cache *cache, const char *path, const char *
     console_note(cache->console, "libarchive cannot decode an archive (%s), so %s does", reason,
                  program);
     /* With a password given, it does not ask for one. */
-    OsCommand command = {LIST_OF(program, "x", "-y", "-bd", "-bso0", "-pnone",
-                                 str_format(&scratch, "-o%s", folder), "--", path),
-                         LIST_OF("LC_ALL=C.UTF-8")};
+    OsCommand command = {.argv = LIST_OF(program, "x", "-y", "-bd", "-bso0", "-pnone",
+                                         str_format(&scratch, "-o%s", folder), "--", path),
+                         .variables = LIST_OF("LC_ALL=C.UTF-8")};
     if (!os_run(&scratch, &command, &outcome, err))
         return false;
     if (outcome.succeeded)

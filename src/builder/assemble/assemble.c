@@ -22,9 +22,10 @@ static void list_carried(Arena *arena, const LockedPackages *packages, Manifest 
         const ExtraFile *extra_file = package->extra_file;
         if (extra_file && (extra_file->driver || extra_file->use == USE_CARRY))
             VEC_PUSH(arena, &manifest->carried,
-                     (Carried){package_member(arena, package), extra_file->driver,
-                               extra_file->driver && extra_file->role == ROLE_TOOLKIT,
-                               extra_file->use != USE_CARRY});
+                     (Carried){.member = package_member(arena, package),
+                               .driver = extra_file->driver,
+                               .in_toolkit = extra_file->driver && extra_file->role == ROLE_TOOLKIT,
+                               .installed = extra_file->use != USE_CARRY});
     }
 }
 
@@ -65,7 +66,7 @@ static bool lay_out(Arena *arena, const BuildOptions *options, const Needs *need
     for (LauncherKind kind = 0; out->windows && kind < LAUNCHER_KINDS; kind++) {
         Launcher *launcher = &out->launchers[kind];
         Source program = options->programs.launchers[kind];
-        *launcher = (Launcher){launcher_members[kind], program.size};
+        *launcher = (Launcher){.member = launcher_members[kind], .size = program.size};
         if (!blake2b_of_source(program, &launcher->blake2b, err) ||
             !sha256_of_source(program, &launcher->sha256, err))
             return false;
@@ -105,11 +106,11 @@ static bool plan_packages(Arena *arena, const BuildOptions *options, const Needs
     if (packages_size(&lock->packages) > LIMIT_BUNDLE_BYTES)
         return err_set(err, ERR_INPUT, "the bundle would be larger than the limit of 4 TiB");
     Fetch fetch;
-    Overlap overlap = {
-        arena,
-        &fetch,
-        {lock, &out->paths, &out->layout, &out->facts, &toolkit, cache, &out->spool, &fetch},
-        out->stored_plans};
+    Overlap overlap = {.arena = arena,
+                       .fetch = &fetch,
+                       .options = {lock, &out->paths, &out->layout, &out->facts, &toolkit, cache,
+                                   &out->spool, &fetch},
+                       .stored_plans = out->stored_plans};
     if (options->caches_plans)
         overlap.options.plan_cache =
             plan_cache_new(arena, cache, options->key, options->newer_catalog);
@@ -138,8 +139,11 @@ static bool check_packages(Arena *arena, const BuildOptions *options, const Plan
             console_warn(console, "%s: %s", stored->owner, stored->warnings.items[k]);
     }
     return link_check(arena,
-                      &(LinkCheckOptions){options->lock, planning->stored_plans, &planning->facts,
-                                          options->strict, console},
+                      &(LinkCheckOptions){.lock = options->lock,
+                                          .stored_plans = planning->stored_plans,
+                                          .facts = &planning->facts,
+                                          .strict = options->strict,
+                                          .console = console},
                       &manifest->needs, err);
 }
 
@@ -180,8 +184,12 @@ static bool make_compact(Arena *arena, const BuildOptions *options, PathOwners *
     NewMembers sources = members_of_streams(arena, inputs);
     Compacted *compacted = ARENA_NEW(arena, Compacted, 1);
     if (!compact_plan(arena,
-                      &(CompactOptions){inputs->plan, &sources, options->since ? installed : NULL,
-                                        options->compact_level, cache->folder, cache->console},
+                      &(CompactOptions){.plan = inputs->plan,
+                                        .sources = &sources,
+                                        .installed = options->since ? installed : NULL,
+                                        .level = options->compact_level,
+                                        .scratch_folder = cache->folder,
+                                        .console = cache->console},
                       compacted, err))
         return false;
     inputs->plan = compacted->plan;
@@ -197,7 +205,8 @@ bool assemble_bundle(Arena *arena, const BuildOptions *options, RandomWriter out
     const Cache *cache = &options->network->cache;
     Planning planning = {0};
     NewMembers members;
-    BundleInputs inputs = {options->lock, &planning.paths, .programs = &options->programs};
+    BundleInputs inputs = {
+        .lock = options->lock, .paths = &planning.paths, .programs = &options->programs};
     OldBundle since = options->since ? *options->since : (OldBundle){0};
     *manifest = start_manifest(arena, options->lock);
     if (!plan_packages(arena, options, &manifest->needs, &planning, err) ||

@@ -30,12 +30,14 @@ static void add_file(Compactor *compactor, const PlanEntry *entry, Arena *scratc
     const Stream *streams = compactor->streams.items;
     if (index == 0 || !text_equal(streams[compactor->files.items[index - 1].stream].member,
                                   streams[stream].member))
-        VEC_PUSH(compactor->arena, &compactor->runs, (Run){index});
+        VEC_PUSH(compactor->arena, &compactor->runs, (Run){.first = index});
     compactor->runs.items[compactor->runs.len - 1].end = index + 1;
     VEC_PUSH(compactor->arena, &compactor->files,
-             (Packed){plan_copy(compactor->arena, entry), stream,
-                      installed && path_owner_at(installed, plan_identity(scratch, entry))->kind !=
-                                       OWNED_NONE});
+             (Packed){.entry = plan_copy(compactor->arena, entry),
+                      .stream = stream,
+                      .is_in_base = installed &&
+                                    path_owner_at(installed, plan_identity(scratch, entry))->kind !=
+                                        OWNED_NONE});
 }
 
 static bool read_plan(Compactor *compactor, Err *err) {
@@ -71,8 +73,9 @@ static bool is_stored(const Packed *file) { return file->twin == file && !file->
 
 static bool unpack_file(Compactor *compactor, const Packed *file, Decoder *decoder, Err *err) {
     AUTO(buf_free) Buf header = {0};
-    WriteCursor write_cursor = {os_file_writer(compactor->spool), file->spooled_at,
-                                &compactor->progress};
+    WriteCursor write_cursor = {.writer = os_file_writer(compactor->spool),
+                                .at = file->spooled_at,
+                                .progress = &compactor->progress};
     packing_add_header(&header, file);
     return write_cursor_write(&write_cursor, buf_str(&header), err) &&
            (file->entry.size == 0 ||
@@ -111,7 +114,7 @@ static bool unpack_run(void *context, size_t index, Err *err) {
 
 static bool write_lines(OsFile *plan, const Pack *pack, const char *member, Err *err) {
     AUTO(buf_free) Buf lines = {0};
-    plan_write(&lines, &(PlanEntry){PLAN_STREAM, {"", member, .size = pack->size}});
+    plan_write(&lines, &(PlanEntry){.op = PLAN_STREAM, .stream = {"", member, .size = pack->size}});
     for (size_t i = 0; i < pack->count; i++) {
         PlanEntry entry = pack->files[i]->entry;
         entry.offset = pack->files[i]->offset;
@@ -129,7 +132,8 @@ static bool describe_packs(Arena *arena, const Compactor *compactor, const Packs
         return false;
     for (size_t i = 0; i < packs->len; i++) {
         const Pack *pack = &packs->items[i];
-        NewMember member = {str_format(arena, "env/%05zu.tar", i + 1), .compress = true,
+        NewMember member = {.path = str_format(arena, "env/%05zu.tar", i + 1),
+                            .compress = true,
                             .level = compactor->options->level};
         if (!write_lines(plan, pack, member.path, err))
             return false;
@@ -146,7 +150,9 @@ static bool describe_packs(Arena *arena, const Compactor *compactor, const Packs
 
 bool compact_plan(Arena *arena, const CompactOptions *options, Compacted *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    Compactor compactor = {&scratch, options, .spool = os_file_new(arena),
+    Compactor compactor = {.arena = &scratch,
+                           .options = options,
+                           .spool = os_file_new(arena),
                            .budget = os_budget_new(&scratch, MEMORY_BUDGET)};
     uint64_t size = 0;
     *out = (Compacted){0};

@@ -67,7 +67,8 @@ NewMembers members_of_streams(Arena *arena, const BundleInputs *inputs) {
     for (LauncherKind kind = 0; target_is_windows(&inputs->lock->target) && kind < LAUNCHER_KINDS;
          kind++)
         VEC_PUSH(arena, &members,
-                 (NewMember){launcher_members[kind], .compress = true,
+                 (NewMember){.path = launcher_members[kind],
+                             .compress = true,
                              .content = inputs->programs->launchers[kind]});
     for (size_t i = 0; i < packages->len; i++) {
         const LockedPackage *package = &packages->items[i];
@@ -84,9 +85,10 @@ NewMembers members_of_streams(Arena *arena, const BundleInputs *inputs) {
         if (!stored->repacked_member || list_has(&repacked, stored->repacked_member))
             continue;
         list_add(arena, &repacked, stored->repacked_member);
-        VEC_PUSH(
-            arena, &members,
-            (NewMember){stored->repacked_member, .compress = true, .content = stored->repacked});
+        VEC_PUSH(arena, &members,
+                 (NewMember){.path = stored->repacked_member,
+                             .compress = true,
+                             .content = stored->repacked});
     }
     return members;
 }

@@ -73,7 +73,9 @@ static bool read_at(void *self, uint64_t offset, void *out, size_t count, Err *e
     return true;
 }
 
-Source output_source(Output *output) { return (Source){read_at, output, 0, output->size}; }
+Source output_source(Output *output) {
+    return (Source){.read_at = read_at, .self = output, .start = 0, .size = output->size};
+}
 
 static bool list_hashes(Output *output, Buf *sums, Err *err) {
     for (size_t i = 0; output->volume_bytes && i < output->count; i++) {

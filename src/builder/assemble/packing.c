@@ -82,7 +82,11 @@ Packs packing_choose(Arena *arena, PackedFiles *files) {
         if (!pack || pack->size + size + TAR_BLOCK > FRAME_CONTENT_MAX ||
             pack->count >= PACK_FILES_MAX || pack->files[0]->is_in_base != file->is_in_base) {
             spooled += pack && !pack->files[0]->is_in_base ? pack->size : 0;
-            VEC_PUSH(arena, &packs, (Pack){&sorted.items[i], 0, spooled, END_BYTES});
+            VEC_PUSH(arena, &packs,
+                     (Pack){.files = &sorted.items[i],
+                            .count = 0,
+                            .spooled_at = spooled,
+                            .size = END_BYTES});
             pack = &packs.items[packs.len - 1];
         }
         file->spooled_at = spooled + pack->size - END_BYTES;

@@ -63,7 +63,8 @@ bool update_choose(Arena *arena, const Lock *old, PathOwners *installed, const L
                    const StoredPlan *stored_plans, Source plan, Manifest *manifest, Err *err) {
     UpdateBase *base = &manifest->base;
     Map needed = {0};
-    *base = (UpdateBase){old->name, old->serial, lock_packages_hash(old)};
+    *base = (UpdateBase){
+        .name = old->name, .serial = old->serial, .packages_blake2b = lock_packages_hash(old)};
     if (!gather_needed(arena, plan, installed, &needed, err))
         return false;
     for (size_t i = 0; i < lock->packages.len; i++) {

@@ -46,7 +46,10 @@ static bool add_member(BundleWriter *writer, const NewMember *member, Err *err) 
     AUTO(buf_free) Buf header = {0};
     uint64_t size = member->content.size;
     tar_add_header(&header, member->path, size, member->executable);
-    Member listed = {member->path, writer->content_size + header.len, size, member->executable};
+    Member listed = {.path = member->path,
+                     .offset = writer->content_size + header.len,
+                     .size = size,
+                     .executable = member->executable};
     VEC_PUSH(writer->arena, &writer->manifest->members, listed);
     if (listed.offset + size > LIMIT_BUNDLE_BYTES)
         return err_set(err, ERR_INPUT, "the bundle would be larger than the limit of 4 TiB");
@@ -107,7 +110,7 @@ static bool compress_piece(void *context, size_t index, Err *err) {
     if (!piece->member->compress)
         return true;
     AUTO(compressor_free)
-    Compressor compressor = {memory_check(ZSTD_createCCtx()),
+    Compressor compressor = {.context = memory_check(ZSTD_createCCtx()),
                              .progress = level ? &writer->progress : NULL};
     ZSTD_CCtx_setParameter(compressor.context, ZSTD_c_compressionLevel,
                            level ? level : USUAL_LEVEL);

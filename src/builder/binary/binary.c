@@ -29,14 +29,14 @@ bool binary_may_start(Str start) {
 
 bool binary_read(Arena *arena, Source file, Binary *out, Err *err) {
     Str start;
-    *out = (Binary){BINARY_FOREIGN};
+    *out = (Binary){.kind = BINARY_FOREIGN};
     if (!source_load(arena, file, 0, MIN(file.size, strlen(ELF_MAGIC)), &start, err))
         return false;
     bool sound = str_is(start, ELF_MAGIC)
                      ? elf_read(arena, file, out, err)
                      : !str_starts(start, PE_MAGIC) || pe_read(arena, file, out, err);
     if (!sound)
-        *out = (Binary){BINARY_DAMAGED};
+        *out = (Binary){.kind = BINARY_DAMAGED};
     return sound || err->kind == ERR_INTEGRITY;
 }
 

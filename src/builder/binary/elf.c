@@ -183,12 +183,12 @@ static bool read_all(Elf *elf, Binary *out, Err *err) {
 }
 
 bool elf_read(Arena *arena, Source file, Binary *out, Err *err) {
-    return read_all(&(Elf){arena, file, .strings = file.size}, out, err);
+    return read_all(&(Elf){.arena = arena, .file = file, .strings = file.size}, out, err);
 }
 
 /* Only a hash table would say where the symbols end. What lies past them matches no name. */
 bool elf_find_function(Arena *arena, Source file, const char *name, uint64_t *offset) {
-    Elf elf = {arena, file, .strings = file.size};
+    Elf elf = {.arena = arena, .file = file, .strings = file.size};
     Reader symbol;
     Err err;
     if (!read_all(&elf, &(Binary){0}, &err) || elf.symbols == 0)

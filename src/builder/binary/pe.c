@@ -99,7 +99,7 @@ static bool read_all(Pe *pe, Binary *out, Err *err) {
 }
 
 bool pe_read(Arena *arena, Source file, Binary *out, Err *err) {
-    return read_all(&(Pe){arena, file}, out, err);
+    return read_all(&(Pe){.arena = arena, .file = file}, out, err);
 }
 
 /* Zero if it lies outside the file. */
@@ -113,7 +113,7 @@ static uint64_t number_at(const Pe *pe, uint64_t address, size_t bytes) {
 
 bool pe_find_function(Arena *arena, Source file, const char *name, uint64_t *offset) {
     enum { COUNT_AT = 24, FUNCTIONS_AT = 28, NAMES_AT = 32, ORDINALS_AT = 36 };
-    Pe pe = {arena, file};
+    Pe pe = {.arena = arena, .file = file};
     Err err;
     if (!read_all(&pe, &(Binary){0}, &err))
         return false;

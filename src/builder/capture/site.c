@@ -100,7 +100,8 @@ bool site_read(Arena *arena, const char *folder, const Map *condas, Capture *cap
         return false;
     for (size_t i = 0; i < names.len; i++) {
         Str name = str_from(names.items[i]);
-        Installed project = {arena, capture, path_join(arena, folder, name.ptr)};
+        Installed project = {
+            .arena = arena, .capture = capture, .folder = path_join(arena, folder, name.ptr)};
         if (map_get(condas, name) || name.ptr[0] == '~') /* "~" marks what pip failed to remove */
             continue;
         if (str_eat_end(&name, ".egg-link")) {

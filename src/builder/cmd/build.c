@@ -162,9 +162,9 @@ static bool run(CommandContext *cli, Err *err) {
     Head old_head = {0};
     Publishing publishing = {0};
     const char *path = NULL, *old = cli_value(cli, "since");
-    BuildOptions options = {&locked.lock,
-                            &locked.network,
-                            cli_has(cli, "offline"),
+    BuildOptions options = {.lock = &locked.lock,
+                            .network = &locked.network,
+                            .offline = cli_has(cli, "offline"),
                             .key = &key,
                             .strict = cli_has(cli, "strict"),
                             .since = old ? &since : NULL,

@@ -59,12 +59,18 @@ static bool receive_range(void *self, Str bytes, Err *err) {
 static bool get_range(const BundleFetcher *fetcher, BundleAddress *address, uint64_t start,
                       uint64_t end, Sink sink, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    Range range = {address, start, end, &fetcher->fetched->received, .sink = sink};
+    Range range = {.address = address,
+                   .at = start,
+                   .end = end,
+                   .received = &fetcher->fetched->received,
+                   .sink = sink};
     HttpResponse response;
-    HttpRequest request = {
-        address->url,           .range = str_format(&scratch, "0-%" PRIu64, end - 1),
-        .resume_at = &range.at, .resume_end = end,
-        .begin = begin_range,   .body = {receive_range, &range}};
+    HttpRequest request = {.url = address->url,
+                           .range = str_format(&scratch, "0-%" PRIu64, end - 1),
+                           .resume_at = &range.at,
+                           .resume_end = end,
+                           .begin = begin_range,
+                           .body = {receive_range, &range}};
     bool has_ended = http_get(fetcher->options->http, &scratch, &request, &response, err);
     if (range.at == end)
         return true;
@@ -104,7 +110,8 @@ static bool find_head(BundleFetcher *fetcher, BundleAddress *addresses, Err *err
             return manifest_parse(fetcher->arena, fetcher->head.manifest,
                                   &fetcher->fetched->manifest, err);
         }
-        addresses[i] = (BundleAddress){addresses[i].url, .is_dropped = err->kind == ERR_NETWORK};
+        addresses[i] =
+            (BundleAddress){.url = addresses[i].url, .is_dropped = err->kind == ERR_NETWORK};
         if (!is_passing(err) || i + 1 == options->urls.len)
             return false;
         console_warn(options->console, "%s", err->text);
@@ -214,7 +221,7 @@ static size_t end_of_run(const BundleFetcher *fetcher, const BundleAddress *addr
 static bool get_missing(BundleFetcher *fetcher, BundleAddress *address, Err *err) {
     const Manifest *manifest = &fetcher->fetched->manifest;
     for (size_t first = 0, end = 0; first < manifest->frames.len; first = end + 1) {
-        AUTO(receiver_free) FrameReceiver receiver = {fetcher, first};
+        AUTO(receiver_free) FrameReceiver receiver = {.fetcher = fetcher, .index = first};
         end = first;
         if (fetcher->is_sound[first])
             continue;
@@ -254,7 +261,7 @@ static bool get_frames(BundleFetcher *fetcher, BundleAddress *addresses, Err *er
 
 bool bundle_fetch(Arena *arena, const FetchOptions *options, Fetched *out, Err *err) {
     AUTO(os_file_close) OsFile file = {0};
-    BundleFetcher fetcher = {arena, options, out, .file = &file};
+    BundleFetcher fetcher = {.arena = arena, .options = options, .fetched = out, .file = &file};
     BundleAddress *addresses = ARENA_NEW(arena, BundleAddress, options->urls.len);
     const char *partial = str_format(arena, "%s.partial", options->path);
     *out = (Fetched){0};

@@ -26,7 +26,8 @@ static bool read_pruning(CommandContext *cli, Pruning *out, Err *err) {
     if (typed && !str_to_u64(str_from(typed), &days))
         return err_set(err, ERR_INPUT, "--older-than takes a whole number of days, not '%s'",
                        typed);
-    *out = (Pruning){MIN(days, DAYS_MAX) * SECONDS_PER_DAY, .dry_run = cli_has(cli, "dry-run")};
+    *out = (Pruning){.unused_seconds = MIN(days, DAYS_MAX) * SECONDS_PER_DAY,
+                     .dry_run = cli_has(cli, "dry-run")};
     for (size_t i = 0; i < keep.len; i++) {
         Lock lock;
         if (!cli_load_lock(cli, keep.items[i], &lock, err))

@@ -85,7 +85,11 @@ static bool run(CommandContext *cli, Err *err) {
     if (!cli_load_lock(cli, cli->operands.items[0], &old, err) ||
         !cli_load_lock(cli, cli->operands.items[1], &new, err))
         return false;
-    Difference difference = {cli, json_array(), json_array(), json_array(), 0};
+    Difference difference = {.cli = cli,
+                             .added = json_array(),
+                             .removed = json_array(),
+                             .changed = json_array(),
+                             .new_bytes = 0};
     bool same_target = compare_summaries(cli, "target", target_summary(arena, &old.target),
                                          target_summary(arena, &new.target));
     bool same_stack = compare_summaries(cli, "stack", stack_summary(arena, &old.stack),

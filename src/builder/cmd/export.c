@@ -58,7 +58,7 @@ static bool run(CommandContext *cli, Err *err) {
     size_t chosen = 0;
     Input input = {0};
     Network network;
-    ExportOptions options = {&input.lock, .with_hashes = !cli_has(cli, "no-hashes")};
+    ExportOptions options = {.lock = &input.lock, .with_hashes = !cli_has(cli, "no-hashes")};
     while (chosen < COUNT(formats) &&
            !str_is_any_case(str_from(cli_value(cli, "format")), formats[chosen].name))
         chosen++;

@@ -16,7 +16,11 @@ static bool run(CommandContext *cli, Err *err) {
     Arena *arena = cli->arena;
     Trust trust;
     Fetched fetched;
-    FetchOptions options = {NULL, cli->operands, cli_value(cli, "output"), &trust, cli->console};
+    FetchOptions options = {.http = NULL,
+                            .urls = cli->operands,
+                            .path = cli_value(cli, "output"),
+                            .trust = &trust,
+                            .console = cli->console};
     for (size_t i = 0; i < options.urls.len; i++) {
         Str url = str_from(options.urls.items[i]);
         if (!str_starts(url, "http://") && !str_starts(url, "https://") && !url_is_file(url.ptr)) {

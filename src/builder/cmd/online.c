@@ -75,7 +75,8 @@ static bool resolve(CommandContext *cli, const Input *input, bool output_is_lock
                     Err *err) {
     const Request *request = &input->request;
     Arena *arena = cli->arena;
-    ResolveOptions options = {request, &out->network, out->builder};
+    ResolveOptions options = {
+        .request = request, .network = &out->network, .builder = out->builder};
     if (input->earlier && !cli_has(cli, "upgrade"))
         keep_packages(cli, input->earlier, &options);
     else if (!find_earlier_lock(cli, output_is_lock, &options, err))

@@ -118,11 +118,11 @@ static bool plan_request(CommandContext *cli, const Request *request, Report *re
         return false;
     bool is_unchecked = !verdict.project && !verdict.cuda;
     report->status = status_names[is_unchecked ? STATUS_UNKNOWN : verdict.status];
-    report->stack = (Stack){framework_of(arena, &verdict),
-                            verdict.python,
-                            verdict.cuda,
-                            verdict.cudnn,
-                            verdict.extra_cuda ? verdict.extra_cuda->series : NULL,
+    report->stack = (Stack){.framework = framework_of(arena, &verdict),
+                            .python = verdict.python,
+                            .cuda = verdict.cuda,
+                            .cudnn = verdict.cudnn,
+                            .extra_cuda = verdict.extra_cuda ? verdict.extra_cuda->series : NULL,
                             .gpu = verdict.gpu};
     report->glibc = target_is_windows(&request->target) ? NULL : verdict.glibc;
     report->companions = companions_of(arena, verdict.pair);

@@ -5,5 +5,6 @@ static const Command *const commands[] = {
     &cmd_keygen, &cmd_sign,  &cmd_fetch, &cmd_cache, OFFLINE_COMMANDS, NULL};
 
 const Program program_gapcrate = {
-    "gapcrate", "Builds signed bundles of Python and CUDA environments for offline machines.",
-    commands};
+    .name = "gapcrate",
+    .about = "Builds signed bundles of Python and CUDA environments for offline machines.",
+    .commands = commands};

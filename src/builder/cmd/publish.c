@@ -55,8 +55,8 @@ static bool write_parity(CommandContext *cli, Output *output, uint64_t percent, 
     uint64_t head_size = 0;
     if (!head_read(&scratch, output_source(output), &head, &head_size, err))
         return false;
-    Parity parity = {percent, .volume_bytes = output->volume_bytes,
-                     .head_blake2b = head_hash(&head)};
+    Parity parity = {
+        .percent = percent, .volume_bytes = output->volume_bytes, .head_blake2b = head_hash(&head)};
     return os_temp_open_like(file, path, output->model, err) &&
            parity_write(&parity, output_source(output), os_file_writer(&file->file), cli->console,
                         err);
@@ -173,7 +173,8 @@ bool cli_publish(CommandContext *cli, Output *output, uint64_t parity_percent, c
     Arena *arena = cli->arena;
     const char *stem = str_copy(arena, str_from(output->stem)),
                *parity = sidecar_path(arena, stem, PARITY_ENDING);
-    Publishing publishing = {output->volume_bytes, parity_percent};
+    Publishing publishing = {.volume_bytes = output->volume_bytes,
+                             .parity_percent = parity_percent};
     TextList volumes = {0}, obsolete = earlier_files(arena, stem, output->volume_bytes > 0);
     if (!output->volume_bytes && obsolete.len == 1 && text_equal(obsolete.items[0], stem))
         obsolete.len = 0; /* one rename replaces it */

@@ -53,9 +53,10 @@ static bool run(CommandContext *cli, Err *err) {
     if (!cli_has(cli, "parity") && os_stat(old_parity).kind == OS_FILE &&
         !parity_open(cli->arena, old_parity, &parity, err))
         return err_hint(err, "have it made anew with --parity");
-    Publishing publishing = {bundle.volume_bytes, parity.percent,
-                             bundle.volume_bytes ? volume_path(cli->arena, bundle.stem, 0)
-                                                 : bundle.stem};
+    Publishing publishing = {.volume_bytes = bundle.volume_bytes,
+                             .parity_percent = parity.percent,
+                             .source = bundle.volume_bytes ? volume_path(cli->arena, bundle.stem, 0)
+                                                           : bundle.stem};
     if (!bundle.signer.trusted)
         console_warn(cli->console, "nothing has shown whose bundle this is; --pubkey checks its "
                                    "builder before you vouch for it");

@@ -161,7 +161,8 @@ static Remotes from_conda_file(Arena *arena, const CondaConfig *config,
                      same ? *same : remote_for(arena, config, channels.items[i], mirror));
     }
     for (size_t i = 0; i < listed.len; i++) {
-        Remote remote = {channel_name(arena, listed.items[i]), listed.items[i], true};
+        Remote remote = {
+            .name = channel_name(arena, listed.items[i]), .url = listed.items[i], .optional = true};
         if (!text_equal(remote.name, MAIN_CHANNEL) && !find_named(&own, remote.name) &&
             !find_named(&remotes, remote.name))
             VEC_PUSH(arena, &remotes, remote);

@@ -30,7 +30,9 @@ static bool clean_address(Arena *arena, const char *address, HttpOptions *option
     str_cut(parts.user_info, ":", &user, &password);
     if (parts.user_info.len > 0)
         VEC_PUSH(arena, &options->credentials,
-                 (Credential){*url, url_decode(arena, user), url_decode(arena, password)});
+                 (Credential){.url = *url,
+                              .user = url_decode(arena, user),
+                              .password = url_decode(arena, password)});
     return true;
 }
 

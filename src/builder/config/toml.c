@@ -202,7 +202,8 @@ static bool take_header(TomlParser *parser, ConfigNode **table) {
 bool config_from_toml(Arena *arena, Str text, const ConfigNode **out, Err *err) {
     if (str_find(text, STR("\0")) != STR_NOT_FOUND)
         return err_set(err, ERR_INPUT, "it is not a text file");
-    TomlParser parser = {arena, text_plain_spaces(arena, text), 1, NULL};
+    TomlParser parser = {
+        .arena = arena, .rest = text_plain_spaces(arena, text), .line = 1, .fault = NULL};
     ConfigNode *root = new_node(&parser, NODE_MAP), *table = root;
     *out = root;
     for (skip_empty_lines(&parser); parser.rest.len > 0; skip_empty_lines(&parser)) {

@@ -143,7 +143,8 @@ bool export_pylock(Arena *arena, ExportOptions *options, Buf *out, Err *err) {
     LockedPackages wheels = packages_of_kind(arena, options, PACKAGE_WHEEL);
     UrlLookups all = {0};
     for (size_t i = 0; i < wheels.len; i++)
-        VEC_PUSH(arena, &all.searches, (UrlLookup){&wheels.items[i], arena_child(arena)});
+        VEC_PUSH(arena, &all.searches,
+                 (UrlLookup){.package = &wheels.items[i], .arena = arena_child(arena)});
     if (options->network && (!finder_open(arena, options->network, &all.finder, err) ||
                              !os_parallel(wheels.len, PARALLEL_LOOK_UPS, locate, &all, err)))
         return false;

@@ -60,8 +60,13 @@ bool input_read_lock(Arena *arena, const char *path, Lock *out, Err *err) {
 
 static bool read_file(const Reading *command_line, const char *path, Input *out, Err *err) {
     Arena *arena = command_line->arena;
-    Reading reading = {arena, &out->request, &out->request.pip, path, path_name(path),
-                       0,     command_line};
+    Reading reading = {.arena = arena,
+                       .request = &out->request,
+                       .requirements = &out->request.pip,
+                       .path = path,
+                       .label = path_name(path),
+                       .line = 0,
+                       .parent = command_line};
     Str bytes;
     list_add(arena, &out->request.files, path);
     if (!os_read_file(arena, path, LIMIT_DOCUMENT_BYTES, &bytes, err))
@@ -81,7 +86,10 @@ static bool read_file(const Reading *command_line, const char *path, Input *out,
 }
 
 bool input_read(Arena *arena, const TextList *operands, Input *out, Err *err) {
-    Reading command_line = {arena, &out->request, &out->request.pip, .label = "the command line"};
+    Reading command_line = {.arena = arena,
+                            .request = &out->request,
+                            .requirements = &out->request.pip,
+                            .label = "the command line"};
     TextList words = {0}; /* a spec typed without quotes arrives as several */
     *out = (Input){0};
     for (size_t i = 0; i < operands->len; i++) {

@@ -55,8 +55,8 @@ static bool add_conditions(Reading *reading, const ConfigNode *holder, Err *err)
     for (Str rest = str_from(config_text(python)), clause; str_next_word(&rest, ",", &clause);) {
         clause = str_trim(clause);
         Str op = str_take_while(&clause, is_operator_char);
-        RequestedPackage requested = {str_format(arena, "python_full_version %.*s '%.*s'",
-                                                 STR_ARG(op), STR_ARG(str_trim(clause)))};
+        RequestedPackage requested = {.text = str_format(arena, "python_full_version %.*s '%.*s'",
+                                                         STR_ARG(op), STR_ARG(str_trim(clause)))};
         reading->line = python->line;
         if (!reading_add(reading, &reading->request->conditions, requested, err))
             return false;
@@ -65,7 +65,8 @@ static bool add_conditions(Reading *reading, const ConfigNode *holder, Err *err)
     if (markers.len == 0)
         return true;
     reading->line = places->line;
-    RequestedPackage requested = {str_format(arena, "(%s)", list_join(arena, &markers, ") or ("))};
+    RequestedPackage requested = {
+        .text = str_format(arena, "(%s)", list_join(arena, &markers, ") or ("))};
     return reading_add(reading, &reading->request->conditions, requested, err);
 }
 

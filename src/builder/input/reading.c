@@ -80,13 +80,13 @@ bool reading_open(const Reading *from, const char *path, Reading *out, Str *text
         err_set(err, ERR_INPUT, "a file of requirements cannot be read from an address");
         return err_hint(err, "download it, and name the copy");
     }
-    *out = (Reading){from->arena,
-                     from->request,
-                     from->requirements,
-                     reading_path(from, path),
-                     from->path ? path : path_name(path),
-                     0,
-                     from};
+    *out = (Reading){.arena = from->arena,
+                     .request = from->request,
+                     .requirements = from->requirements,
+                     .path = reading_path(from, path),
+                     .label = from->path ? path : path_name(path),
+                     .line = 0,
+                     .parent = from};
     if (!check_not_open(from, out->path, err) ||
         !os_read_file(from->arena, out->path, LIMIT_RECIPE_BYTES, text, err))
         return false;

@@ -62,7 +62,7 @@ static bool read_pip(Reading *recipe, const char *text, Err *err) {
 
 static bool read_conda(Reading *recipe, const char *text, Err *err) {
     RequestedPackages *requirements = &recipe->request->conda;
-    RequestedPackage requested = {spec_to_ascii(recipe->arena, str_from(text))};
+    RequestedPackage requested = {.text = spec_to_ascii(recipe->arena, str_from(text))};
     return continue_last(recipe, requirements, text) ||
            reading_add(recipe, requirements, requested, err);
 }
@@ -244,14 +244,18 @@ static bool take(Reading *recipe, const Key *key, const char *text, Err *err) {
 
 bool recipe_take_option(Arena *arena, Request *request, const char *key, const char *value,
                         Err *err) {
-    Reading option = {arena, request, &request->pip, .label = str_format(arena, "--%s", key)};
+    Reading option = {.arena = arena,
+                      .request = request,
+                      .requirements = &request->pip,
+                      .label = str_format(arena, "--%s", key)};
     const Key *found = find_key(arena, key, err);
     return (found && take(&option, found, value[0] ? value : "true", err)) ||
            reading_fail(&option, err);
 }
 
 bool recipe_take_file(Arena *arena, Request *request, const char *value, Err *err) {
-    Reading option = {arena, request, &request->pip, .label = "--file"};
+    Reading option = {
+        .arena = arena, .request = request, .requirements = &request->pip, .label = "--file"};
     return files_read_text(&option, value, err) || reading_fail(&option, err);
 }
 

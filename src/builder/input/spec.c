@@ -203,7 +203,8 @@ static void add_requested(SpecParser *parser, RequestedPackages *requirements, S
                           const char *constraint) {
     const char *text =
         str_format(parser->arena, "%.*s%.*s%s", STR_ARG(name), STR_ARG(extras), constraint);
-    VEC_PUSH(parser->arena, requirements, (RequestedPackage){text, parser->origin});
+    VEC_PUSH(parser->arena, requirements,
+             (RequestedPackage){.text = text, .origin = parser->origin});
 }
 
 /* A bare version means its whole series, as it does when people say it. */
@@ -381,7 +382,8 @@ static bool skip_separator(SpecParser *parser) {
 bool spec_parse(Arena *arena, Str line, const char *origin, Request *request, Err *err) {
     const char *text = str_lower(arena, str_from(spec_to_ascii(arena, line)));
     text = str_replace(arena, str_from(text), "\xe5\x92\x8c", "+"); /* U+548C, "and" */
-    SpecParser parser = {arena, str_from(text), origin, request};
+    SpecParser parser = {
+        .arena = arena, .rest = str_from(text), .origin = origin, .request = request};
     size_t items = 0;
     while (parser.rest.len > 0) {
         if (skip_separator(&parser))

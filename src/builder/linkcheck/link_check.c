@@ -254,8 +254,11 @@ static bool report_troubles(const Checker *checker, Err *err) {
 
 bool link_check(Arena *arena, const LinkCheckOptions *options, Needs *needs, Err *err) {
     const LockedPackages *packages = &options->lock->packages;
-    Checker checker = {arena, options, needs,
-                       linkage_make(arena, options->facts, packages, options->stored_plans, NULL)};
+    Checker checker = {
+        .arena = arena,
+        .options = options,
+        .needs = needs,
+        .linkage = linkage_make(arena, options->facts, packages, options->stored_plans, NULL)};
     TextList folders = {0};
     checker.is_essential = ARENA_NEW(arena, bool, checker.linkage.files.len);
     checker.troubles = ARENA_NEW(arena, Trouble, packages->len);

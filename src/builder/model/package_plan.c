@@ -10,12 +10,17 @@ Layout layout_for_python(Arena *arena, const char *python_version, bool windows,
         return (Layout){.windows = windows};
     const char *series = dotted_series(arena, python_version);
     bool has_m_abi = dotted_compare(series, "3") > 0 && dotted_compare(series, "3.8") < 0;
-    Layout layout = {str_format(arena, "bin/python%s", series), "bin",
-                     str_format(arena, "lib/python%s/site-packages", series),
-                     str_format(arena, "include/python%s%s", series, has_m_abi ? "m" : "")};
+    Layout layout = {.interpreter = str_format(arena, "bin/python%s", series),
+                     .scripts = "bin",
+                     .site_packages = str_format(arena, "lib/python%s/site-packages", series),
+                     .headers =
+                         str_format(arena, "include/python%s%s", series, has_m_abi ? "m" : "")};
     if (windows)
-        layout = (Layout){is_venv ? "Scripts/python.exe" : "python.exe", "Scripts",
-                          "Lib/site-packages", "include", true};
+        layout = (Layout){.interpreter = is_venv ? "Scripts/python.exe" : "python.exe",
+                          .scripts = "Scripts",
+                          .site_packages = "Lib/site-packages",
+                          .headers = "include",
+                          .windows = true};
     if (is_venv) /* where pip puts them there */
         layout.headers = str_format(arena, "include/site/python%s", series);
     return layout;
@@ -67,7 +72,7 @@ static bool is_dotted_identifier(Str text) {
 static void add_launcher(Arena *arena, const Launcher *launcher, const char *package,
                          const char *path, EntryPoint *out) {
     out->launcher = launcher;
-    out->stream = (Stream){package, launcher->member, .size = launcher->size};
+    out->stream = (Stream){.package = package, .member = launcher->member, .size = launcher->size};
     out->program = (PlanEntry){.op = PLAN_FILE,
                                .path = str_format(arena, "%s.exe", path),
                                .executable = true,

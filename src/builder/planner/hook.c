@@ -83,7 +83,7 @@ static void link_toolkit_libraries(Arena *arena, const Lock *lock, const Linkage
 static TextList find_preloads(Arena *arena, const Lock *lock, const Linkage *linkage) {
     const Stack *stack = &lock->stack;
     const TextList *companions = &linkage->facts->companions;
-    Preloads preloads = {arena, linkage};
+    Preloads preloads = {.arena = arena, .linkage = linkage};
     add_preload(&preloads, CXX_RUNTIME, NULL, 0);
     for (size_t i = 0; i < stack->libraries.len; i++)
         add_preload(&preloads, stack->libraries.items[i], NULL, 0);

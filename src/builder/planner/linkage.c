@@ -48,12 +48,12 @@ static void add_file(Arena *arena, Linkage *linkage, const Map *by_path, const L
         patterns_match(unsearched, linkable->path) || patterns_match(unsearched, real->path))
         return;
     Linked *file = ARENA_NEW(arena, Linked, 1);
-    *file = (Linked){linkable->path,
-                     linkage_name(arena, linkage, linkable->path),
-                     owner,
-                     real->binary,
-                     real != linkable,
-                     linkage->files.len};
+    *file = (Linked){.path = linkable->path,
+                     .name = linkage_name(arena, linkage, linkable->path),
+                     .owner = owner,
+                     .binary = real->binary,
+                     .is_link = real != linkable,
+                     .index = linkage->files.len};
     VEC_PUSH(arena, &linkage->files, file);
     if (!file->binary)
         return;
@@ -68,7 +68,9 @@ static void add_file(Arena *arena, Linkage *linkage, const Map *by_path, const L
 Linkage linkage_make(Arena *arena, const SystemFacts *facts, const LockedPackages *packages,
                      const StoredPlan *stored_plans, const char *into) {
     AUTO(arena_free) Arena scratch = {0};
-    Linkage linkage = {facts, path_join(arena, into, facts->windows ? "Library/bin" : "lib")};
+    Linkage linkage = {.facts = facts,
+                       .library_folder =
+                           path_join(arena, into, facts->windows ? "Library/bin" : "lib")};
     Map by_path = {0};
     /* The first pass settles clashes as the merge does: the later package wins. */
     for (int pass = 0; pass < 2; pass++) {

@@ -102,7 +102,10 @@ static void note_clash(Merger *merger, size_t loser, size_t winner, const char *
         }
     }
     VEC_PUSH(&merger->arena, &merger->clashes,
-             (Clash){loser, winner, 1, str_copy(&merger->arena, str_from(path))});
+             (Clash){.loser = loser,
+                     .winner = winner,
+                     .count = 1,
+                     .first_path = str_copy(&merger->arena, str_from(path))});
 }
 
 static bool claim_entry(Merger *merger, size_t owner, const PlanEntry *entry, Str line, Err *err) {
@@ -121,7 +124,11 @@ static bool claim_entry(Merger *merger, size_t owner, const PlanEntry *entry, St
     if (claim->kind == OWNED_DIRECTORY)
         return fail_kinds(merger, path, claim->owner, owner, err);
     if (claim->kind == OWNED_NONE)
-        *claim = (PathOwner){claim->key, content, (uint16_t)owner, OWNED_LEAF, false};
+        *claim = (PathOwner){.key = claim->key,
+                             .content = content,
+                             .owner = (uint16_t)owner,
+                             .kind = OWNED_LEAF,
+                             .emitted = false};
     else if (claim->content != content && is_respelled)
         return fail_case(merger, entry->path, owner, claim->owner, err);
     else if (claim->content != content)

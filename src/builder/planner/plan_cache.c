@@ -25,7 +25,8 @@ const PlanCache *plan_cache_new(Arena *arena, const Cache *cache, const SecretKe
     if (newer_catalog)
         json_write(&maker, newer_catalog, JSON_ONE_LINE);
     PlanCache *plan_cache = ARENA_NEW(arena, PlanCache, 1);
-    *plan_cache = (PlanCache){cache, blake2b_of(buf_str(&maker)), blake2b_of(BYTES_OF(*key))};
+    *plan_cache = (PlanCache){
+        .cache = cache, .maker = blake2b_of(buf_str(&maker)), .secret = blake2b_of(BYTES_OF(*key))};
     return plan_cache;
 }
 
@@ -33,8 +34,8 @@ static const char *name_of(Arena *arena, const PlanOptions *options, const Locke
                            bool uses_python) {
     const Layout *layout = options->layout;
     LockedPackage copy = *package;
-    Lock alone = {"memo", .target.platform = options->lock->target.platform,
-                  .packages = {&copy, 1}};
+    Lock alone = {
+        .name = "memo", .target.platform = options->lock->target.platform, .packages = {&copy, 1}};
     const char *python = str_format(
         arena, "%s %s %s %s %s %s", str_from(layout->interpreter).ptr,
         str_from(layout->scripts).ptr, str_from(layout->site_packages).ptr,
@@ -72,13 +73,14 @@ static json_t *linkable_to_json(const Linkable *linkable) {
 static Linkable linkable_from_json(Fields *fields, const json_t *object) {
     Binary *binary = json_object_get(object, "kind") ? ARENA_NEW(fields->arena, Binary, 1) : NULL;
     if (binary)
-        *binary = (Binary){(BinaryKind)field_size(fields, object, "kind"),
-                           field_text_list(fields, object, "libraries"),
-                           field_text_list(fields, object, "delayed"),
+        *binary = (Binary){.kind = (BinaryKind)field_size(fields, object, "kind"),
+                           .libraries = field_text_list(fields, object, "libraries"),
+                           .delayed = field_text_list(fields, object, "delayed"),
                            .glibc = field_optional_text(fields, object, "glibc"),
                            .cpu_level = (unsigned)field_size(fields, object, "cpu_level")};
-    return (Linkable){field_text(fields, object, "path"),
-                      field_optional_text(fields, object, "target"), binary};
+    return (Linkable){.path = field_text(fields, object, "path"),
+                      .target = field_optional_text(fields, object, "target"),
+                      .binary = binary};
 }
 
 void plan_cache_store(const PlanOptions *options, const LockedPackage *package,

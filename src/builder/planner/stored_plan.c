@@ -118,13 +118,15 @@ static bool plan_package(const PlanQueue *queue, const PlanTask *task, Arena *ar
     AUTO(arena_free) Arena scratch = {0};
     const PlanOptions *options = queue->options;
     const LockedPackage *package = &options->lock->packages.items[task->package];
-    BinaryBuffer binary_buffer = {&scratch, options->spool->folder};
+    BinaryBuffer binary_buffer = {.arena = &scratch, .folder = options->spool->folder};
     Contents contents;
     if (package->extra_file)
         return plan_extra_file(queue, task, arena,
-                               &(ArchiveRequest){options->cache,
-                                                 options->paths->items[task->package], archive,
-                                                 task->arena, &binary_buffer},
+                               &(ArchiveRequest){.cache = options->cache,
+                                                 .path = options->paths->items[task->package],
+                                                 .file = archive,
+                                                 .lasting = task->arena,
+                                                 .binary_buffer = &binary_buffer},
                                out, err);
     if (package->kind == PACKAGE_WHEEL)
         return wheel_plan(arena, package, archive, options->layout, &binary_buffer, out, err);
@@ -143,9 +145,9 @@ static TextList copy_list(Arena *arena, const TextList *list) {
 }
 
 static Linkable linkable_of(Arena *arena, const PlanEntry *entry) {
-    return (Linkable){str_copy(arena, str_from(entry->path)),
-                      entry->target ? str_copy(arena, str_from(entry->target)) : NULL,
-                      entry->binary ? binary_copy(arena, entry->binary) : NULL};
+    return (Linkable){.path = str_copy(arena, str_from(entry->path)),
+                      .target = entry->target ? str_copy(arena, str_from(entry->target)) : NULL,
+                      .binary = entry->binary ? binary_copy(arena, entry->binary) : NULL};
 }
 
 static bool store_plan(PlanQueue *queue, const PlanTask *task, Source archive, uint64_t memory,
@@ -155,7 +157,7 @@ static bool store_plan(PlanQueue *queue, const PlanTask *task, Source archive, u
     AUTO(arena_free) Arena scratch = {0};
     const LockedPackage *package = &queue->options->lock->packages.items[task->package];
     StoredPlan *stored = &queue->stored_plans[task->package];
-    Meter meter = {archive, &queue->progress, 0};
+    Meter meter = {.source = archive, .progress = &queue->progress, .counted = 0};
     PackagePlan plan;
     if (!plan_package(queue, task, &scratch, meter_source(&meter), &plan, err) ||
         (queue->options->layout->windows && !windows_fit_plan(&scratch, &plan, err)) ||
@@ -230,14 +232,18 @@ static bool downloads_are_over(const void *fetch) { return fetch_has_all(fetch);
 bool plan_packages_as_fetched(Arena *arena, const PlanOptions *options, StoredPlan *stored_plans,
                               Err *err) {
     const Lock *lock = options->lock;
-    PlanQueue queue = {options, stored_plans, .budget = os_budget_new(arena, MEMORY_BUDGET),
+    PlanQueue queue = {.options = options,
+                       .stored_plans = stored_plans,
+                       .budget = os_budget_new(arena, MEMORY_BUDGET),
                        .mutex = os_mutex_new(arena)};
     progress_start(&queue.progress, options->cache->console, "Planning", 0);
     queue.progress.may_show = downloads_are_over;
     queue.progress.context = options->fetch;
     for (size_t i = 0; i < lock->packages.len; i++) {
         VEC_PUSH(arena, &queue.tasks,
-                 (PlanTask){i, cost_of(&lock->packages.items[i]), arena_child(arena)});
+                 (PlanTask){.package = i,
+                            .cost = cost_of(&lock->packages.items[i]),
+                            .arena = arena_child(arena)});
         progress_expect(&queue.progress, lock->packages.items[i].size);
     }
     VEC_SORT(&queue.tasks, costliest_first);

@@ -22,9 +22,10 @@ static bool scan(Arena *arena, const LockedPackage *package, const char *path, C
             const char *name = metadata_value(&scratch, file->content, "Name");
             if (name && is_python_metadata(str_from(file->path)))
                 VEC_PUSH(arena, out,
-                         (CondaProject){project_name(arena, str_from(name)),
-                                        package->name,
-                                        {str_copy(arena, file->content), file->content.len}});
+                         (CondaProject){
+                             .name = project_name(arena, str_from(name)),
+                             .conda_name = package->name,
+                             .metadata = {str_copy(arena, file->content), file->content.len}});
         }
     }
     return true;

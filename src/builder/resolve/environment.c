@@ -116,8 +116,8 @@ static bool lock_solution(Rounds *rounds, LockedPackages *packages, Err *err) {
 static bool hand_over(Rounds *rounds, const CondaHandover *handover, TextList *notes, Err *err) {
     Arena *arena = rounds->arena;
     CondaProblem *conda = &rounds->problem.conda;
-    RequestedPackage requested = {exactly(arena, handover->conda_name, handover->version),
-                                  handover->needed_by};
+    RequestedPackage requested = {.text = exactly(arena, handover->conda_name, handover->version),
+                                  .origin = handover->needed_by};
     CondaSolution solution;
     VEC_PUSH(arena, &conda->requirements, requested);
     if (!conda_resolve(arena, rounds->channels, conda, &solution, err)) {
@@ -181,14 +181,15 @@ static EnvironmentProblem with_pip_from_index(Arena *arena, const EnvironmentPro
     EnvironmentProblem changed = *problem;
     changed.conda.without_pip = true;
     changed.conda.requirements = changed.wheels.requirements = (RequestedPackages){0};
-    RequestedPackage pip = {"pip", "Python"};
+    RequestedPackage pip = {.text = "pip", .origin = "Python"};
     for (size_t i = 0; i < problem->conda.requirements.len; i++) {
         RequestedPackage requested = problem->conda.requirements.items[i];
         MatchSpec spec;
         Err malformed;
         if (matchspec_parse(arena, str_from(requested.text), &spec, &malformed) &&
             text_equal(spec.name, "pip"))
-            pip = (RequestedPackage){matchspec_for_pip(arena, "pip", &spec), requested.origin};
+            pip = (RequestedPackage){.text = matchspec_for_pip(arena, "pip", &spec),
+                                     .origin = requested.origin};
         else
             VEC_PUSH(arena, &changed.conda.requirements, requested);
     }
@@ -200,14 +201,17 @@ static EnvironmentProblem with_pip_from_index(Arena *arena, const EnvironmentPro
 
 bool environment_resolve(Arena *arena, const Network *network, Channels *channels,
                          const EnvironmentProblem *problem, Environment *out, Err *err) {
-    Rounds first = {arena, network, channels, *problem};
+    Rounds first = {.arena = arena, .network = network, .channels = channels, .problem = *problem};
     Environment other;
     bool solved = run_rounds(&first, out, err);
     bool is_in_the_way = solved ? first.wheels.passed_over_hash
                                 : err->kind == ERR_UNFIT && first.wheels.limits_provided;
     if (!is_in_the_way || !conda_solution_find(&first.solution, "pip"))
         return solved;
-    Rounds second = {arena, network, channels, with_pip_from_index(arena, problem),
+    Rounds second = {.arena = arena,
+                     .network = network,
+                     .channels = channels,
+                     .problem = with_pip_from_index(arena, problem),
                      .provided_by_file = first.provided_by_file};
     if (!run_rounds(&second, &other, err))
         return solved && err->kind == ERR_UNFIT;

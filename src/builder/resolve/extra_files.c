@@ -201,9 +201,12 @@ static bool supply_slots(Resolution *resolution, const ToolkitSlots *slots, Err 
     const Request *request = resolution->options->request;
     Lock *lock = resolution->lock;
     ToolkitLayout layout;
-    Supplier supplier = {file_fetcher_of(resolution), &layout,
-                         lock->target.platform,       request->cuda_components,
-                         &resolution->input_files,    &lock->notes};
+    Supplier supplier = {.fetcher = file_fetcher_of(resolution),
+                         .layout = &layout,
+                         .platform = lock->target.platform,
+                         .components = request->cuda_components,
+                         .input_files = &resolution->input_files,
+                         .notes = &lock->notes};
     const char *glibc = NULL;
     if (slots->len == 0 && resolution->normalized.stack.cuda_from == CUDA_FROM_NVIDIA) {
         err_set(err, ERR_INPUT, "NVIDIA's toolkit is asked for, but nothing says which CUDA");

@@ -6,8 +6,10 @@
 #include "core/base/url.h"
 
 FileFetcher file_fetcher_of(Resolution *resolution) {
-    return (FileFetcher){resolution->arena, resolution->options->network, &resolution->nvidia_files,
-                         resolution->options->kept_files};
+    return (FileFetcher){.arena = resolution->arena,
+                         .network = resolution->options->network,
+                         .nvidia_files = &resolution->nvidia_files,
+                         .kept = resolution->options->kept_files};
 }
 
 static bool check_platform(const Resolution *resolution, InputFile *input, Err *err) {

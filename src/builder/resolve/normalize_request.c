@@ -41,8 +41,9 @@ static void narrow_series(Arena *arena, const Catalog *catalog, const Specifier 
 static bool applies(const Normalizer *normalizer, const Requirement *requirement) {
     const char *named = normalizer->normalized->stack.python;
     named = dotted_parts(named) >= 2 ? named : normalizer->catalog->preferred_python;
-    Python python = {python_full_version(normalizer->arena, named), normalizer->catalog->windows,
-                     NULL};
+    Python python = {.version = python_full_version(normalizer->arena, named),
+                     .windows = normalizer->catalog->windows,
+                     .glibc = NULL};
     return requirement_applies(requirement, &python, "");
 }
 
@@ -55,7 +56,7 @@ static void limit_framework(const Normalizer *normalizer, const Requirement *req
         narrow_series(normalizer->arena, normalizer->catalog, &requirement->specifier,
                       &normalized->stack);
     VEC_PUSH(normalizer->arena, &normalized->framework_limits,
-             (RequestedPackage){requirement->specifier_text, origin});
+             (RequestedPackage){.text = requirement->specifier_text, .origin = origin});
 }
 
 static bool read_pip_requirement(Normalizer *normalizer, RequestedPackage requested, Err *err) {
@@ -100,8 +101,8 @@ static bool read_pip_requirement(Normalizer *normalizer, RequestedPackage reques
     if (requirement.extras.len > 0)
         VEC_PUSH(arena, &normalizer->normalized->framework_extras,
                  (RequestedPackage){
-                     str_format(arena, "[%s]", list_join(arena, &requirement.extras, ",")),
-                     requested.origin});
+                     .text = str_format(arena, "[%s]", list_join(arena, &requirement.extras, ",")),
+                     .origin = requested.origin});
     limit_framework(normalizer, &requirement, requested.origin);
     return true;
 }
@@ -153,9 +154,10 @@ static bool take_from_index(Normalizer *normalizer, const RequestedPackage *requ
     bool is_replaced =
         normalizer->pip_names_framework || (for_cpu && normalizer->conda_names_gpu_framework);
     return is_replaced ||
-           read_pip_requirement(
-               normalizer,
-               (RequestedPackage){matchspec_for_pip(arena, name, spec), requested->origin}, err);
+           read_pip_requirement(normalizer,
+                                (RequestedPackage){.text = matchspec_for_pip(arena, name, spec),
+                                                   .origin = requested->origin},
+                                err);
 }
 
 /* Says whether the requirement is now part of the stack. */
@@ -278,7 +280,10 @@ static const char *default_name(Arena *arena, const StackSpec *stack, TextList *
 
 bool request_normalize(Arena *arena, const Catalog *catalog, const Request *request,
                        RequestHints hints, NormalizedRequest *out, Err *err) {
-    Normalizer normalizer = {arena, catalog, request, out,
+    Normalizer normalizer = {.arena = arena,
+                             .catalog = catalog,
+                             .request = request,
+                             .normalized = out,
                              .clues = {.request = request, .found = hints.found}};
     MatchSpec *specs = ARENA_NEW(arena, MatchSpec, request->conda.len);
     *out = (NormalizedRequest){.stack = request->stack};

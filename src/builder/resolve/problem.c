@@ -7,7 +7,8 @@
 
 void problem_add_from_stack(Arena *arena, RequestedPackages *requirements, const TextList *texts) {
     for (size_t i = 0; i < texts->len; i++)
-        VEC_PUSH(arena, requirements, (RequestedPackage){texts->items[i], "the stack"});
+        VEC_PUSH(arena, requirements,
+                 (RequestedPackage){.text = texts->items[i], .origin = "the stack"});
 }
 
 /* Should a package need TensorFlow under another of its names, that must be the same release. */
@@ -89,8 +90,9 @@ static bool select_for_target(const Resolution *resolution, WheelProblem problem
                               PythonChoices *choices, PythonSelection *out, Err *err) {
     const Request *request = resolution->options->request;
     bool windows = problem.python.windows;
-    *choices = (PythonChoices){python_choices(resolution), request->conditions,
-                               !windows && !request->target.glibc};
+    *choices = (PythonChoices){.pythons = python_choices(resolution),
+                               .conditions = request->conditions,
+                               .glibc_is_open = !windows && !request->target.glibc};
     problem.python.glibc = windows ? NULL
                            : choices->glibc_is_open
                                ? dotted_later(DEFAULT_GLIBC, resolution->verdict.glibc)
@@ -199,7 +201,7 @@ bool problem_state(Resolution *resolution, EnvironmentProblem *out, Err *err) {
             out->conda.requirements.items[i].origin = resolution->normalized.python_origin;
     if (out->wheels.requirements.len > 0)
         VEC_PUSH(arena, &out->conda.requirements,
-                 (RequestedPackage){"python >=3", "installing wheels"});
+                 (RequestedPackage){.text = "python >=3", .origin = "installing wheels"});
     if (!add_ptxas(resolution, &out->wheels, err) || !settle_target(resolution, out, err))
         return false;
     add_preferences(resolution, &out->conda.preferred);

@@ -104,8 +104,9 @@ static bool resolve_export(Resolution *resolution, Environment *out, Err *err) {
         (has_its_build && !judge(resolution, true, err)) ||
         !problem_state(resolution, &problem, err))
         return false;
-    Export export = {resolution->normalized.conda, lock->target.glibc && !request->target.glibc,
-                     request->policy.strict};
+    Export export = {.exported = resolution->normalized.conda,
+                     .glibc_is_open = lock->target.glibc && !request->target.glibc,
+                     .strict = request->policy.strict};
     if (!retarget_export(arena, &resolution->catalog, &resolution->channels, &export, &problem,
                          &lock->notes, err))
         return false;
@@ -260,7 +261,7 @@ static bool load_facts(Resolution *resolution, const Request *request, Err *err)
 }
 
 bool resolve_name(Arena *arena, const Request *request, const char **out, Err *err) {
-    Resolution resolution = {arena, &(ResolveOptions){request}};
+    Resolution resolution = {.arena = arena, .options = &(ResolveOptions){.request = request}};
     if (!load_facts(&resolution, request, err) || !normalize(&resolution, err))
         return false;
     *out = resolution.normalized.name;
@@ -269,7 +270,7 @@ bool resolve_name(Arena *arena, const Request *request, const char **out, Err *e
 
 bool resolve_verdict(Arena *arena, const Request *request, Verdict *out, TextList *warnings,
                      Err *err) {
-    Resolution resolution = {arena, &(ResolveOptions){request}};
+    Resolution resolution = {.arena = arena, .options = &(ResolveOptions){.request = request}};
     *out = (Verdict){0};
     if (!load_facts(&resolution, request, err) || !normalize(&resolution, err) ||
         !verdict_for(arena, &resolution.catalog, &resolution.normalized.stack, &resolution.machine,
@@ -287,7 +288,7 @@ bool resolve_verdict(Arena *arena, const Request *request, Verdict *out, TextLis
 bool resolve_lock(Arena *arena, const ResolveOptions *options, Lock *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Lock lock = {.serial = options->request->serial, .target = target_of(options->request)};
-    Resolution resolution = {&scratch, options, .lock = &lock};
+    Resolution resolution = {.arena = &scratch, .options = options, .lock = &lock};
     Environment environment;
 
     /* Going through the lock's text makes a build from a spec and from its lock the same build. */

@@ -117,9 +117,9 @@ static bool sort_requirement(Retargeting *move, RequestedPackage requested, Err 
                             requested.origin, requested.text));
     } else if (records->len == 0 && str_starts(str_from(spec.build), "py")) {
         list_add(arena, &move->to_pip, spec.name);
-        VEC_PUSH(
-            arena, &move->problem->wheels.requirements,
-            (RequestedPackage){str_format(arena, "%s==%s", spec.name, version), requested.origin});
+        VEC_PUSH(arena, &move->problem->wheels.requirements,
+                 (RequestedPackage){.text = str_format(arena, "%s==%s", spec.name, version),
+                                    .origin = requested.origin});
     } else if (records->len == 0) {
         list_add(arena, &move->missing, spec.name);
     } else if (!variant) {
@@ -133,9 +133,10 @@ static bool sort_requirement(Retargeting *move, RequestedPackage requested, Err 
         prefer_near(move, &spec, version);
         VEC_PUSH(arena,
                  record_needs_python(records->items) ? &move->python_packages : &move->others,
-                 (RequestedPackage){str_format(arena, "%s%s%s%s", spec.channel ? spec.channel : "",
-                                               spec.channel ? "::" : "", spec.name, variant),
-                                    requested.origin});
+                 (RequestedPackage){
+                     .text = str_format(arena, "%s%s%s%s", spec.channel ? spec.channel : "",
+                                        spec.channel ? "::" : "", spec.name, variant),
+                     .origin = requested.origin});
     }
     return true;
 }
@@ -173,7 +174,8 @@ static bool add_what_fits(Retargeting *move, Err *err) {
 
 bool retarget_export(Arena *arena, const Catalog *catalog, Channels *channels, const Export *export,
                      EnvironmentProblem *problem, TextList *notes, Err *err) {
-    Retargeting move = {arena, catalog, channels, problem};
+    Retargeting move = {
+        .arena = arena, .catalog = catalog, .channels = channels, .problem = problem};
     if (try_adding(&move, &export->exported, problem->conda.glibc, err) ||
         (err->kind == ERR_UNFIT && export->glibc_is_open &&
          try_adding(&move, &export->exported, ANY_GLIBC, err)))

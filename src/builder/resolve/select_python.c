@@ -93,8 +93,10 @@ static bool run_check(void *context, size_t index, Err *err) {
     const PythonCandidate *candidate = context;
     RequirementCheck *check = &candidate->checks.items[index];
     const RequestedPackage *requested = check->requested;
-    FileRules rules = {candidate->problem->policy.exclude_newer, requested->hashes,
-                       requested->links, requested->from_lock};
+    FileRules rules = {.exclude_newer = candidate->problem->policy.exclude_newer,
+                       .hashes = requested->hashes,
+                       .links = requested->links,
+                       .from_lock = requested->from_lock};
     Project project;
     check->missed = false;
     check->glibc = NULL;
@@ -135,10 +137,10 @@ static bool add_checks(Arena *arena, PythonCandidate *candidate, Err *err) {
     TextList names = {0};
     for (size_t i = 0; i < problem->requirements.len + problem->constraints.len; i++) {
         bool is_requested = i < problem->requirements.len;
-        RequirementCheck check = {is_requested
-                                      ? &problem->requirements.items[i]
+        RequirementCheck check = {
+            .requested = is_requested ? &problem->requirements.items[i]
                                       : &problem->constraints.items[i - problem->requirements.len],
-                                  .arena = arena_child(arena)};
+            .arena = arena_child(arena)};
         if (!requested_parse(arena, check.requested, &check.requirement, err))
             return false;
         if (is_requested)
@@ -151,13 +153,14 @@ static bool add_checks(Arena *arena, PythonCandidate *candidate, Err *err) {
 
 bool select_python(Arena *arena, const WheelProblem *problem, const PythonChoices *choices,
                    PythonSelection *out, Err *err) {
-    PythonCandidate candidate = {problem, problem->python, choices->glibc_is_open};
+    PythonCandidate candidate = {
+        .problem = problem, .python = problem->python, .glibc_is_open = choices->glibc_is_open};
     size_t fewest = SIZE_MAX;
-    *out = (PythonSelection){choices->pythons.items[0], problem->python.glibc};
+    *out = (PythonSelection){.python = choices->pythons.items[0], .glibc = problem->python.glibc};
     if ((choices->pythons.len > 1 || choices->glibc_is_open) && !add_checks(arena, &candidate, err))
         return false;
     for (size_t i = 0; i < choices->pythons.len && fewest > 0; i++) {
-        PythonSelection fit = {choices->pythons.items[i], problem->python.glibc};
+        PythonSelection fit = {.python = choices->pythons.items[i], .glibc = problem->python.glibc};
         candidate.python.version = python_full_version(arena, fit.python);
         size_t unmet = count_unmet(&choices->conditions, &candidate.python);
         if (unmet == 0 &&

@@ -125,8 +125,9 @@ FoundFramework stack_find_framework(const Resolution *resolution, const LockedPa
         tensorflow_of_project(framework_project(named)))
         return (FoundFramework){0};
     str_cut(str_from(package->version), "+", &version, &label);
-    return (FoundFramework){named ? named : FRAMEWORK_PYTORCH, str_copy(arena, version),
-                            label.len > 0 ? str_copy(arena, label) : NULL};
+    return (FoundFramework){.framework = named ? named : FRAMEWORK_PYTORCH,
+                            .version = str_copy(arena, version),
+                            .label = label.len > 0 ? str_copy(arena, label) : NULL};
 }
 
 static bool describe_cuda(const Resolution *resolution, Stack *stack, Err *err) {
@@ -194,9 +195,9 @@ bool stack_complete(Resolution *resolution, const Environment *environment, Err 
     else
         note_framework_as_dependency(arena, lock);
     const char *framework = version_of(&lock->packages, verdict->project);
-    lock->stack =
-        (Stack){framework ? str_format(arena, "%s %s", verdict->project, framework) : NULL,
-                environment->python};
+    lock->stack = (Stack){
+        .framework = framework ? str_format(arena, "%s %s", verdict->project, framework) : NULL,
+        .python = environment->python};
     if (has_no_source && verdict->cuda && !verdict->cuda_from_wheels)
         leave_cuda_to_host(resolution);
     else if (!describe_cuda(resolution, &lock->stack, err))

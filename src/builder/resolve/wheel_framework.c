@@ -233,7 +233,10 @@ bool wheel_framework_lift(Arena *arena, const Catalog *catalog, const FrameworkC
                           StackSpec *stack, Err *err) {
     const FoundFramework *found = &clues->found;
     stack->framework = found->framework ? found->framework : wanted_framework(clues);
-    Lifting lifting = {arena, &catalog->families[family_of(stack->framework)], clues, stack};
+    Lifting lifting = {.arena = arena,
+                       .family = &catalog->families[family_of(stack->framework)],
+                       .clues = clues,
+                       .stack = stack};
     if (stack->framework == FRAMEWORK_JAX)
         lift_jax(&lifting);
     if (stack->framework == FRAMEWORK_PYTORCH && !lift_pytorch(&lifting, err))

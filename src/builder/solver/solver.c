@@ -41,7 +41,10 @@ Set solver_set(Solver *solver, const SolvePackage *package) {
 
 SolvePackage *solver_add_package(Solver *solver, const char *name, size_t count, void *data) {
     SolvePackage *package = ARENA_NEW(solver->arena, SolvePackage, 1);
-    *package = (SolvePackage){name, count, data, ARENA_NEW(solver->arena, SolveState, 1)};
+    *package = (SolvePackage){.name = name,
+                              .count = count,
+                              .data = data,
+                              .state = ARENA_NEW(solver->arena, SolveState, 1)};
     package->state->expanded = solver_set(solver, package);
     package->state->anything = set_complement(solver->arena, package->state->expanded);
     VEC_PUSH(solver->arena, &solver->packages, package);
@@ -104,8 +107,12 @@ void solver_add_rule(Solver *solver, SolveRule rule) {
 
 static void narrow(Solver *solver, SolvePackage *package, Set set, Clause *cause) {
     SolverStep *step = ARENA_NEW(solver->arena, SolverStep, 1);
-    *step =
-        (SolverStep){package, set, solver->trail.len, solver->level, cause, package->state->latest};
+    *step = (SolverStep){.package = package,
+                         .set = set,
+                         .position = solver->trail.len,
+                         .level = solver->level,
+                         .cause = cause,
+                         .previous = package->state->latest};
     package->state->latest = step;
     VEC_PUSH(solver->arena, &solver->trail, step);
     enqueue(solver, package);

@@ -118,10 +118,15 @@ bool fetch_begin(Arena *arena, const Network *network, const LockedPackages *pac
     for (size_t i = 0; i < downloads.len; i++)
         if (!downloads.items[i].path)
             VEC_PUSH(arena, &missing.searches,
-                     (Search){arena_child(arena), owners[i], &downloads.items[i]});
+                     (Search){.arena = arena_child(arena),
+                              .package = owners[i],
+                              .download = &downloads.items[i]});
     if (offline && missing.searches.len > 0)
         return fail_offline(arena, &missing, err);
-    *out = (Fetch){arena, &network->cache, downloads, download_of_package};
+    *out = (Fetch){.arena = arena,
+                   .cache = &network->cache,
+                   .downloads = downloads,
+                   .download_of_package = download_of_package};
     *paths = (TextList){0};
     for (size_t i = 0; i < packages->len; i++)
         list_add(arena, paths, cache_path(&network->cache, arena, packages->items[i].sha256));

@@ -40,8 +40,8 @@ static StackCandidate measure(const VerdictContext *judge, const StackSpec *spec
     const Catalog *catalog = judge->catalog;
     const char *glibc = build ? build->glibc : release->glibc;
     StackCandidate candidate = {
-        release,
-        build,
+        .release = release,
+        .build = build,
         .platform_fits = !build || !catalog->windows || release->gpu_on_windows,
         .python_fits = any_agrees(&release->pythons, spec->python),
         .cuda_fits = !build || any_agrees(&build->cuda_loadable, spec->cuda),

@@ -33,7 +33,7 @@ static void add_card(Arena *arena, const CardTable *table, const Target *target,
 bool machine_of_target(Arena *arena, const json_t *newer, const Target *target, Machine *out,
                        Err *err) {
     CardTable table;
-    *out = (Machine){target->driver, target->glibc};
+    *out = (Machine){.driver = target->driver, .glibc = target->glibc};
     if (!target->gpu && target->cards.len == 0)
         return true;
     if (!cards_load(arena, newer, &table, err))
@@ -41,7 +41,7 @@ bool machine_of_target(Arena *arena, const json_t *newer, const Target *target, 
     for (size_t i = 0; i < target->cards.len; i++)
         add_card(arena, &table, target, target->cards.items[i], out);
     if (target->cards.len == 0)
-        add_card(arena, &table, target, (Card){target->gpu}, out);
+        add_card(arena, &table, target, (Card){.name = target->gpu}, out);
     return true;
 }
 

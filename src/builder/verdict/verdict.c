@@ -186,8 +186,13 @@ static bool judge_framework(const VerdictContext *judge, Err *err) {
 
 bool verdict_for(Arena *arena, const Catalog *catalog, const StackSpec *spec,
                  const Machine *machine, bool strict, Verdict *out, Err *err) {
-    VerdictContext judge = {
-        arena, catalog, &catalog->families[family_of(spec->framework)], spec, machine, strict, out};
+    VerdictContext judge = {.arena = arena,
+                            .catalog = catalog,
+                            .family = &catalog->families[family_of(spec->framework)],
+                            .spec = spec,
+                            .machine = machine,
+                            .strict = strict,
+                            .verdict = out};
     TextList ignored = {0};
     *out = (Verdict){.python = dotted_parts(spec->python) >= 2 ? spec->python : NULL};
     if (is_named(spec->python))

@@ -27,12 +27,17 @@ static bool make_environment(WheelBuildContext *builder, Request *request, const
     Manifest manifest;
     Bundle bundle;
     const char *path = NULL;
-    BuildOptions options = {&lock, &builder->network, .key = &key,
+    BuildOptions options = {.lock = &lock,
+                            .network = &builder->network,
+                            .key = &key,
                             .programs.unpacker = source_over(&no_unpacker)};
     request->name = "build";
     request->target.glibc = os_libc(&scratch).glibc;
     if (!build_folder_new(builder, &path, err) || !build_folder_new(builder, &out->folder, err) ||
-        !resolve_lock(&scratch, &(ResolveOptions){request, &builder->network, &builder->builder},
+        !resolve_lock(&scratch,
+                      &(ResolveOptions){.request = request,
+                                        .network = &builder->network,
+                                        .builder = &builder->builder},
                       &lock, err) ||
         !os_temp_open(&file, path, OS_MODE_PLAIN, err) ||
         !assemble_bundle(&scratch, &options, os_file_writer(&file.file), &manifest, err) ||
@@ -91,7 +96,8 @@ bool build_env_for(WheelBuildContext *builder, const HostPython *python,
     if (*out)
         return true;
     for (size_t i = 0; i < requirements->len; i++)
-        VEC_PUSH(arena, &request.pip, (RequestedPackage){requirements->items[i], "its build"});
+        VEC_PUSH(arena, &request.pip,
+                 (RequestedPackage){.text = requirements->items[i], .origin = "its build"});
     if (!make_environment(builder, &request, python, build_env, err)) {
         err->kind = err->kind == ERR_INPUT ? ERR_UNFIT : err->kind;
         return err_wrap(err, "getting its build requirements");

@@ -60,7 +60,7 @@ bool git_check_out(Arena *arena, const char *repository, const char *folder, con
     UrlParts parts;
     if (url_split(url.ptr, &parts) && str_cut_last(parts.path, '@', &path, &revision))
         url.len -= revision.len + 1;
-    Git git = {arena, str_copy(arena, url), repository};
+    Git git = {.arena = arena, .url = str_copy(arena, url), .repository = repository};
     const char *wanted = url_decode(arena, revision);
     if (wanted[0] == '-') {
         err_set(err, ERR_INPUT, "'%s' is not a revision", without_login(&git, str_from(wanted)));

@@ -186,7 +186,7 @@ static bool omit_secrets(const BuildRun *run, Err *err) {
 }
 
 bool build_job_run(WheelBuildContext *builder, BuildJob *job, Err *err) {
-    BuildRun run = {builder->arena, builder, job};
+    BuildRun run = {.arena = builder->arena, .builder = builder, .job = job};
     const BuildEnv *build_env = NULL;
     Str answer = STR("");
     if (!set_out(&run, err) || !read_build_system(&run, err))

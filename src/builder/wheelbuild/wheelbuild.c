@@ -49,14 +49,15 @@ static bool load_cached(Arena *arena, const Cache *cache, const char *key, Built
                      .sha256 = field_digest(&fields, object, "sha256")};
     if (!cache_look_up(cache, arena, &(Downloads){&file, 1, 1}, &ignored) || !file.path)
         return false;
-    *out = (BuiltWheel){file.name,
-                        file.path,
-                        file.sha256,
-                        file.size,
-                        field_optional_dotted(&fields, object, "glibc"),
-                        out->repository,
-                        field_text_list(&fields, object, "tools"),
-                        json_is_true(json_object_get(object, "lacks_compiled_parts"))};
+    *out = (BuiltWheel){.file = file.name,
+                        .path = file.path,
+                        .sha256 = file.sha256,
+                        .size = file.size,
+                        .glibc = field_optional_dotted(&fields, object, "glibc"),
+                        .repository = out->repository,
+                        .tools = field_text_list(&fields, object, "tools"),
+                        .lacks_compiled_parts =
+                            json_is_true(json_object_get(object, "lacks_compiled_parts"))};
     return !fields.fault;
 }
 
@@ -85,7 +86,7 @@ static bool try_once(WheelBuildContext *builder, BuildJob *job, BuiltWheel *out,
  */
 static bool make(WheelBuildContext *builder, const SourceTree *tree, const char *source,
                  BuiltWheel *out, Err *err) {
-    BuildJob job = {tree, source};
+    BuildJob job = {.tree = tree, .source = source};
     Download adopted = {.is_private = tree->is_private};
     console_note(
         builder->console,
@@ -142,8 +143,11 @@ static bool build(void *self, const SourceTree *tree, BuiltWheel *out, Err *err)
 const WheelBuilder *wheel_builder_new(Arena *arena, const Network *network,
                                       bool prefers_own_python) {
     WheelBuildContext *builder = ARENA_NEW(arena, WheelBuildContext, 1);
-    *builder = (WheelBuildContext){
-        arena, {build, builder}, network->cache.console, *network, prefers_own_python};
+    *builder = (WheelBuildContext){.arena = arena,
+                                   .builder = {build, builder},
+                                   .console = network->cache.console,
+                                   .network = *network,
+                                   .prefers_own_python = prefers_own_python};
     builder->network.cache.console = console_new(arena);
     builder->network.cache.console->quiet = true;
     return &builder->builder;

@@ -58,7 +58,7 @@ void *arena_alloc(Arena *arena, size_t count, size_t size) {
 
 void arena_defer(Arena *arena, void (*release)(void *), void *object) {
     ArenaCleanup *cleanup = ARENA_NEW(arena, ArenaCleanup, 1);
-    *cleanup = (ArenaCleanup){arena->cleanups, release, object};
+    *cleanup = (ArenaCleanup){.next = arena->cleanups, .release = release, .object = object};
     arena->cleanups = cleanup;
 }
 

@@ -7,7 +7,10 @@
 bool source_slice(Source source, uint64_t offset, uint64_t size, Source *out, Err *err) {
     if (offset > source.size || size > source.size - offset)
         return err_set(err, ERR_INTEGRITY, "the data ends too early");
-    *out = (Source){source.read_at, source.self, source.start + offset, size};
+    *out = (Source){.read_at = source.read_at,
+                    .self = source.self,
+                    .start = source.start + offset,
+                    .size = size};
     return true;
 }
 

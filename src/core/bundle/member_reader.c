@@ -86,7 +86,10 @@ bool member_reader_open(MemberReader *member_reader, const char *path, Source *o
                        path);
     member_reader->last =
         frame_holding(&member_reader->bundle->manifest, member->offset + MAX(member->size, 1) - 1);
-    *out = (Source){read_content, member_reader, member->offset, member->size};
+    *out = (Source){.read_at = read_content,
+                    .self = member_reader,
+                    .start = member->offset,
+                    .size = member->size};
     return true;
 }
 

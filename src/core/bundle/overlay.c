@@ -4,13 +4,15 @@
 #define SECTOR_BYTES (4 * KIB)
 
 bool overlay_open(Arena *arena, Source base, const char *folder, Overlay *out, Err *err) {
-    *out = (Overlay){arena, base, os_file_new(arena), .mutex = os_mutex_new(arena)};
+    *out = (Overlay){
+        .arena = arena, .base = base, .spool = os_file_new(arena), .mutex = os_mutex_new(arena)};
     return os_file_open_scratch(out->spool, folder, err);
 }
 
 bool overlay_patch(Overlay *overlay, uint64_t offset, Str bytes, Err *err) {
     AUTO(os_unlock) OsMutex *held = os_lock(overlay->mutex);
-    VEC_PUSH(overlay->arena, &overlay->patches, (Overlaid){offset, bytes.len, overlay->spooled});
+    VEC_PUSH(overlay->arena, &overlay->patches,
+             (Overlaid){.offset = offset, .size = bytes.len, .spooled_at = overlay->spooled});
     overlay->spooled += bytes.len;
     return os_file_write_at(overlay->spool, overlay->spooled - bytes.len, bytes, err);
 }
@@ -55,5 +57,5 @@ static bool read_overlaid(void *self, uint64_t offset, void *out, size_t count, 
 }
 
 Source overlay_source(Overlay *overlay, uint64_t size) {
-    return (Source){read_overlaid, overlay, 0, size};
+    return (Source){.read_at = read_overlaid, .self = overlay, .start = 0, .size = size};
 }

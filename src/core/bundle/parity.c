@@ -126,7 +126,7 @@ static uint64_t divided_up(uint64_t total, uint64_t part) { return (total + part
 
 bool parity_write(Parity *parity, Source bundle, RandomWriter out, Console *console, Err *err) {
     AUTO(buf_free) Buf header = {0};
-    Coder coder = {parity, .bundle = bundle, .out = out};
+    Coder coder = {.parity = parity, .bundle = bundle, .out = out};
     parity->size = bundle.size;
     parity->parity_rows = MIN(parity->percent, PARITY_ROWS_MAX);
     parity->data_rows = 100 * parity->parity_rows / parity->percent;
@@ -269,6 +269,6 @@ static bool repair_stripe(void *context, size_t stripe, Err *err) {
 
 bool parity_repair(const Parity *parity, const Sources *copies, Overlay *overlay, Console *console,
                    Err *err) {
-    Coder coder = {parity, .copies = copies, .overlay = overlay};
+    Coder coder = {.parity = parity, .copies = copies, .overlay = overlay};
     return run_stripes(&coder, repair_stripe, console, "Comparing with the parity", err);
 }

@@ -40,7 +40,9 @@ static Signer find_trusted(const Trust *trust, const Head *head) {
         if (is_new)
             counted[count++] = key;
     }
-    return (Signer){count ? *counted[0] : head->signatures[0].signer, count > 0, count};
+    return (Signer){.key = count ? *counted[0] : head->signatures[0].signer,
+                    .trusted = count > 0,
+                    .trusted_count = count};
 }
 
 bool trust_check(const Trust *trust, const Head *head, Signer *out, Err *err) {

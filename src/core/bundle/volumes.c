@@ -89,9 +89,11 @@ bool volumes_open(Arena *arena, const char *stem, uint64_t *volume_bytes, Source
         return os_open_source(arena, volume_path(arena, stem, 0), out, err);
     joined->stem = stem;
     joined->volume_bytes = *volume_bytes = *volume_bytes ? *volume_bytes : MAX(largest, 1);
-    *out =
-        (Source){read_joined, joined, 0,
-                 last * joined->volume_bytes + MIN(joined->parts[last].size, joined->volume_bytes)};
+    *out = (Source){.read_at = read_joined,
+                    .self = joined,
+                    .start = 0,
+                    .size = last * joined->volume_bytes +
+                            MIN(joined->parts[last].size, joined->volume_bytes)};
     return true;
 }
 

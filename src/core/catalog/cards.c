@@ -30,7 +30,9 @@ static void read_models(Fields *fields, const json_t *rows, CardTable *table) {
         field_require(fields, dotted_valid(capability), "compute_capability");
         for (size_t j = 0; j < names.len; j++)
             VEC_PUSH(fields->arena, &table->models,
-                     (CardModel){names.items[j], capability, recalled});
+                     (CardModel){.name = names.items[j],
+                                 .compute_capability = capability,
+                                 .recalled = recalled});
     }
 }
 
@@ -38,9 +40,9 @@ static void read_early_cuda(Fields *fields, const json_t *rows, CardTable *table
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         VEC_PUSH(fields->arena, &table->early_cuda,
-                 (EarlyCuda){field_text(fields, row, "series"),
-                             field_text(fields, row, PLATFORM_LINUX),
-                             field_text(fields, row, PLATFORM_WINDOWS)});
+                 (EarlyCuda){.series = field_text(fields, row, "series"),
+                             .linux_driver = field_text(fields, row, PLATFORM_LINUX),
+                             .windows_driver = field_text(fields, row, PLATFORM_WINDOWS)});
     }
 }
 
@@ -159,7 +161,9 @@ static Models within_architecture(Arena *arena, const CardTable *table, Str type
         if (!strstr(padded, str_format(arena, " %s ", str_lower(arena, str_from(row->name)))))
             continue;
         VEC_PUSH(arena, &generation,
-                 (CardModel){row->compute_capability, row->compute_capability, false});
+                 (CardModel){.name = row->compute_capability,
+                             .compute_capability = row->compute_capability,
+                             .recalled = false});
         for (size_t j = 0; j < named.len; j++)
             if (text_equal(named.items[j].compute_capability, row->compute_capability))
                 VEC_PUSH(arena, &both, named.items[j]);
@@ -261,7 +265,7 @@ Fitness card_driver_fitness(Arena *arena, const CardTable *table, Card card, con
                             const char *driver) {
     const Architecture *row = architecture_of(table, card.compute_capability);
     if (!row || !driver)
-        return (Fitness){FIT_GOOD};
+        return (Fitness){.fit = FIT_GOOD};
     const char *first = text_equal(platform, PLATFORM_WINDOWS) ? row->first_windows_driver
                                                                : row->first_linux_driver;
     if (dotted_is_older(driver, first))
@@ -275,5 +279,5 @@ Fitness card_driver_fitness(Arena *arena, const CardTable *table, Card card, con
                                     "driver %s probably no longer runs %s: branch %s was the last "
                                     "for %s cards",
                                     driver, card_label(arena, card), row->last_branch, row->name)};
-    return (Fitness){FIT_GOOD};
+    return (Fitness){.fit = FIT_GOOD};
 }

@@ -14,7 +14,7 @@ Fitness driver_fitness(Arena *arena, const GpuNeeds *needs, const char *cuda, co
                        "driver %s is older than CUDA %s's own (%s); it runs that CUDA, but cannot "
                        "compile its PTX, and newer features may be missing",
                        driver, cuda, needs->driver)};
-    return (Fitness){FIT_GOOD};
+    return (Fitness){.fit = FIT_GOOD};
 }
 
 const char *card_label(Arena *arena, Card card) {
@@ -38,7 +38,7 @@ Fitness card_fitness(Arena *arena, const GpuNeeds *needs, Card card, const char 
     const char *capability = card.compute_capability, *label = card_label(arena, card);
     Fit miss = needs->kernels_confirmed ? FIT_BAD : FIT_DOUBTFUL;
     if (!capability)
-        return (Fitness){FIT_GOOD};
+        return (Fitness){.fit = FIT_GOOD};
     if (dotted_compare(capability, needs->oldest_card) < 0)
         return (Fitness){FIT_BAD, str_format(arena, "%s is too old: this stack needs %s or later",
                                              label, needs->oldest_card)};
@@ -48,7 +48,7 @@ Fitness card_fitness(Arena *arena, const GpuNeeds *needs, Card card, const char 
                                              "hang, crash or give wrong results",
                                              label, needs->fails_from)};
     if (needs->kernels.len == 0 || covers(&needs->kernels, capability, false))
-        return (Fitness){FIT_GOOD};
+        return (Fitness){.fit = FIT_GOOD};
     const char *lack = str_format(arena, "this stack %s no kernels for %s, only for %s",
                                   needs->kernels_confirmed ? "has" : "probably has", label,
                                   list_join(arena, &needs->kernels, ", "));

@@ -119,7 +119,7 @@ bool family_load(Arena *arena, const json_t *newer, FamilyId id, Family *out, Er
     AUTO(arena_free) Arena scratch = {0};
     Fields fields = {.arena = arena};
     const json_t *root = NULL;
-    *out = (Family){id, families[id].title, families[id].word};
+    *out = (Family){.id = id, .title = families[id].title, .word = families[id].word};
     if (!section_load(&scratch, newer, families[id].section, &root, err))
         return false;
     const json_t *rows = field_array(&fields, root, "releases");

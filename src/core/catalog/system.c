@@ -7,10 +7,11 @@
 static void read_cores(Fields *fields, const json_t *rows, SystemFacts *out) {
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        Core core = {
-            field_text_list(fields, row, "packages"), field_text_list(fields, row, "files"),
-            field_optional_dotted(fields, row, "since"), field_text_list(fields, row, "opens"),
-            field_text_list(fields, row, "wheel_cpu_features")};
+        Core core = {.packages = field_text_list(fields, row, "packages"),
+                     .files = field_text_list(fields, row, "files"),
+                     .since = field_optional_dotted(fields, row, "since"),
+                     .opens = field_text_list(fields, row, "opens"),
+                     .wheel_cpu_features = field_text_list(fields, row, "wheel_cpu_features")};
         field_require(fields, core.packages.len > 0, "packages");
         VEC_PUSH(fields->arena, &out->cores, core);
     }

@@ -62,7 +62,8 @@ static void find_sum(Arena *arena, Str start, uint64_t size, FileType *type) {
     if (str_has(script, "md5sum=`tail -n +4 ")) {
         for (int i = 0; i < 3; i++)
             str_next(&rest, '\n', &line);
-        type->summed = (Packing){start.len - rest.len, size - (start.len - rest.len)};
+        type->summed =
+            (Packing){.offset = start.len - rest.len, .size = size - (start.len - rest.len)};
     }
     if (md5.len == MD5_DIGITS && !str_all(md5, is_zero_digit) && type->summed.size > 0)
         type->md5 = str_copy(arena, md5);
@@ -70,7 +71,8 @@ static void find_sum(Arena *arena, Str start, uint64_t size, FileType *type) {
 
 static FileType makeself_type(Arena *arena, Str start) {
     Str script = str_head(start, SCRIPT_BYTES), rest = start, line;
-    FileType type = {FILE_TYPE_MAKESELF, .label = str_copy(arena, shell_value(script, "\nlabel="))};
+    FileType type = {.kind = FILE_TYPE_MAKESELF,
+                     .label = str_copy(arena, shell_value(script, "\nlabel="))};
     uint64_t lines = script_lines(script), size = 0;
     if (lines == 0 || !str_to_u64(shell_value(script, "\nfilesizes="), &size) ||
         size > LIMIT_BUNDLE_BYTES)

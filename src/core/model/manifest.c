@@ -139,9 +139,10 @@ static Needs needs_from_json(Fields *fields, const json_t *object) {
 static UpdateBase base_from_json(Fields *fields, const json_t *object) {
     if (!json_is_object(object))
         return (UpdateBase){0};
-    return (UpdateBase){field_text(fields, object, "name"), field_size(fields, object, "serial"),
-                        field_digest(fields, object, "packages_blake2b"),
-                        field_text_list(fields, object, "members")};
+    return (UpdateBase){.name = field_text(fields, object, "name"),
+                        .serial = field_size(fields, object, "serial"),
+                        .packages_blake2b = field_digest(fields, object, "packages_blake2b"),
+                        .members = field_text_list(fields, object, "members")};
 }
 
 static bool is_variable_char(char c) { return is_alnum(c) || c == '_'; }
@@ -166,10 +167,10 @@ static void read_variables(Fields *fields, json_t *object, Manifest *manifest) {
 static void read_carried(Fields *fields, const json_t *array, Manifest *manifest) {
     for (size_t i = 0; i < json_array_size(array); i++) {
         const json_t *object = json_array_get(array, i);
-        Carried carried = {field_text(fields, object, "member"),
-                           field_optional_dotted(fields, object, "driver"),
-                           json_is_true(json_object_get(object, "in_toolkit")),
-                           json_is_true(json_object_get(object, "installed"))};
+        Carried carried = {.member = field_text(fields, object, "member"),
+                           .driver = field_optional_dotted(fields, object, "driver"),
+                           .in_toolkit = json_is_true(json_object_get(object, "in_toolkit")),
+                           .installed = json_is_true(json_object_get(object, "installed"))};
         VEC_PUSH(fields->arena, &manifest->carried, carried);
     }
 }
@@ -192,9 +193,10 @@ static void read_members(Fields *fields, const json_t *array, Manifest *manifest
     uint64_t previous_end = 0, content_size = manifest_content_size(manifest);
     for (size_t i = 0; i < json_array_size(array) && !fields->fault; i++) {
         const json_t *object = json_array_get(array, i);
-        Member member = {field_text(fields, object, "path"), field_size(fields, object, "offset"),
-                         field_size(fields, object, "size"),
-                         json_is_true(json_object_get(object, "executable"))};
+        Member member = {.path = field_text(fields, object, "path"),
+                         .offset = field_size(fields, object, "offset"),
+                         .size = field_size(fields, object, "size"),
+                         .executable = json_is_true(json_object_get(object, "executable"))};
         Err ignored;
         field_require(fields, path_check(member.path, &ignored), "path");
         field_require(fields, member.offset >= previous_end, "offset");

@@ -20,7 +20,10 @@ Stream stream_of(Packing packing) {
 }
 
 Packing stream_packing(const Stream *stream) {
-    return (Packing){stream->offset, stream->size, stream->codec, stream->window};
+    return (Packing){.offset = stream->offset,
+                     .size = stream->size,
+                     .codec = stream->codec,
+                     .window = stream->window};
 }
 
 PlanSection plan_section(PlanOp op) {

@@ -65,7 +65,9 @@ static bool read_metered(void *self, uint64_t offset, void *out, size_t count, E
     return source_read(meter->source, offset, out, count, err);
 }
 
-Source meter_source(Meter *meter) { return (Source){read_metered, meter, 0, meter->source.size}; }
+Source meter_source(Meter *meter) {
+    return (Source){.read_at = read_metered, .self = meter, .start = 0, .size = meter->source.size};
+}
 
 bool write_cursor_write(WriteCursor *write_cursor, Str bytes, Err *err) {
     write_cursor->at += bytes.len;

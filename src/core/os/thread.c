@@ -119,7 +119,10 @@ void os_unlock(OsMutex **held) { pthread_mutex_unlock(&(*held)->mutex); }
 
 OsBudget *os_budget_new(Arena *arena, uint64_t bytes) {
     OsBudget *budget = ARENA_NEW(arena, OsBudget, 1);
-    *budget = (OsBudget){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, bytes, bytes};
+    *budget = (OsBudget){.mutex = PTHREAD_MUTEX_INITIALIZER,
+                         .returned = PTHREAD_COND_INITIALIZER,
+                         .total = bytes,
+                         .free = bytes};
     return budget;
 }
 

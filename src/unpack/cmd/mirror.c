@@ -50,7 +50,8 @@ static bool add_one(CommandContext *cli, MirrorChange *change, const char *path,
         !check_has_packages(&bundle, "a mirror", err) ||
         !read_bundled_lock(cli->arena, &bundle, &lock, err))
         return false;
-    MirrorBundle entry = {path_name(bundle.stem), .stack = stack_summary(cli->arena, &lock.stack)};
+    MirrorBundle entry = {.file = path_name(bundle.stem),
+                          .stack = stack_summary(cli->arena, &lock.stack)};
     TextList own = {0};
     for (size_t i = 0; i < lock.packages.len; i++)
         if (package_is_users_own(&lock.packages.items[i]))

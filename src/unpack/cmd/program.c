@@ -3,6 +3,8 @@
 
 static const Command *const commands[] = {OFFLINE_COMMANDS, NULL};
 
-const Program program_unpack = {"gapcrate-unpack",
-                                "Installs gapcrate bundles, with no network, root or Python.",
-                                commands, wizard_install};
+const Program program_unpack = {.name = "gapcrate-unpack",
+                                .about =
+                                    "Installs gapcrate bundles, with no network, root or Python.",
+                                .commands = commands,
+                                .wizard = wizard_install};

@@ -17,8 +17,11 @@ static const Option own_options[] = {
 static bool repair_bundle(CommandContext *cli, const TextList *copies, Err *err) {
     Trust trust;
     Repaired repaired;
-    RepairOptions options = {cli->operands.items[0], *copies, cli_value(cli, "parity"), &trust,
-                             cli->console};
+    RepairOptions options = {.path = cli->operands.items[0],
+                             .copies = *copies,
+                             .parity = cli_value(cli, "parity"),
+                             .trust = &trust,
+                             .console = cli->console};
     if (!cli_trust(cli, TRUST_OPTIONAL, &trust, err) ||
         !bundle_repair(cli->arena, &options, &repaired, err))
         return false;

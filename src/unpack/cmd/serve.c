@@ -14,8 +14,8 @@ static const Option own_options[] = {
 
 static bool run(CommandContext *cli, Err *err) {
     AUTO(server_stop)
-    Server server = {cli_prefix(cli, cli->operands.items[0]),
-                     cli_has(cli, "bind") ? cli_value(cli, "bind") : "127.0.0.1"};
+    Server server = {.folder = cli_prefix(cli, cli->operands.items[0]),
+                     .address = cli_has(cli, "bind") ? cli_value(cli, "bind") : "127.0.0.1"};
     uint64_t port = DEFAULT_PORT;
     MirrorIndex none;
     if (!cli_number(cli, "port", 0, UINT16_MAX, &port, err) ||

@@ -44,8 +44,11 @@ static void watch_for(Explainer *explainer, const TextList *patterns, Watch watc
 
 Explainer *explainer_new(Arena *arena, const LogCatalog *catalog) {
     Explainer *explainer = ARENA_NEW(arena, Explainer, 1);
-    *explainer = (Explainer){arena, catalog, ARENA_NEW(arena, LogFinding, catalog->rules.len),
-                             .decoder = {catalog}, .line = 1};
+    *explainer = (Explainer){.arena = arena,
+                             .catalog = catalog,
+                             .findings = ARENA_NEW(arena, LogFinding, catalog->rules.len),
+                             .decoder = {catalog},
+                             .line = 1};
     arena_defer(arena, release, explainer);
     for (size_t i = 0; i < catalog->rules.len; i++) {
         LogFinding *finding = &explainer->findings[i];

@@ -88,7 +88,7 @@ static bool match_from(Matcher *matcher, const char *pattern, size_t at, size_t 
 }
 
 bool pattern_match(const char *pattern, Str text, PatternMatch *out) {
-    Matcher matcher = {str_head(text, PATTERN_REACH), out, 0};
+    Matcher matcher = {.text = str_head(text, PATTERN_REACH), .match = out, .attempts = 0};
     return match_from(&matcher, pattern, 0, 0);
 }
 

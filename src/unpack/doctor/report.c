@@ -19,7 +19,11 @@ void check_note(CheckContext *check, LayerId id, Health status, const char *fix,
     }
     if (layer->summary)
         list_add(check->arena, &layer->details, layer->summary);
-    *layer = (Layer){status, text, fix, layer->details, layer->facts};
+    *layer = (Layer){.status = status,
+                     .summary = text,
+                     .fix = fix,
+                     .details = layer->details,
+                     .facts = layer->facts};
 }
 
 void check_fact(CheckContext *check, LayerId id, const char *key, json_t *value) {
@@ -80,9 +84,11 @@ static bool may_try_gpu(const CheckContext *check) {
 }
 
 static bool try_framework(CheckContext *check, uint64_t seconds, Err *err) {
-    SmokeTestOptions options = {
-        check->prefix, path_join(check->arena, check->prefix, check->python),
-        framework_module(&check->stack), may_try_gpu(check), .seconds = seconds};
+    SmokeTestOptions options = {.prefix = check->prefix,
+                                .python = path_join(check->arena, check->prefix, check->python),
+                                .module = framework_module(&check->stack),
+                                .use_gpu = may_try_gpu(check),
+                                .seconds = seconds};
     list_add_all(check->arena, &options.libraries,
                  check->stack.libraries.len ? &check->stack.libraries
                                             : &check->installed.gpu_names);
@@ -114,7 +120,7 @@ static void trust_the_result(DoctorReport *report) {
 }
 
 bool doctor_report_run(Arena *arena, const DoctorOptions *options, DoctorReport *out, Err *err) {
-    CheckContext check = {arena, options->prefix, .report = out};
+    CheckContext check = {.arena = arena, .prefix = options->prefix, .report = out};
     if (options->prefix) {
         const Manifest *manifest = &options->receipt->manifest;
         check.stack = manifest->stack;

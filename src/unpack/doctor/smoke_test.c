@@ -59,9 +59,11 @@ static const char *describe_crash(Arena *arena, Str log) {
 
 bool smoke_test_run(Arena *arena, const SmokeTestOptions *options, SmokeTest *out, Err *err) {
     OsOutcome outcome;
-    OsCommand command = {LIST_OF(options->python, "-c", str_copy(arena, embedded_smoke_test_py),
-                                 order_text(arena, options)),
-                         .inherits = true, .limit_ms = options->seconds * 1000};
+    OsCommand command = {.argv =
+                             LIST_OF(options->python, "-c", str_copy(arena, embedded_smoke_test_py),
+                                     order_text(arena, options)),
+                         .inherits = true,
+                         .limit_ms = options->seconds * 1000};
     *out = (SmokeTest){0};
     if (!os_run(arena, &command, &outcome, err)) {
         *out =

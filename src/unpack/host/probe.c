@@ -159,7 +159,7 @@ static TextList cpu_features(Arena *arena) {
 bool host_probe(Arena *arena, const json_t *newer, Probe *out, Err *err) {
     CardTable table;
     SmiReport report = {0};
-    Asker asker = {arena, &table, os_find_smi(arena)};
+    Asker asker = {.arena = arena, .table = &table, .program = os_find_smi(arena)};
     if (!read_time_limit(&asker.seconds, err) || !cards_load(arena, newer, &table, err) ||
         (asker.program && !ask_smi(&asker, &report, err)))
         return false;
@@ -198,5 +198,6 @@ bool probe_from_smi(Arena *arena, const json_t *newer, Str text, Probe *out, Err
         err_set(err, ERR_INPUT, "it lists more than the limit of %d cards", SMI_CARDS_MAX);
         return err_hint(err, "run nvidia-smi once, without --loop");
     }
-    return describe(&(Asker){arena, &table}, newer, &report, status_of(&report), out, err);
+    return describe(&(Asker){.arena = arena, .table = &table}, newer, &report, status_of(&report),
+                    out, err);
 }

@@ -24,9 +24,9 @@ bool host_python(Arena *arena, const char *program, const char *oldest, HostPyth
     OsOutcome outcome;
     Str before, answer, version, kind;
     const char *series = dotted_series(arena, oldest);
-    bool ran =
-        os_run(arena, &(OsCommand){LIST_OF(program, "-E", "-s", "-c", QUESTION), .inherits = true},
-               &outcome, err);
+    bool ran = os_run(
+        arena, &(OsCommand){.argv = LIST_OF(program, "-E", "-s", "-c", QUESTION), .inherits = true},
+        &outcome, err);
     if (!ran || !outcome.succeeded || !str_cut(outcome.output, MARK, &before, &answer) ||
         !str_cut(answer, " ", &version, &answer) || !str_cut(answer, " ", &kind, &answer)) {
         if (ran)

@@ -37,12 +37,13 @@ static void add_card(SmiParser *reading, SmiCard seen) {
 }
 
 static void add_named(SmiParser *reading, uint64_t index, Str name) {
-    add_card(reading, (SmiCard){index, {.name = str_copy(reading->arena, str_trim(name))}});
+    add_card(reading,
+             (SmiCard){.index = index, .card = {.name = str_copy(reading->arena, str_trim(name))}});
 }
 
 static void add_memory(SmiParser *reading, Str amount) {
     if (reading->wants_memory)
-        add_card(reading, (SmiCard){reading->current, .memory_mib = smi_memory(amount)});
+        add_card(reading, (SmiCard){.index = reading->current, .memory_mib = smi_memory(amount)});
     reading->wants_memory = false;
 }
 

@@ -109,7 +109,13 @@ bool audit_prefix(Arena *arena, const char *prefix, const Receipt *receipt, Audi
                   Audit *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0}; /* Windows cannot move a tree in which a file is open */
     AUTO(plan_reader_free) PlanReader plan = {0};
-    Auditor auditor = {arena, prefix, {0}, &plan, os_mutex_new(arena), out, scope};
+    Auditor auditor = {.arena = arena,
+                       .prefix = prefix,
+                       .patched = {0},
+                       .plan = &plan,
+                       .mutex = os_mutex_new(arena),
+                       .audit = out,
+                       .scope = scope};
     size_t workers = os_worker_count();
     *out = (Audit){0};
     if (!receipt_open_plan(&scratch, prefix, &receipt->manifest, &plan.lines.source, err) ||

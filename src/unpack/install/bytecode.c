@@ -19,9 +19,9 @@
 
 static bool compile_share(void *python, size_t index, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    OsCommand command = {LIST_OF(python, "-E", "-s", "-W", "ignore", "-c", SCRIPT,
-                                 str_format(&scratch, "%zu", index),
-                                 str_format(&scratch, "%zu", os_worker_count())),
+    OsCommand command = {.argv = LIST_OF(python, "-E", "-s", "-W", "ignore", "-c", SCRIPT,
+                                         str_format(&scratch, "%zu", index),
+                                         str_format(&scratch, "%zu", os_worker_count())),
                          .inherits = true};
     OsOutcome outcome;
     return os_run(&scratch, &command, &outcome, err) &&

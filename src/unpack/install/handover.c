@@ -95,7 +95,12 @@ static bool is_left_over(const Decider *decider, const TreeEntry *entry) {
 Handover handover_decide(Arena *arena, const Inventory *inventory, const TreeIndex *next) {
     AUTO(arena_free) Arena scratch = {0};
     PathMap empty = {.arena = &scratch};
-    Decider decider = {arena, inventory, next, empty, empty, empty};
+    Decider decider = {.arena = arena,
+                       .inventory = inventory,
+                       .next = next,
+                       .kept = empty,
+                       .set_aside = empty,
+                       .emptied = empty};
     Handover handover = {0};
     decide_packages(&decider, &handover);
     for (size_t i = 0; i < inventory->entries.len; i++) {

@@ -40,8 +40,8 @@ static void set_variables(Arena *arena, const char *prefix, const Manifest *mani
 static bool adopt_batch_hook(Arena *arena, const char *hook, Err *err) {
     const char *shell = os_env("ComSpec");
     const char *reference = "%" HOOK_VARIABLE "%";
-    OsCommand command = {LIST_OF(shell ? shell : "cmd", "/d", "/u", "/c", "call", reference, ">nul",
-                                 "2>&1", "&", "set"),
+    OsCommand command = {.argv = LIST_OF(shell ? shell : "cmd", "/d", "/u", "/c", "call", reference,
+                                         ">nul", "2>&1", "&", "set"),
                          .inherits = true};
     OsOutcome outcome;
     os_set_env(HOOK_VARIABLE, str_format(arena, "\"%s\"", windows_path(arena, hook)));

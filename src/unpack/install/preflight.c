@@ -199,7 +199,11 @@ bool preflight_machine(Arena *arena, const Manifest *manifest, const char *prefi
     static bool (*const checks[])(const Preflight *,
                                   Err *) = {check_platform, check_glibc, check_cpu, check_length,
                                             check_runtime,  check_space, check_gpu};
-    Preflight preflight = {arena, manifest, prefix, console, driver};
+    Preflight preflight = {.arena = arena,
+                           .manifest = manifest,
+                           .prefix = prefix,
+                           .console = console,
+                           .driver = driver};
     for (size_t i = 0; i < COUNT(checks); i++) {
         if (checks[i](&preflight, err))
             continue;

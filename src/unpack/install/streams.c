@@ -119,8 +119,9 @@ static bool work(void *context, size_t worker, Err *err) {
 
 bool install_streams(InstallContext *install, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    StreamWorkers workers = {install, os_mutex_new(&scratch),
-                             os_budget_new(&scratch, MEMORY_BUDGET)};
+    StreamWorkers workers = {.install = install,
+                             .mutex = os_mutex_new(&scratch),
+                             .budget = os_budget_new(&scratch, MEMORY_BUDGET)};
     size_t count = MIN(os_worker_count(),
                        install->bundle->manifest.is_compact ? COMPACT_WORKERS_MAX : SIZE_MAX);
     return os_parallel(count, count, work, &workers, err);

@@ -29,13 +29,13 @@ static const char *field_path(Fields *fields, const json_t *object, const char *
 
 static MirrorFile read_file(Fields *fields, const json_t *object) {
     MirrorFile file = {
-        field_path(fields, object, "path"),
-        (PackageKind)field_choice(fields, object, "kind", kind_names, COUNT(kind_names)),
-        field_text(fields, object, "name"),
-        field_text(fields, object, "version"),
-        field_size(fields, object, "size"),
-        field_digest(fields, object, "sha256"),
-        field_optional_text(fields, object, "requires_python")};
+        .path = field_path(fields, object, "path"),
+        .kind = (PackageKind)field_choice(fields, object, "kind", kind_names, COUNT(kind_names)),
+        .name = field_text(fields, object, "name"),
+        .version = field_text(fields, object, "version"),
+        .size = field_size(fields, object, "size"),
+        .sha256 = field_digest(fields, object, "sha256"),
+        .requires_python = field_optional_text(fields, object, "requires_python")};
     if (file.kind == PACKAGE_WHEEL) {
         field_require(fields, path_is_plain_name(file.name), "name");
         file.metadata_sha256 = field_digest(fields, object, "metadata_sha256");
@@ -46,17 +46,17 @@ static MirrorFile read_file(Fields *fields, const json_t *object) {
 }
 
 static MirrorBundle read_bundle(Fields *fields, const json_t *object) {
-    return (MirrorBundle){field_path(fields, object, "file"),
-                          field_text(fields, object, "name"),
-                          field_text(fields, object, "platform"),
-                          field_text(fields, object, "stack"),
-                          field_size(fields, object, "serial"),
-                          field_size(fields, object, "size"),
-                          field_digest(fields, object, "head_blake2b"),
-                          field_optional_text(fields, object, "base"),
-                          field_text_list(fields, object, "signers"),
-                          field_text_list(fields, object, "paths"),
-                          json_is_true(json_object_get(object, "withheld"))};
+    return (MirrorBundle){.file = field_path(fields, object, "file"),
+                          .name = field_text(fields, object, "name"),
+                          .platform = field_text(fields, object, "platform"),
+                          .stack = field_text(fields, object, "stack"),
+                          .serial = field_size(fields, object, "serial"),
+                          .size = field_size(fields, object, "size"),
+                          .head_blake2b = field_digest(fields, object, "head_blake2b"),
+                          .base = field_optional_text(fields, object, "base"),
+                          .signers = field_text_list(fields, object, "signers"),
+                          .paths = field_text_list(fields, object, "paths"),
+                          .is_withheld = json_is_true(json_object_get(object, "withheld"))};
 }
 
 static bool parse(Arena *arena, Str text, MirrorIndex *out, Err *err) {

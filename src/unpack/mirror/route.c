@@ -49,9 +49,12 @@ static const char *negotiate(const char *accept) {
 
 static Route route_index(Arena *arena, const char *folder, const char *accept) {
     const char *type = negotiate(accept);
-    return (Route){
-        path_join(arena, folder, text_equal(type, TYPE_INDEX_JSON) ? "index.json" : "index.html"),
-        .type = type, .is_negotiated = true, .may_change = true};
+    return (Route){.path =
+                       path_join(arena, folder,
+                                 text_equal(type, TYPE_INDEX_JSON) ? "index.json" : "index.html"),
+                   .type = type,
+                   .is_negotiated = true,
+                   .may_change = true};
 }
 
 /* Nothing that came out of a bundle is ever a page: none of it lies in these places. */
@@ -70,7 +73,7 @@ Route route_request(Arena *arena, const char *target, const char *accept) {
     if (str_has(str_from(target), "%00") || !str_eat(&path, "/"))
         return (Route){0};
     if (path.len == 0)
-        return (Route){"index.html", .type = TYPE_HTML, .may_change = true};
+        return (Route){.path = "index.html", .type = TYPE_HTML, .may_change = true};
     bool has_slash = str_eat_end(&path, "/");
     const char *plain = str_copy(arena, path);
     if (!path_check(plain, &unsafe) || plain[0] == '.' || str_has(path, "/."))
@@ -86,7 +89,8 @@ Route route_request(Arena *arena, const char *target, const char *accept) {
         return (Route){.redirect = str_format(arena, "%s%s/", has_slash ? "../" : "./",
                                               url_encode(arena, str_from(usual), ""))};
     }
-    return (Route){has_slash ? NULL : plain, .type = type_of(path),
+    return (Route){.path = has_slash ? NULL : plain,
+                   .type = type_of(path),
                    .may_change = str_ends(path, ".json") || str_ends(path, ".html")};
 }
 

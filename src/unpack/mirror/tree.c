@@ -11,7 +11,7 @@
 
 bool mirror_begin(Arena *arena, const char *folder, Console *console, MirrorChange *change,
                   Err *err) {
-    *change = (MirrorChange){arena, console, .exists = mirror_exists(folder)};
+    *change = (MirrorChange){.arena = arena, .console = console, .exists = mirror_exists(folder)};
     if (!change->exists)
         return os_stage_begin(&change->stage, folder, OS_STAGE_NEW, err);
     return os_tree_lock(&change->tree_lock, folder, err) &&
@@ -71,8 +71,12 @@ static bool add_file(MirrorChange *change, MemberReader *member_reader,
     const UpdateBase *base = &member_reader->bundle->manifest.base;
     const char *member = package_member(change->arena, package);
     const MirrorFile *known = find_file(&change->contents, path);
-    MirrorFile file = {path,          package->kind,  package->name, package->version,
-                       package->size, package->sha256};
+    MirrorFile file = {.path = path,
+                       .kind = package->kind,
+                       .name = package->name,
+                       .version = package->version,
+                       .size = package->size,
+                       .sha256 = package->sha256};
     bool is_missing = !known || !is_stored(change, path, package->size);
     Source content;
     if (known && !digest_equal(known->sha256, package->sha256))
@@ -96,7 +100,7 @@ static bool add_copy(MirrorChange *change, Bundle *bundle, const char *path, Are
     Progress progress;
     Head head;
     uint64_t head_size = 0;
-    Meter meter = {bundle->file, &progress};
+    Meter meter = {.source = bundle->file, .progress = &progress};
     progress_start(&progress, change->console, "Copying", bundle->file.size);
     if (!os_stage_write(&change->stage, path, OS_MODE_PLAIN, meter_source(&meter), err))
         return false;
@@ -252,7 +256,7 @@ static bool carry_over(const Carrier *carrier, const char *folder, Err *err) {
 
 bool mirror_commit(MirrorChange *change, Err *err) {
     Arena *arena = change->arena;
-    Carrier carrier = {&change->stage};
+    Carrier carrier = {.stage = &change->stage};
     const char *folder = str_copy(arena, str_from(change->stage.destination));
     mirror_index_tidy(arena, &change->contents);
     MirrorPages pages = pages_make(arena, &change->contents);

@@ -291,7 +291,8 @@ static bool write_back(BundleRepair *repair, Arena *reading, Repaired *out, Err 
 bool bundle_repair(Arena *arena, const RepairOptions *options, Repaired *out, Err *err) {
     AUTO(arena_free) Arena reading = {0};
     volumes_recover(options->path);
-    BundleRepair repair = {arena, options, volumes_stem(arena, options->path)};
+    BundleRepair repair = {
+        .arena = arena, .options = options, .stem = volumes_stem(arena, options->path)};
     Parity parity = {0};
     *out = (Repaired){.bundle.path = options->path};
     if (!open_all(&repair, &reading, &parity, err) ||

@@ -27,7 +27,12 @@ static bool add_tarball(Arena *arena, Source archive, const ZipEntries *entries,
 
 bool contents_open(Arena *arena, const LockedPackage *package, Source archive, Contents *out,
                    Err *err) {
-    Stream whole = {package->name, package_member(arena, package), 0, archive.size, CODEC_BZIP2, 0};
+    Stream whole = {.package = package->name,
+                    .member = package_member(arena, package),
+                    .offset = 0,
+                    .size = archive.size,
+                    .codec = CODEC_BZIP2,
+                    .window = 0};
     ZipEntries entries;
     *out = (Contents){0};
     if (str_ends(str_from(package->file), ".tar.bz2")) {

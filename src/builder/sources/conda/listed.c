@@ -24,10 +24,11 @@ static bool read_paths_json(Arena *arena, Str text, ListedFiles *out, Err *err) 
         const json_t *entry = json_array_get(paths, i);
         const char *placeholder = field_optional_text(&fields, entry, "prefix_placeholder");
         field_require(&fields, str_from(placeholder).len <= LIMIT_PATH_BYTES, "prefix_placeholder");
-        VEC_PUSH(arena, out,
-                 (ListedFile){field_text(&fields, entry, "_path"),
-                              text_equal(json_get_text(entry, "path_type"), "directory"),
-                              patch_for(placeholder, json_get_text(entry, "file_mode"))});
+        VEC_PUSH(
+            arena, out,
+            (ListedFile){.path = field_text(&fields, entry, "_path"),
+                         .is_directory = text_equal(json_get_text(entry, "path_type"), "directory"),
+                         .patch = patch_for(placeholder, json_get_text(entry, "file_mode"))});
     }
     return fields_check(&fields, err);
 }
@@ -59,7 +60,9 @@ static void read_old_lists(Arena *arena, const Contents *contents, Str files, Li
     for (Str line; str_next_word(&files, "\r\n", &line);) {
         const Patch *patch = map_get(&patches, line);
         VEC_PUSH(arena, out,
-                 (ListedFile){str_copy(arena, line), false, patch ? *patch : (Patch){0}});
+                 (ListedFile){.path = str_copy(arena, line),
+                              .is_directory = false,
+                              .patch = patch ? *patch : (Patch){0}});
     }
 }
 

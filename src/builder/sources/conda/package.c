@@ -48,7 +48,7 @@ static Patch patch_of(const CondaPlanner *planner, const ListedFile *listed) {
     if (!planner->layout->windows || listed->patch.kind != PATCH_BINARY)
         return listed->patch;
     return str_ends(str_from(listed->path), ".exe")
-               ? (Patch){PATCH_LAUNCHER, listed->patch.placeholder}
+               ? (Patch){.kind = PATCH_LAUNCHER, .placeholder = listed->patch.placeholder}
                : (Patch){0};
 }
 
@@ -91,7 +91,7 @@ static bool add_listed(CondaPlanner *planner, const ListedFile *listed, Err *err
             str_ends(str_from(file->path), ".bat") == planner->layout->windows)
             note_link_script(planner, file);
     }
-    add(planner, (Placed){entry, file, true});
+    add(planner, (Placed){.entry = entry, .file = file, .in_conda_meta = true});
     return true;
 }
 
@@ -103,9 +103,12 @@ static bool add_entry_points(CondaPlanner *planner, const json_t *link, Err *err
         if (!entry_point_plan(planner->arena, planner->layout, planner->package->name, line,
                               LAUNCHER_CONSOLE, point, err))
             return false;
-        add(planner, (Placed){point->script, NULL, true});
+        add(planner, (Placed){.entry = point->script, .file = NULL, .in_conda_meta = true});
         if (point->launcher)
-            add(planner, (Placed){point->program, NULL, true, point});
+            add(planner, (Placed){.entry = point->program,
+                                  .file = NULL,
+                                  .in_conda_meta = true,
+                                  .launched = point});
     }
     return true;
 }
@@ -122,7 +125,8 @@ static void add_licenses(CondaPlanner *planner, const Tarball *tarball) {
             continue;
         const char *path =
             str_format(planner->arena, LICENSES_FOLDER "/%s/%s", planner->package->name, name.ptr);
-        add(planner, (Placed){scanned_entry(file, path), file, false});
+        add(planner,
+            (Placed){.entry = scanned_entry(file, path), .file = file, .in_conda_meta = false});
     }
 }
 
@@ -273,7 +277,8 @@ bool conda_package_plan(Arena *arena, const LockedPackage *package, const Conten
     for (size_t i = 0; i < planner.placed.len; i++) {
         const Placed *placed = &planner.placed.items[i];
         if (placed->launched)
-            VEC_PUSH(arena, &out->entries, (PlanEntry){PLAN_STREAM, placed->launched->stream});
+            VEC_PUSH(arena, &out->entries,
+                     (PlanEntry){.op = PLAN_STREAM, .stream = placed->launched->stream});
         if (placed->launched || placed->entry.op != PLAN_FILE)
             emit(&planner, placed->entry);
     }

@@ -24,8 +24,9 @@ static void add_record(Scanner *scanner, uint64_t end) {
     for (int dashes = 0; dashes < 2; dashes++)
         str_cut_last(name, '-', &name, &dropped);
     RecordPlace *place = ARENA_NEW(scanner->arena, RecordPlace, 1);
-    *place = (RecordPlace){map_get(&repodata->places, name), (uint32_t)scanner->key_offset,
-                           (uint32_t)(end - scanner->key_offset)};
+    *place = (RecordPlace){.next = map_get(&repodata->places, name),
+                           .offset = (uint32_t)scanner->key_offset,
+                           .size = (uint32_t)(end - scanner->key_offset)};
     if (!place->next)
         list_add(scanner->arena, &repodata->names, str_copy(scanner->arena, name));
     map_put(scanner->arena, &repodata->places, name, place);

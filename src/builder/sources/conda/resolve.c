@@ -107,7 +107,9 @@ static bool add_dependency(CondaResolver *resolver, SolvePackage *owner, const c
     if (map_get(&resolver->rules_added, key))
         return true;
     map_put(arena, &resolver->rules_added, key, owner);
-    SolveRule rule = {owner, solver_set(resolver->solver, owner), .optional = optional,
+    SolveRule rule = {.owner = owner,
+                      .owners = solver_set(resolver->solver, owner),
+                      .optional = optional,
                       .text = text};
     for (size_t i = 0; i < owner->count; i++)
         if (list_has(optional ? &record_of(owner, i)->constrains : &record_of(owner, i)->depends,
@@ -134,7 +136,8 @@ static bool expand(void *context, SolvePackage *package, size_t index, Err *err)
     /* Every conda client adds this one. */
     if (!resolver->has_pip || !text_equal(package->name, "python"))
         return true;
-    SolveRule rule = {package, set_of_one(resolver->arena, package->count + 1, index),
+    SolveRule rule = {.owner = package,
+                      .owners = set_of_one(resolver->arena, package->count + 1, index),
                       .text = "comes with pip"};
     return add_rule(resolver, &(MatchSpec){.name = "pip"}, rule, err);
 }
@@ -321,8 +324,11 @@ static bool state_problem(CondaResolver *resolver, Err *err) {
 bool conda_resolve(Arena *arena, Channels *channels, const CondaProblem *problem,
                    CondaSolution *out, Err *err) {
     CondaResolver resolver = {.arena = arena, .channels = channels, .problem = problem};
-    resolver.solver =
-        solver_new(arena, (SolveProvider){&resolver, expand, choose, version_of, os_keep_going});
+    resolver.solver = solver_new(arena, (SolveProvider){.context = &resolver,
+                                                        .expand = expand,
+                                                        .choose = choose,
+                                                        .version = version_of,
+                                                        .keep_going = os_keep_going});
     *out = (CondaSolution){0};
     if (!state_problem(&resolver, err) || !solver_run(resolver.solver, err))
         return false;

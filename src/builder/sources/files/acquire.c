@@ -42,9 +42,11 @@ static void take_nvidia_file(Arena *arena, const NvidiaFile *nvidia_file, InputF
 }
 
 const char *input_file_label(Arena *arena, const InputFile *input) {
-    return nvidia_file_label(arena, &(NvidiaFile){input->extra_file.role, input->package.name,
-                                                  input->package.version, input->extra_file.cuda,
-                                                  input->platform});
+    return nvidia_file_label(arena, &(NvidiaFile){.role = input->extra_file.role,
+                                                  .name = input->package.name,
+                                                  .version = input->package.version,
+                                                  .cuda = input->extra_file.cuda,
+                                                  .platform = input->platform});
 }
 
 LockedPackage input_file_lock_entry(Arena *arena, const InputFile *input) {
@@ -155,8 +157,12 @@ static bool acquire_url(const FileFetcher *fetcher, InputFile *input, Err *err) 
     download.has_sha256 =
         requested->sha256 && digest_parse(str_from(requested->sha256), &download.sha256);
     if (!requested->sha256 && namesake && namesake->has_sha256)
-        download =
-            (Download){input->name, NULL, download.urls, true, namesake->sha256, namesake->size};
+        download = (Download){.name = input->name,
+                              .http = NULL,
+                              .urls = download.urls,
+                              .has_sha256 = true,
+                              .sha256 = namesake->sha256,
+                              .size = namesake->size};
     input->package.address = url_public(fetcher->arena, requested->url);
     download.is_private = !text_equal(input->package.address, requested->url);
     if (!fetch(fetcher, requested->md5 ? NULL : input->package.address, &download,
@@ -180,7 +186,10 @@ static bool acquire_folder(const FileFetcher *fetcher, InputFile *input, Err *er
     if (!cache_work_folder(cache, &scratch, &work, err))
         return false;
     const char *path = path_join(&scratch, work, "folder.tar");
-    Selection selection = {&scratch, folder, input->requested->path, input->requested->patterns};
+    Selection selection = {.arena = &scratch,
+                           .folder = folder,
+                           .label = input->requested->path,
+                           .patterns = input->requested->patterns};
     if (!os_temp_open(&tar, path, OS_MODE_PLAIN, err) ||
         !folder_pack(folder, selection_rule(&selection), os_file_sink(&tar.file), err))
         return err_wrap(err, "%s", input->requested->path);
@@ -275,7 +284,8 @@ bool acquire_requested(const FileFetcher *fetcher, const RequestedFile *requeste
                        : is_folder    ? str_format(arena, "%s.tar",
                                                    path_name(os_absolute_path(arena, requested->path)))
                                       : path_name(requested->path);
-    *out = (InputFile){requested, name,
+    *out = (InputFile){.requested = requested,
+                       .name = name,
                        .package = {.kind = PACKAGE_FILE,
                                    .name = name,
                                    .version = "",

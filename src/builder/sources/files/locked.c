@@ -45,7 +45,7 @@ bool locked_files_acquire(const Network *network, const Request *request, const 
                           Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     NvidiaFiles nvidia_files = {0};
-    FileFetcher fetcher = {&scratch, network, &nvidia_files};
+    FileFetcher fetcher = {.arena = &scratch, .network = network, .nvidia_files = &nvidia_files};
     if (request->extra_file.len > 0 &&
         !nvidia_files_load(&scratch, request->newer_catalog, &nvidia_files, err))
         return false;

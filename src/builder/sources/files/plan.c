@@ -44,7 +44,7 @@ void extra_file_plan_items(Arena *arena, const LockedPackage *package, const Arc
     for (size_t i = 0, current = SIZE_MAX; i < winners.len; i++) {
         const ArchiveItem *item = winners.items[i];
         if (item->file.kind == SCANNED_FILE && item->stream != current) {
-            PlanEntry entry = {PLAN_STREAM, listing->streams.items[item->stream]};
+            PlanEntry entry = {.op = PLAN_STREAM, .stream = listing->streams.items[item->stream]};
             entry.stream.package = package->name;
             entry.stream.member = member;
             VEC_PUSH(arena, &out->plan.entries, entry);
@@ -57,10 +57,10 @@ void extra_file_plan_items(Arena *arena, const LockedPackage *package, const Arc
 
 static bool plan_copy_of(Arena *arena, const LockedPackage *package, const ArchiveRequest *request,
                          ExtraFilePlan *out, Err *err) {
-    ArchiveIndex whole = {request->file};
-    ArchiveItem item = {{.path = package->extra_file->to,
-                         .executable = package->extra_file->executable,
-                         .time = FIXED_FILE_TIME}};
+    ArchiveIndex whole = {.content = request->file};
+    ArchiveItem item = {.file = {.path = package->extra_file->to,
+                                 .executable = package->extra_file->executable,
+                                 .time = FIXED_FILE_TIME}};
     if (!scan_whole(arena, request->file, request->binary_buffer, &item.file, err))
         return false;
     VEC_PUSH(arena, &whole.streams, (Stream){.size = request->file.size});

@@ -81,7 +81,8 @@ static const char *platform_of(const ArchiveItem *library) {
 
 static bool identify_toolkit(const Inquiry *inquiry, Err *err) {
     bool is_linux = inquiry->type.kind == FILE_TYPE_MAKESELF;
-    NvidiaFile found = {ROLE_TOOLKIT, role_package(ROLE_TOOLKIT),
+    NvidiaFile found = {.role = ROLE_TOOLKIT,
+                        .name = role_package(ROLE_TOOLKIT),
                         .platform = is_linux ? PLATFORM_LINUX : PLATFORM_WINDOWS};
     ToolkitPart part;
     if (!read_part(inquiry, ROLE_TOOLKIT, found.platform, &part, err))
@@ -154,7 +155,7 @@ static const char *cuda_in_names(const Inquiry *inquiry, const ToolkitPart *part
 
 static bool identify_cudnn(const Inquiry *inquiry, Err *err) {
     Arena *arena = inquiry->arena;
-    NvidiaFile found = {ROLE_CUDNN, role_package(ROLE_CUDNN)};
+    NvidiaFile found = {.role = ROLE_CUDNN, .name = role_package(ROLE_CUDNN)};
     ToolkitPart part;
     if (!read_part(inquiry, ROLE_CUDNN, PLATFORM_LINUX, &part, err))
         return false;
@@ -178,7 +179,8 @@ static bool identify_cudnn(const Inquiry *inquiry, Err *err) {
 }
 
 static bool identify_driver(const Inquiry *inquiry) {
-    NvidiaFile found = {ROLE_DRIVER, role_package(ROLE_DRIVER), .platform = PLATFORM_LINUX};
+    NvidiaFile found = {
+        .role = ROLE_DRIVER, .name = role_package(ROLE_DRIVER), .platform = PLATFORM_LINUX};
     Str label = str_from(inquiry->type.label);
     if (str_starts(label, "NVIDIA"))
         found.version = number_after(inquiry->arena, label, "Driver for Linux-x86_64");
@@ -248,12 +250,13 @@ static bool check_own_sum(const Inquiry *inquiry, Err *err) {
 
 bool identify(Arena *arena, const Cache *cache, const json_t *newer, InputFile *input, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    BinaryBuffer binary_buffer = {&scratch, cache->folder};
-    Inquiry inquiry = {arena,
-                       &scratch,
-                       newer,
-                       input,
-                       {cache, input->path, .lasting = &scratch, .binary_buffer = &binary_buffer}};
+    BinaryBuffer binary_buffer = {.arena = &scratch, .folder = cache->folder};
+    Inquiry inquiry = {
+        .arena = arena,
+        .scratch = &scratch,
+        .newer = newer,
+        .input = input,
+        .request = {cache, input->path, .lasting = &scratch, .binary_buffer = &binary_buffer}};
     if (any_matches(&scratch, &LIST_OF(input->name), &LIST_OF("tensorrt-*", "nccl_*")))
         input->package.license = "NVIDIA Software License Agreement";
     if (!os_open_source(&scratch, input->path, &inquiry.request.file, err) ||

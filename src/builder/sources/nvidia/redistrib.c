@@ -7,8 +7,10 @@
 
 static NvidiaFile read_component(Fields *fields, const char *name, const json_t *component,
                                  const json_t *file, const char *manifest_url) {
-    NvidiaFile nvidia_file = {ROLE_COMPONENT, str_copy(fields->arena, str_from(name)),
-                              field_dotted(fields, component, "version"), .has_sha256 = true};
+    NvidiaFile nvidia_file = {.role = ROLE_COMPONENT,
+                              .name = str_copy(fields->arena, str_from(name)),
+                              .version = field_dotted(fields, component, "version"),
+                              .has_sha256 = true};
     const char *path = field_text(fields, file, "relative_path");
     Err ignored;
     nvidia_file.file = path_name(path);

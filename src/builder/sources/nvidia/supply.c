@@ -246,8 +246,11 @@ static bool download_cudnn(const Supplier *supplier, const ToolkitSlot *slot, In
         return take_download(supplier, slot, best, taken, err);
     Arena *arena = supplier->fetcher.arena;
     err_set(err, ERR_UNFIT, "the catalog has no archive of %s",
-            nvidia_file_label(arena, &(NvidiaFile){ROLE_CUDNN, NULL, slot->cudnn, slot->cuda,
-                                                   supplier->platform}));
+            nvidia_file_label(arena, &(NvidiaFile){.role = ROLE_CUDNN,
+                                                   .name = NULL,
+                                                   .version = slot->cudnn,
+                                                   .cuda = slot->cuda,
+                                                   .platform = supplier->platform}));
     if (slot->cudnn_need != CUDNN_REQUIRED) {
         list_add(arena, supplier->notes,
                  str_format(arena, "%s, so PREFIX/%s has no cuDNN", err->text, slot->to));

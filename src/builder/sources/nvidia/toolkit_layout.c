@@ -32,8 +32,9 @@ bool toolkit_layout_load(Arena *arena, const json_t *newer, const char *platform
         const json_t *row = json_array_get(steps, i);
         bool is_cudnn = json_object_get(row, "cudnn") != NULL;
         VEC_PUSH(arena, &out->glibc_steps,
-                 (GlibcStep){is_cudnn, field_dotted(&fields, row, is_cudnn ? "cudnn" : "cuda"),
-                             field_dotted(&fields, row, "glibc")});
+                 (GlibcStep){.is_cudnn = is_cudnn,
+                             .first = field_dotted(&fields, row, is_cudnn ? "cudnn" : "cuda"),
+                             .glibc = field_dotted(&fields, row, "glibc")});
     }
     return section_check(&fields, "toolkit", err);
 }

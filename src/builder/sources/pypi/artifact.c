@@ -166,7 +166,10 @@ static Artifact *artifact_of(const Artifact *source, const SourceTree *tree,
     Built *origin = ARENA_NEW(arena, Built, 1);
     const char *address =
         built->repository ? url_public(arena, built->repository) : source->address;
-    *origin = (Built){NULL, source->file.sha256, built->tools, tree->is_private && address};
+    *origin = (Built){.file = NULL,
+                      .sha256 = source->file.sha256,
+                      .tools = built->tools,
+                      .is_private = tree->is_private && address};
     if (tree->archive)
         origin->file = path_is_plain_name(source->file.name) ? source->file.name : "source";
     if (address && tree->subdirectory)

@@ -39,8 +39,9 @@ static bool add_direct(WheelResolver *resolver, Entry *entry, Err *err) {
         return err_hint(err, "give the file its own name back");
     }
     VEC_PUSH(resolver->arena, &entry->candidates,
-             (WheelCandidate){FROM_WHEEL, name.version,
-                              str_copy(resolver->arena, name.version.text),
+             (WheelCandidate){.origin = FROM_WHEEL,
+                              .version = name.version,
+                              .text = str_copy(resolver->arena, name.version.text),
                               .wheel = entry->direct});
     return true;
 }
@@ -79,8 +80,10 @@ static bool add_releases(WheelResolver *resolver, Entry *entry, Err *err) {
         const ProjectRelease *release = &entry->project.releases.items[i];
         if (!release->wheel.file && !release->source.file)
             continue;
-        WheelCandidate candidate = {release->wheel.file ? FROM_WHEEL : FROM_SOURCE,
-                                    release->version, release->text, release};
+        WheelCandidate candidate = {.origin = release->wheel.file ? FROM_WHEEL : FROM_SOURCE,
+                                    .version = release->version,
+                                    .text = release->text,
+                                    .release = release};
         /* conda's package of that name is not the private project, and has none of the hashes. */
         if (!release->wheel.file && entry->rules.hashes.len == 0 &&
             text_equal(release->source.listing->source, SOURCE_MAIN_INDEX)) {

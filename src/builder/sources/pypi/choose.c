@@ -33,8 +33,11 @@ bool candidate_is_yanked(const WheelCandidate *candidate) {
 }
 
 static Taste taste_for(const WheelResolver *resolver, const Entry *entry, Set allowed) {
-    Taste taste = {resolver, entry, resolver->problem->policy.prereleases,
-                   resolver->builds_anything, set_count(allowed) > 1};
+    Taste taste = {.resolver = resolver,
+                   .entry = entry,
+                   .wants_prerelease = resolver->problem->policy.prereleases,
+                   .insisted_on = resolver->builds_anything,
+                   .has_choice = set_count(allowed) > 1};
     for (size_t i = 0; i < entry->demands.len; i++) {
         const Demand *demand = &entry->demands.items[i];
         const Specifier *specifier = &demand->requirement->specifier;

@@ -29,7 +29,7 @@ static Value variable(Marker *marker, Str typed) {
     Str version = str_from(marker->python->version);
     bool windows = marker->python->windows;
     if (str_equal(typed, STR("extra")))
-        return (Value){str_from(marker->extra), .is_extra = true};
+        return (Value){.text = str_from(marker->extra), .is_extra = true};
     const struct {
         const char *name, *old_name; /* the second is PEP 345's */
         Value value;
@@ -53,7 +53,7 @@ static Value variable(Marker *marker, Str typed) {
             (variables[i].old_name && str_is(typed, variables[i].old_name)))
             return variables[i].value;
     marker->failed = true;
-    return (Value){STR("")};
+    return (Value){.text = STR("")};
 }
 
 static Value take_value(Marker *marker) {
@@ -66,7 +66,7 @@ static Value take_value(Marker *marker) {
         return variable(marker, str_take_while(&marker->rest, is_variable_char));
     if (!str_cut(marker->rest, quote, &text, &marker->rest))
         marker->failed = true;
-    return (Value){text};
+    return (Value){.text = text};
 }
 
 static bool eat_word(Marker *marker, const char *word) {

@@ -74,7 +74,9 @@ static bool run_wave(WheelResolver *resolver, const PackageRequirements *require
             continue;
         map_put(resolver->arena, &taken, str_from(entry->name), entry);
         VEC_PUSH(resolver->arena, &wave.loads,
-                 (Load){entry, &requirements->items[i], arena_child(resolver->arena)});
+                 (Load){.entry = entry,
+                        .requirement = &requirements->items[i],
+                        .arena = arena_child(resolver->arena)});
     }
     if (!os_parallel(wave.loads.len, PARALLEL_REQUESTS, load_project, &wave, err))
         return false;

@@ -196,7 +196,8 @@ bool project_load(Arena *arena, Finder *finder, const Python *python, const char
         VEC_PUSH(arena, &listings, index);
     VEC_PUSH(arena, &listings, listing_of_links(arena, &rules->links, false));
     *out = (Project){.name = name};
-    collect_releases(&(FileFilter){arena, python, rules}, &listings, out);
+    collect_releases(&(FileFilter){.arena = arena, .python = python, .rules = rules}, &listings,
+                     out);
     return true;
 }
 

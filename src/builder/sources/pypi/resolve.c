@@ -140,8 +140,12 @@ static bool expand(void *context, SolvePackage *package, size_t index, Err *err)
     Set only = set_of_one(resolver->arena, package->count + 1, index);
     PackageRequirements needs = {0};
     if (node->extra[0])
-        solver_add_rule(resolver->solver, (SolveRule){package, only, entry->package, only, false,
-                                                      "is that version with an extra"});
+        solver_add_rule(resolver->solver, (SolveRule){.owner = package,
+                                                      .owners = only,
+                                                      .target = entry->package,
+                                                      .allowed = only,
+                                                      .optional = false,
+                                                      .text = "is that version with an extra"});
     if (candidate->veto)
         return rule_out(resolver, package, only, candidate->veto);
     /* What conda's packages need is conda's to solve, apart from the extras that it knows nothing
@@ -162,8 +166,9 @@ static bool expand(void *context, SolvePackage *package, size_t index, Err *err)
     if (!candidates_load(resolver, &needs, err))
         return false;
     for (size_t i = 0; i < needs.len; i++) {
-        VEC_PUSH(resolver->arena, &entry_for(resolver, needs.items[i].name)->demands,
-                 (Demand){&needs.items[i], package, index});
+        VEC_PUSH(
+            resolver->arena, &entry_for(resolver, needs.items[i].name)->demands,
+            (Demand){.requirement = &needs.items[i], .owner = package, .owner_candidate = index});
         add_requirement(resolver, &needs.items[i],
                         (SolveRule){.owner = package, .owners = only, .text = "needs"});
     }
@@ -221,8 +226,11 @@ static bool add_requirements(WheelResolver *resolver, Err *err) {
 
 /* Pages and metadata are kept from one attempt to the next. */
 static bool solve_afresh(WheelResolver *resolver, Err *err) {
-    resolver->solver = solver_new(
-        resolver->arena, (SolveProvider){resolver, expand, choose, version_of, os_keep_going});
+    resolver->solver = solver_new(resolver->arena, (SolveProvider){.context = resolver,
+                                                                   .expand = expand,
+                                                                   .choose = choose,
+                                                                   .version = version_of,
+                                                                   .keep_going = os_keep_going});
     resolver->package_by_label = (Map){0};
     for (size_t i = 0; i < resolver->entries.len; i++) {
         Entry *entry = resolver->entries.items[i];

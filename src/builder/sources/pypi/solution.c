@@ -286,9 +286,10 @@ bool solution_collect(WheelResolver *resolver, WheelSolution *out, Err *err) {
         const WheelCandidate *candidate = all.choices.items[i].candidate;
         if (candidate->origin == FROM_CONDA)
             VEC_PUSH(arena, &out->handovers,
-                     (CondaHandover){candidate->conda_name, candidate->text,
-                                     needed_by(arena, all.choices.items[i].entry),
-                                     obstacle_of(resolver, candidate->release)});
+                     (CondaHandover){.conda_name = candidate->conda_name,
+                                     .version = candidate->text,
+                                     .needed_by = needed_by(arena, all.choices.items[i].entry),
+                                     .obstacle = obstacle_of(resolver, candidate->release)});
     }
     if (out->handovers.len > 0)
         return true;

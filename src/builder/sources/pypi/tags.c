@@ -45,8 +45,12 @@ bool wheel_name_parse(Str file, WheelName *out) {
         count++;
     if (count != 5 && count != 6)
         return false;
-    *out = (WheelName){parts[0],         parts[1],         count == 6 ? parts[2] : STR(""),
-                       parts[count - 3], parts[count - 2], parts[count - 1]};
+    *out = (WheelName){.name = parts[0],
+                       .version = parts[1],
+                       .build = count == 6 ? parts[2] : STR(""),
+                       .python = parts[count - 3],
+                       .abi = parts[count - 2],
+                       .platform = parts[count - 1]};
     return (count == 5 || (out->build.len > 0 && is_digit(out->build.ptr[0]))) &&
            has_valid_tags(out);
 }

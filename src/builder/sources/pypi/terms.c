@@ -98,7 +98,8 @@ static bool take_its_directs(WheelResolver *resolver, const Entry *entry, const 
         Requirement *need = &needs.items[i];
         if (!need->url || entry_for(resolver, need->name)->direct)
             continue;
-        RequestedPackage requested = {need->name, entry->name, need->url};
+        RequestedPackage requested = {
+            .text = need->name, .origin = entry->name, .address = need->url};
 
         bool is_local = need->url[0] == '/' || str_has(str_from(need->url), "file:");
         if ((!is_local || !entry->direct->address) && !take_direct(resolver, &requested, need, err))
@@ -216,7 +217,7 @@ bool terms_read(WheelResolver *resolver, Err *err) {
             add_overridden(resolver, *demand.requirement, &overridden);
         for (size_t k = 0; k < overridden.len; k++)
             VEC_PUSH(arena, &resolver->wanted,
-                     (Demand){&overridden.items[k], .origin = demand.origin});
+                     (Demand){.requirement = &overridden.items[k], .origin = demand.origin});
     }
     return true;
 }

@@ -143,7 +143,10 @@ Rights platform_rights(const char *path) {
     struct stat own = {0}, above = {0};
     uid_t user = geteuid();
     if (lstat(path, &own) != 0 || stat(folder, &above) != 0)
-        return (Rights){true, true, true, true}; /* it has just been removed */
+        return (Rights){.can_remove = true,
+                        .can_read = true,
+                        .can_keep_owner = true,
+                        .can_keep_group = true}; /* it has just been removed */
     bool is_mine = own.st_uid == user, is_folder_mine = above.st_uid == user;
     bool is_link = S_ISLNK(own.st_mode);
     /* os_remove_tree makes our own folders writable. */
