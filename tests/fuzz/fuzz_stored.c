@@ -37,14 +37,15 @@ static void as_environment(Arena *arena, Str rest) {
 }
 
 static void as_remembered_page(Arena *arena, Str bytes) {
-    Network network = {.cache = {"cache", console_new(arena)}};
+    BuilderContext context = {.console = console_new(arena)};
+    context.cache = (Cache){.folder = "cache", .console = context.console};
     Remote index = {"a", "file:///nonexistent"};
     Err err = {0};
     REQUIRE(os_make_dirs("cache/" CACHE_ENTRIES, &err) &&
-            network_plain_http(arena, &(TextList){0}, network.cache.console, &network.indexes.http,
-                               &err));
-    cache_entry_store(&network.cache, "page 1 file:///nonexistent a", bytes);
-    fuzz_explained(page_fetch_cached(arena, &network, &index, "a", &(Page){0}, &err), &err);
+            network_plain_http(arena, &(TextList){0}, context.console,
+                               &context.network.indexes.http, &err));
+    cache_entry_store(&context.cache, "page 1 file:///nonexistent a", bytes);
+    fuzz_explained(page_fetch_cached(arena, &context, &index, "a", &(Page){0}, &err), &err);
 }
 
 void fuzz_one(Arena *arena, Str bytes) {

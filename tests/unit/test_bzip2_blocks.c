@@ -31,9 +31,9 @@ typedef struct {
     Buf plain;
 } SmokeTest;
 
-static bool decode_all(void *context, size_t index, Err *err) {
+static bool decode_all(void *self, size_t index, Err *err) {
     AUTO(decoder_close) Decoder decoder = {0};
-    SmokeTest *trial = context;
+    SmokeTest *trial = self;
     Stream stream = {.size = trial->stored.len, .codec = CODEC_BZIP2};
     (void)index;
     if (!decoder_open(&decoder, source_over(&trial->stored), &stream, err))

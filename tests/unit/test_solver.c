@@ -72,8 +72,8 @@ static void add_rules(Problem *problem, const Need *needs, SolveRule rule) {
     }
 }
 
-static bool expand(void *context, SolvePackage *package, size_t candidate, Err *err) {
-    Problem *problem = context;
+static bool expand(void *self, SolvePackage *package, size_t candidate, Err *err) {
+    Problem *problem = self;
     (void)err;
     add_rules(problem, problem->needs[package->name[0] - 'a'][candidate],
               (SolveRule){.owner = package,
@@ -81,8 +81,8 @@ static bool expand(void *context, SolvePackage *package, size_t candidate, Err *
     return true;
 }
 
-static bool choose(void *context, const SolvePackage *package, Set allowed, size_t *out, Err *err) {
-    (void)context, (void)package, (void)err;
+static bool choose(void *self, const SolvePackage *package, Set allowed, size_t *out, Err *err) {
+    (void)self, (void)package, (void)err;
     *out = set_next(allowed, 0);
     return true;
 }

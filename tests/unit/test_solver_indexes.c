@@ -114,8 +114,8 @@ static void add_rules(Index *index, size_t owner, size_t version) {
     }
 }
 
-static bool expand(void *context, SolvePackage *package, size_t candidate, Err *err) {
-    Index *index = context;
+static bool expand(void *self, SolvePackage *package, size_t candidate, Err *err) {
+    Index *index = self;
     (void)err;
     add_rules(index, (size_t)((SolvePackage **)package->data - index->packages),
               candidate / index->width);
@@ -123,9 +123,9 @@ static bool expand(void *context, SolvePackage *package, size_t candidate, Err *
 }
 
 /* Any candidate, since the answer must not depend on a provider's taste. */
-static bool choose(void *context, const SolvePackage *package, Set allowed, size_t *out, Err *err) {
+static bool choose(void *self, const SolvePackage *package, Set allowed, size_t *out, Err *err) {
     (void)err;
-    *out = set_next(allowed, draw(context, package->count));
+    *out = set_next(allowed, draw(self, package->count));
     *out = *out == SET_NONE ? set_next(allowed, 0) : *out;
     return true;
 }

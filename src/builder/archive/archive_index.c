@@ -68,8 +68,8 @@ static bool add_repacked(Arena *arena, const ArchiveRequest *request, Packing pa
     RepackSource foreign = {.path = request->path};
     out->repacked = true;
     return source_slice(request->file, payload.offset, payload.size, &foreign.archive, err) &&
-           os_file_open_scratch(tar, request->cache->folder, err) &&
-           repack_as_tar(request->cache, foreign, request->rule, os_file_sink(tar), err) &&
+           os_file_open_scratch(tar, request->context->scratch_folder, err) &&
+           repack_as_tar(request->context, foreign, request->rule, os_file_sink(tar), err) &&
            os_file_source(tar, &out->content, err) &&
            add_tar(arena, request, (Stream){.size = out->content.size}, out, err);
 }

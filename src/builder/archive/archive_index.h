@@ -3,11 +3,11 @@
 
 #include "builder/archive/folder.h"
 #include "builder/archive/scan.h"
-#include "builder/cache/cache.h"
+#include "builder/context.h"
 #include "core/filetype/detect.h"
 
 typedef struct {
-    const Cache *cache;
+    const BuilderContext *context;
     const char *path;
     Source file;
     Arena *lasting; /* for `ArchiveIndex.content`, if that is made */

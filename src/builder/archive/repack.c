@@ -78,7 +78,8 @@ static const char *find_seven_zip(Arena *arena) {
 }
 
 /* `err` holds libarchive's reason. */
-static bool unpack_by_program(const Cache *cache, const char *path, const char *folder, Err *err) {
+static bool unpack_by_program(const BuilderContext *context, const char *path, const char *folder,
+                              Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     const char *program = find_seven_zip(&scratch);
     const char *reason = str_copy(&scratch, str_trim(str_from(err->text)));
@@ -88,7 +89,7 @@ static bool unpack_by_program(const Cache *cache, const char *path, const char *
                 reason);
         return err_hint(err, "install 7-Zip, which Debian and Ubuntu call 7zip or p7zip-full");
     }
-    console_note(cache->console, "libarchive cannot decode an archive (%s), so %s does", reason,
+    console_note(context->console, "libarchive cannot decode an archive (%s), so %s does", reason,
                  program);
     /* With a password given, it does not ask for one. */
     OsCommand command = {.argv = LIST_OF(program, "x", "-y", "-bd", "-bso0", "-pnone",
@@ -111,17 +112,18 @@ static bool follow_path_rule(void *rule, const char *path, OsStat stat, FolderCh
     return true;
 }
 
-bool repack_as_tar(const Cache *cache, RepackSource foreign, PathRule rule, Sink out, Err *err) {
+bool repack_as_tar(const BuilderContext *context, RepackSource foreign, PathRule rule, Sink out,
+                   Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(os_stage_discard) OsStage stage = {0};
     const char *work = NULL;
-    if (!cache_work_folder(cache, &scratch, &work, err) ||
+    if (!cache_work_folder(&context->cache, &scratch, &work, err) ||
         !os_stage_begin(&stage, path_join(&scratch, work, "by-library"), OS_STAGE_NEW, err))
         return false;
     if (unpack_by_library(foreign.archive, rule, &stage, err))
         return folder_pack(stage.path, (FolderRule){follow_path_rule, &rule}, out, err);
     os_stage_discard(&stage);
     const char *folder = path_join(&scratch, work, "by-program");
-    return err->kind == ERR_UNFIT && unpack_by_program(cache, foreign.path, folder, err) &&
+    return err->kind == ERR_UNFIT && unpack_by_program(context, foreign.path, folder, err) &&
            folder_pack(folder, (FolderRule){follow_path_rule, &rule}, out, err);
 }

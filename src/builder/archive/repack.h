@@ -2,7 +2,7 @@
 #pragma once
 
 #include "builder/archive/folder.h"
-#include "builder/cache/cache.h"
+#include "builder/context.h"
 
 typedef struct {
     const char *path; /* of the whole file */
@@ -13,5 +13,5 @@ typedef struct {
 TextList repack_list(Arena *arena, Source archive);
 /* Writes the paths that `rule` keeps as a tar file, which is the same whether libarchive or a 7z
  * program did the decoding. */
-MUST_USE bool repack_as_tar(const Cache *cache, RepackSource foreign, PathRule rule, Sink out,
-                            Err *err);
+MUST_USE bool repack_as_tar(const BuilderContext *context, RepackSource foreign, PathRule rule,
+                            Sink out, Err *err);

@@ -90,8 +90,8 @@ typedef struct {
 } Overlap;
 
 /* Each package is planned as it arrives. */
-static bool download_or_plan(void *context, size_t index, Err *err) {
-    Overlap *overlap = context;
+static bool download_or_plan(void *self, size_t index, Err *err) {
+    Overlap *overlap = self;
     return index == 0 ? fetch_finish(overlap->fetch, err)
                       : plan_packages_as_fetched(overlap->arena, &overlap->options,
                                                  overlap->stored_plans, err);
@@ -100,37 +100,43 @@ static bool download_or_plan(void *context, size_t index, Err *err) {
 static bool plan_packages(Arena *arena, const BuildOptions *options, const Needs *needs,
                           Planning *out, Err *err) {
     const Lock *lock = options->lock;
-    const Cache *cache = &options->network->cache;
-    ToolkitLayout toolkit;
-    out->stored_plans = ARENA_NEW(arena, StoredPlan, lock->packages.len + 1);
-    if (packages_size(&lock->packages) > LIMIT_BUNDLE_BYTES)
-        return err_set(err, ERR_INPUT, "the bundle would be larger than the limit of 4 TiB");
+    const BuilderContext *context = options->context;
     Fetch fetch;
+    out->stored_plans = ARENA_NEW(arena, StoredPlan, lock->packages.len + 1);
     Overlap overlap = {.arena = arena,
                        .fetch = &fetch,
-                       .options = {lock, &out->paths, &out->layout, &out->facts, &toolkit, cache,
-                                   &out->spool, &fetch},
+                       .options = {.lock = lock,
+                                   .paths = &out->paths,
+                                   .layout = &out->layout,
+                                   .facts = &out->facts,
+                                   .context = context,
+                                   .spool = &out->spool,
+                                   .fetch = &fetch},
                        .stored_plans = out->stored_plans};
+    if (packages_size(&lock->packages) > LIMIT_BUNDLE_BYTES)
+        return err_set(err, ERR_INPUT, "the bundle would be larger than the limit of 4 TiB");
     if (options->caches_plans)
-        overlap.options.plan_cache =
-            plan_cache_new(arena, cache, options->key, options->newer_catalog);
-    return system_load(arena, options->newer_catalog, lock->target.platform, &out->facts, err) &&
-           (options->offline || rebuild_missing(options->network, options->builder, lock, err)) &&
-           fetch_begin(arena_child(arena), options->network, &lock->packages, options->offline,
-                       &out->paths, &fetch, err) &&
-           lay_out(arena, options, needs, &out->layout, err) &&
-           plan_spool_open(arena, cache->folder, &out->spool, err) &&
-           toolkit_layout_load(arena, options->newer_catalog, lock->target.platform, &toolkit,
-                               err) &&
-           os_parallel(2, 2, download_or_plan, &overlap, err);
+        overlap.options.plan_cache = plan_cache_new(arena, context, options->key);
+    if (!system_load(arena, context->newer_catalog, lock->target.platform, &out->facts, err))
+        return false;
+    if (!options->offline && !rebuild_missing(context, options->builder, lock, err))
+        return false;
+    if (!fetch_begin(arena_child(arena), context, &lock->packages, options->offline, &out->paths,
+                     &fetch, err))
+        return false;
+    if (!lay_out(arena, options, needs, &out->layout, err))
+        return false;
+    if (!plan_spool_open(arena, context->scratch_folder, &out->spool, err))
+        return false;
+    return os_parallel(2, 2, download_or_plan, &overlap, err);
 }
 
 static bool check_packages(Arena *arena, const BuildOptions *options, const Planning *planning,
                            Manifest *manifest, Err *err) {
-    Console *console = options->network->cache.console;
+    Console *console = options->context->console;
     for (size_t i = 0; i < options->lock->packages.len; i++) {
         const StoredPlan *stored = &planning->stored_plans[i];
-        if (!secrets_check_package(&options->network->cache, &options->lock->packages.items[i],
+        if (!secrets_check_package(&options->context->cache, &options->lock->packages.items[i],
                                    planning->paths.items[i], err))
             return false;
         for (size_t k = 0; k < stored->notices.len; k++)
@@ -158,12 +164,15 @@ static bool finish_plan(Arena *arena, const BuildOptions *options, Planning *pla
     PackagePlan own = generated_plan(arena, lock, &planning->layout, manifest);
     hook_plan(arena, lock, &planning->layout, &linkage, &own);
     last->owner = "gapcrate";
-    return plan_spool_store(&planning->spool, &own, last, err) &&
-           os_file_open_scratch(plan, options->network->cache.folder, err) &&
-           merge_plans(planning->stored_plans, lock->packages.len + 1,
-                       target_is_windows(&lock->target), os_file_sink(plan), &manifest->needs,
-                       console, err) &&
-           os_file_source(plan, out, err);
+    if (!plan_spool_store(&planning->spool, &own, last, err))
+        return false;
+    if (!os_file_open_scratch(plan, options->context->scratch_folder, err))
+        return false;
+    if (!merge_plans(planning->stored_plans, lock->packages.len + 1,
+                     target_is_windows(&lock->target), os_file_sink(plan), &manifest->needs,
+                     console, err))
+        return false;
+    return os_file_source(plan, out, err);
 }
 
 /* Which package won a shared path shows only in a plan, so a lock alone is planned again. */
@@ -178,9 +187,20 @@ static bool plan_since(Arena *arena, BuildOptions options, OldBundle *since, Err
     return err_hint(err, "give it the old bundle instead, which needs none of the old packages");
 }
 
+static bool make_update(Arena *arena, const BuildOptions *options, const BundleInputs *inputs,
+                        PathOwners *installed, Manifest *manifest, Err *err) {
+    OldBundle *since = ARENA_NEW(arena, OldBundle, 1);
+    *since = *options->since;
+    if (!plan_since(arena, *options, since, err))
+        return false;
+    if (!update_read_old(since->plan, installed, err))
+        return false;
+    return update_choose(arena, &since->lock, installed, options->lock, inputs->stored_plans,
+                         inputs->plan, manifest, err);
+}
+
 static bool make_compact(Arena *arena, const BuildOptions *options, PathOwners *installed,
                          BundleInputs *inputs, Manifest *manifest, Err *err) {
-    const Cache *cache = &options->network->cache;
     NewMembers sources = members_of_streams(arena, inputs);
     Compacted *compacted = ARENA_NEW(arena, Compacted, 1);
     if (!compact_plan(arena,
@@ -188,8 +208,7 @@ static bool make_compact(Arena *arena, const BuildOptions *options, PathOwners *
                                         .sources = &sources,
                                         .installed = options->since ? installed : NULL,
                                         .level = options->compact_level,
-                                        .scratch_folder = cache->folder,
-                                        .console = cache->console},
+                                        .context = options->context},
                       compacted, err))
         return false;
     inputs->plan = compacted->plan;
@@ -202,26 +221,24 @@ static bool make_compact(Arena *arena, const BuildOptions *options, PathOwners *
 bool assemble_bundle(Arena *arena, const BuildOptions *options, RandomWriter out,
                      Manifest *manifest, Err *err) {
     AUTO(path_owners_free) PathOwners installed = {0};
-    const Cache *cache = &options->network->cache;
     Planning planning = {0};
     NewMembers members;
     BundleInputs inputs = {
         .lock = options->lock, .paths = &planning.paths, .programs = &options->programs};
-    OldBundle since = options->since ? *options->since : (OldBundle){0};
     *manifest = start_manifest(arena, options->lock);
-    if (!plan_packages(arena, options, &manifest->needs, &planning, err) ||
-        !check_packages(arena, options, &planning, manifest, err) ||
-        !finish_plan(arena, options, &planning, manifest, cache->console, &inputs.plan, err))
+    if (!plan_packages(arena, options, &manifest->needs, &planning, err))
+        return false;
+    if (!check_packages(arena, options, &planning, manifest, err))
+        return false;
+    if (!finish_plan(arena, options, &planning, manifest, options->context->console, &inputs.plan,
+                     err))
         return false;
     inputs.stored_plans = planning.stored_plans;
-    if (options->since && (!plan_since(arena, *options, &since, err) ||
-                           !update_read_old(since.plan, &installed, err) ||
-                           !update_choose(arena, &since.lock, &installed, options->lock,
-                                          planning.stored_plans, inputs.plan, manifest, err)))
+    if (options->since && !make_update(arena, options, &inputs, &installed, manifest, err))
         return false;
-    return (!options->compact_level ||
-            make_compact(arena, options, &installed, &inputs, manifest, err)) &&
-           members_list(arena, &inputs, manifest, &members, err) &&
-           bundle_write(arena, manifest, &members, options->key, cache->folder, out, cache->console,
-                        err);
+    if (options->compact_level && !make_compact(arena, options, &installed, &inputs, manifest, err))
+        return false;
+    if (!members_list(arena, &inputs, manifest, &members, err))
+        return false;
+    return bundle_write(arena, options->context, manifest, &members, options->key, out, err);
 }

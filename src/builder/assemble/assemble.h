@@ -2,7 +2,7 @@
 #pragma once
 
 #include "builder/assemble/update.h"
-#include "builder/config/network.h"
+#include "builder/context.h"
 #include "builder/model/package_plan.h"
 #include "builder/sources/pypi/wheel_builder.h"
 #include "core/bundle/keys.h"
@@ -15,12 +15,11 @@ typedef struct {
 
 typedef struct {
     const Lock *lock;
-    const Network *network;
+    const BuilderContext *context;
     bool offline;
     const SecretKey *key;
     TargetPrograms programs;
     const WheelBuilder *builder; /* may be NULL */
-    const json_t *newer_catalog; /* may be NULL */
     bool strict;                 /* the link check's warnings are errors */
     const OldBundle *since;      /* set for an update */
     int compact_level;           /* zero unless the bundle is to be compact */

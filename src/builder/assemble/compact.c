@@ -83,8 +83,8 @@ static bool unpack_file(Compactor *compactor, const Packed *file, Decoder *decod
              decoder_copy(decoder, file->entry.size, write_cursor_sink(&write_cursor), err)));
 }
 
-static bool unpack_run(void *context, size_t index, Err *err) {
-    Compactor *compactor = context;
+static bool unpack_run(void *self, size_t index, Err *err) {
+    Compactor *compactor = self;
     Run run = compactor->runs.items[index];
     const Packed *files = compactor->files.items;
     const Stream *streams = compactor->streams.items;
@@ -127,7 +127,7 @@ static bool describe_packs(Arena *arena, const Compactor *compactor, const Packs
                            Compacted *out, Err *err) {
     OsFile *plan = os_file_new(arena);
     Source spooled;
-    if (!os_file_open_scratch(plan, compactor->options->scratch_folder, err) ||
+    if (!os_file_open_scratch(plan, compactor->options->context->scratch_folder, err) ||
         !os_file_source(compactor->spool, &spooled, err))
         return false;
     for (size_t i = 0; i < packs->len; i++) {
@@ -157,12 +157,12 @@ bool compact_plan(Arena *arena, const CompactOptions *options, Compacted *out, E
     uint64_t size = 0;
     *out = (Compacted){0};
     if (!read_plan(&compactor, err) ||
-        !os_file_open_scratch(compactor.spool, options->scratch_folder, err))
+        !os_file_open_scratch(compactor.spool, options->context->scratch_folder, err))
         return false;
     Packs packs = packing_choose(&scratch, &compactor.files);
     for (size_t i = 0; i < packs.len; i++)
         size += packs.items[i].files[0]->is_in_base ? 0 : packs.items[i].size;
-    progress_start(&compactor.progress, options->console, "Unpacking", size);
+    progress_start(&compactor.progress, options->context->console, "Unpacking", size);
     /* The padding is then there already, as zeros. */
     if (!os_file_truncate(compactor.spool, size, err) ||
         !os_parallel(compactor.runs.len, os_worker_count(), unpack_run, &compactor, err))

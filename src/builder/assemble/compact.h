@@ -2,6 +2,7 @@
 #pragma once
 
 #include "builder/assemble/writer.h"
+#include "builder/context.h"
 #include "builder/planner/path_owners.h"
 
 enum { COMPACT_LEVEL_USUAL = 6, COMPACT_LEVEL_MAX = 19 };
@@ -11,8 +12,7 @@ typedef struct {
     const NewMembers *sources; /* the members that its streams lie in */
     PathOwners *installed;     /* for an update, the identities of the base's files; else NULL */
     int level;
-    const char *scratch_folder;
-    Console *console;
+    const BuilderContext *context;
 } CompactOptions;
 
 typedef struct {
@@ -21,5 +21,5 @@ typedef struct {
     TextList left_out; /* the packs that would hold what the base has */
 } Compacted;
 
-/* `*out` lives in `arena`, and takes the environment's size in `scratch_folder` until then. */
+/* `*out` lives in `arena`, and takes the environment's size in the scratch folder until then. */
 MUST_USE bool compact_plan(Arena *arena, const CompactOptions *options, Compacted *out, Err *err);

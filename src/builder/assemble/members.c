@@ -50,10 +50,8 @@ static bool add_index(MemberList *listing, const BundleInputs *inputs, Err *err)
     const LockedPackages *packages = &inputs->lock->packages;
     for (size_t i = 0; i < packages->len; i++) {
         const LockedPackage *package = &packages->items[i];
-        const char *path =
-            str_format(listing->arena, "index/%s.%s", package_member(listing->arena, package),
-                       package->kind == PACKAGE_WHEEL ? "metadata" : "json");
-        if (packages_first_with_file(packages, i) == i && !package->extra_file &&
+        const char *path = package_index_member(listing->arena, package);
+        if (path && packages_first_with_file(packages, i) == i &&
             !add(listing, path, inputs->stored_plans[i].metadata, err))
             return false;
     }
@@ -106,8 +104,8 @@ typedef struct {
 } Payload;
 
 /* A file in the cache is named by its hash, which was checked. */
-static bool hash_member(void *context, size_t index, Err *err) {
-    Payload *payload = context;
+static bool hash_member(void *self, size_t index, Err *err) {
+    Payload *payload = self;
     const NewMember *member = &payload->members.items[index];
     return (member->file &&
             digest_parse(str_from(path_name(member->file)), &payload->hashes[index])) ||

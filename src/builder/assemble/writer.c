@@ -76,13 +76,13 @@ static bool copy_piece(const Piece *piece, Sink sink, Err *err) {
 }
 
 typedef struct {
-    ZSTD_CCtx *context;
+    ZSTD_CCtx *self;
     Buf stored;
     Progress *progress;
 } Compressor;
 
 static void compressor_free(Compressor *compressor) {
-    ZSTD_freeCCtx(compressor->context);
+    ZSTD_freeCCtx(compressor->self);
     buf_free(&compressor->stored);
 }
 
@@ -90,7 +90,7 @@ static bool squeeze(Compressor *compressor, Str bytes, ZSTD_EndDirective step, E
     ZSTD_inBuffer in = {bytes.ptr, bytes.len, 0};
     for (size_t left = 1; step == ZSTD_e_end ? left > 0 : in.pos < in.size;) {
         ZSTD_outBuffer out = {buf_extend(&compressor->stored, MIB), MIB, 0};
-        left = ZSTD_compressStream2(compressor->context, &out, &in, step);
+        left = ZSTD_compressStream2(compressor->self, &out, &in, step);
         compressor->stored.len -= out.size - out.pos;
         if (ZSTD_isError(left))
             return err_set(err, ERR_OTHER, "zstd failed: %s", ZSTD_getErrorName(left));
@@ -103,21 +103,20 @@ static bool squeeze_more(void *compressor, Str bytes, Err *err) {
     return squeeze(compressor, bytes, ZSTD_e_continue, err);
 }
 
-static bool compress_piece(void *context, size_t index, Err *err) {
-    BundleWriter *writer = context;
+static bool compress_piece(void *self, size_t index, Err *err) {
+    BundleWriter *writer = self;
     Piece *piece = &writer->pieces.items[index];
     int level = piece->member->level;
     if (!piece->member->compress)
         return true;
     AUTO(compressor_free)
-    Compressor compressor = {.context = memory_check(ZSTD_createCCtx()),
+    Compressor compressor = {.self = memory_check(ZSTD_createCCtx()),
                              .progress = level ? &writer->progress : NULL};
-    ZSTD_CCtx_setParameter(compressor.context, ZSTD_c_compressionLevel,
-                           level ? level : USUAL_LEVEL);
-    ZSTD_CCtx_setPledgedSrcSize(compressor.context, piece->frame.content_size);
+    ZSTD_CCtx_setParameter(compressor.self, ZSTD_c_compressionLevel, level ? level : USUAL_LEVEL);
+    ZSTD_CCtx_setPledgedSrcSize(compressor.self, piece->frame.content_size);
     if (level) {
-        ZSTD_CCtx_setParameter(compressor.context, ZSTD_c_enableLongDistanceMatching, 1);
-        ZSTD_CCtx_setParameter(compressor.context, ZSTD_c_windowLog, LONG_WINDOW_LOG);
+        ZSTD_CCtx_setParameter(compressor.self, ZSTD_c_enableLongDistanceMatching, 1);
+        ZSTD_CCtx_setParameter(compressor.self, ZSTD_c_windowLog, LONG_WINDOW_LOG);
     }
     if (!copy_piece(piece, (Sink){squeeze_more, &compressor}, err) ||
         !squeeze(&compressor, STR(""), ZSTD_e_end, err))
@@ -148,8 +147,8 @@ static bool write_raw(void *self, Str bytes, Err *err) {
     return write_cursor_write(&raw->write_cursor, stored, err);
 }
 
-static bool write_frame(void *context, size_t index, Err *err) {
-    BundleWriter *writer = context;
+static bool write_frame(void *self, size_t index, Err *err) {
+    BundleWriter *writer = self;
     const Piece *piece = &writer->pieces.items[index];
     Frame *frame = &writer->manifest->frames.items[index];
     AUTO(raw_frame_free)
@@ -181,8 +180,8 @@ static bool render_head(const Manifest *manifest, const SecretKey *key, Buf *out
     return true;
 }
 
-bool bundle_write(Arena *arena, Manifest *manifest, const NewMembers *members, const SecretKey *key,
-                  const char *scratch_folder, RandomWriter out, Console *console, Err *err) {
+bool bundle_write(Arena *arena, const BuilderContext *context, Manifest *manifest,
+                  const NewMembers *members, const SecretKey *key, RandomWriter out, Err *err) {
     static const NewMember archive_end = {.compress = true};
     AUTO(os_file_close) OsFile spool = {0};
     AUTO(buf_free) Buf head = {0};
@@ -191,8 +190,8 @@ bool bundle_write(Arena *arena, Manifest *manifest, const NewMembers *members, c
         if (!add_member(&writer, &members->items[i], err))
             return false;
     add_piece(&writer, (Piece){.member = &archive_end, .zeros = (size_t)2 * TAR_BLOCK});
-    progress_start(&writer.progress, console, "Compressing", writer.compressed_size);
-    if (!os_file_open_scratch(&spool, scratch_folder, err) ||
+    progress_start(&writer.progress, context->console, "Compressing", writer.compressed_size);
+    if (!os_file_open_scratch(&spool, context->scratch_folder, err) ||
         !os_parallel(writer.pieces.len, os_worker_count(), compress_piece, &writer, err))
         return false;
     progress_finish(&writer.progress);
@@ -202,7 +201,7 @@ bool bundle_write(Arena *arena, Manifest *manifest, const NewMembers *members, c
     if (!render_head(manifest, key, &head, err))
         return false;
     writer.head_size = head.len;
-    progress_start(&writer.progress, console, "Writing", manifest_stored_size(manifest));
+    progress_start(&writer.progress, context->console, "Writing", manifest_stored_size(manifest));
     if (!os_parallel(writer.pieces.len, os_worker_count(), write_frame, &writer, err))
         return false;
     progress_finish(&writer.progress);

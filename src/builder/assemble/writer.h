@@ -1,9 +1,9 @@
 /* Writes a bundle. The bytes depend only on the arguments, not on threads or time. */
 #pragma once
 
+#include "builder/context.h"
 #include "core/bundle/keys.h"
 #include "core/model/manifest.h"
-#include "core/os/console.h"
 #include "core/os/file.h"
 
 typedef struct {
@@ -17,8 +17,7 @@ typedef struct {
 
 typedef VEC(NewMember) NewMembers;
 
-/* Fills in the manifest's frames and members, signs it, and writes everything to `out`.
- * `scratch_folder` holds the compressed frames meanwhile. */
-MUST_USE bool bundle_write(Arena *arena, Manifest *manifest, const NewMembers *members,
-                           const SecretKey *key, const char *scratch_folder, RandomWriter out,
-                           Console *console, Err *err);
+/* Fills in the manifest's frames and members, signs it, and writes everything to `out`. */
+MUST_USE bool bundle_write(Arena *arena, const BuilderContext *context, Manifest *manifest,
+                           const NewMembers *members, const SecretKey *key, RandomWriter out,
+                           Err *err);

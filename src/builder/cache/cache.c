@@ -68,8 +68,10 @@ const char *cache_path(const Cache *cache, Arena *arena, Digest sha256) {
 
 static bool note_arrival(DownloadTask *task) {
     task->cached = true;
-    if (task->download->has_arrived)
+    if (task->download->has_arrived) {
         *task->download->has_arrived = true;
+        os_wake_waiters();
+    }
     return true;
 }
 
@@ -233,8 +235,8 @@ static bool is_private_file(const char *url) {
            os_is_private(url_decode(&scratch, parts.path));
 }
 
-static bool download_task(void *context, size_t index, Err *err) {
-    Batch *batch = context;
+static bool download_task(void *self, size_t index, Err *err) {
+    Batch *batch = self;
     DownloadTask *task = &batch->tasks.items[index];
     Download *download = task->download;
     AUTO(transfer_free) Transfer transfer = {.download = download, .progress = &batch->progress};
@@ -261,8 +263,8 @@ static bool download_task(void *context, size_t index, Err *err) {
            note_arrival(task);
 }
 
-static bool look_up_task(void *context, size_t index, Err *err) {
-    Batch *batch = context;
+static bool look_up_task(void *self, size_t index, Err *err) {
+    Batch *batch = self;
     return look_up(batch->cache, &batch->tasks.items[index], err);
 }
 

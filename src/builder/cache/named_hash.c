@@ -2,24 +2,24 @@
 
 #include <openssl/evp.h>
 
-static void context_free(EVP_MD_CTX **context) { EVP_MD_CTX_free(*context); }
+static void context_free(EVP_MD_CTX **self) { EVP_MD_CTX_free(*self); }
 
 static bool check(int result, Err *err) {
     return result == 1 || err_set(err, ERR_OTHER, "libcrypto cannot compute that hash");
 }
 
-static bool absorb(void *context, Str bytes, Err *err) {
-    return check(EVP_DigestUpdate(context, bytes.ptr, bytes.len), err);
+static bool absorb(void *self, Str bytes, Err *err) {
+    return check(EVP_DigestUpdate(self, bytes.ptr, bytes.len), err);
 }
 
 bool hash_named(Arena *arena, const char *algorithm, Source source, const char **hex, Err *err) {
-    AUTO(context_free) EVP_MD_CTX *context = memory_check(EVP_MD_CTX_new());
+    AUTO(context_free) EVP_MD_CTX *self = memory_check(EVP_MD_CTX_new());
     AUTO(buf_free) Buf text = {0};
     unsigned char bytes[EVP_MAX_MD_SIZE];
     unsigned size = 0;
-    if (!check(EVP_DigestInit_ex(context, EVP_get_digestbyname(algorithm), NULL), err) ||
-        !source_copy(source, (Sink){absorb, context}, err) ||
-        !check(EVP_DigestFinal_ex(context, bytes, &size), err))
+    if (!check(EVP_DigestInit_ex(self, EVP_get_digestbyname(algorithm), NULL), err) ||
+        !source_copy(source, (Sink){absorb, self}, err) ||
+        !check(EVP_DigestFinal_ex(self, bytes, &size), err))
         return false;
     for (unsigned i = 0; i < size; i++)
         buf_format(&text, "%02x", bytes[i]);

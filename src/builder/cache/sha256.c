@@ -12,24 +12,24 @@ static void require(int result) {
 }
 
 void sha256_add(Sha256 *hash, Str bytes) {
-    if (!hash->context) {
-        hash->context = memory_check(EVP_MD_CTX_new());
-        require(EVP_DigestInit_ex(hash->context, EVP_sha256(), NULL));
+    if (!hash->self) {
+        hash->self = memory_check(EVP_MD_CTX_new());
+        require(EVP_DigestInit_ex(hash->self, EVP_sha256(), NULL));
     }
-    require(EVP_DigestUpdate(hash->context, bytes.ptr, bytes.len));
+    require(EVP_DigestUpdate(hash->self, bytes.ptr, bytes.len));
 }
 
 Digest sha256_finish(Sha256 *hash) {
     Digest digest;
     sha256_add(hash, STR(""));
-    require(EVP_DigestFinal_ex(hash->context, digest.bytes, NULL));
+    require(EVP_DigestFinal_ex(hash->self, digest.bytes, NULL));
     sha256_free(hash);
     return digest;
 }
 
 void sha256_free(Sha256 *hash) {
-    EVP_MD_CTX_free(hash->context);
-    hash->context = NULL;
+    EVP_MD_CTX_free(hash->self);
+    hash->self = NULL;
 }
 
 static bool absorb(void *hash, Str bytes, Err *err) {

@@ -7,7 +7,7 @@
 
 /* Zero is a hash of nothing so far. */
 typedef struct {
-    struct evp_md_ctx_st *context;
+    struct evp_md_ctx_st *self;
 } Sha256;
 
 void sha256_add(Sha256 *hash, Str bytes);

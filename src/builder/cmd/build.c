@@ -163,7 +163,7 @@ static bool run(CommandContext *cli, Err *err) {
     Publishing publishing = {0};
     const char *path = NULL, *old = cli_value(cli, "since");
     BuildOptions options = {.lock = &locked.lock,
-                            .network = &locked.network,
+                            .context = &locked.context,
                             .offline = cli_has(cli, "offline"),
                             .key = &key,
                             .strict = cli_has(cli, "strict"),
@@ -185,7 +185,6 @@ static bool run(CommandContext *cli, Err *err) {
         return false;
     warn_of_other_key(cli, &old_head, &key.public);
     options.builder = locked.builder;
-    options.newer_catalog = input.request.newer_catalog;
     return write_bundle(cli, &options, path, publishing, err);
 }
 

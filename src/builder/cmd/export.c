@@ -57,7 +57,7 @@ static bool run(CommandContext *cli, Err *err) {
     const char *path = cli->operands.items[0], *output = cli_value(cli, "output");
     size_t chosen = 0;
     Input input = {0};
-    Network network;
+    BuilderContext context;
     ExportOptions options = {.lock = &input.lock, .with_hashes = !cli_has(cli, "no-hashes")};
     while (chosen < COUNT(formats) &&
            !str_is_any_case(str_from(cli_value(cli, "format")), formats[chosen].name))
@@ -69,9 +69,9 @@ static bool run(CommandContext *cli, Err *err) {
     if (output && !cli_check_not_input(cli, output, &LIST_OF(path), err))
         return false;
     if (formats[chosen].has_addresses && !cli_has(cli, "offline"))
-        options.network = &network;
+        options.context = &context;
     if (!cli_load_lock(cli, path, &input.lock, err) ||
-        (options.network && !cli_open_network(cli, &input, &network, err)) ||
+        (options.context && !cli_open_context(cli, &input, &context, err)) ||
         !formats[chosen].write(cli->arena, &options, &text, err))
         return false;
     for (size_t i = 0; i < options.warnings.len; i++)

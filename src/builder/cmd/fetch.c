@@ -1,6 +1,6 @@
 #include "builder/cmd/bundle_fetch.h"
 #include "builder/cmd/commands.h"
-#include "builder/config/network.h"
+#include "builder/context.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/url.h"

@@ -182,7 +182,7 @@ bool cli_read_input(CommandContext *cli, Input *out, Err *err) {
     if (!input_read(cli->arena, &cli->operands, out, err) || !read_target(cli, &target, err) ||
         !take_files(cli, &out->request, err) || !take_as_key(cli, "no-build", &out->request, err) ||
         !take_as_key(cli, "wheels-only", &out->request, err) ||
-        !cli_newer_catalog(cli, &out->request.newer_catalog, err))
+        !cli_newer_catalog(cli, &out->newer_catalog, err))
         return false;
     if (out->is_lock) {
         out->request.target = target;
@@ -198,15 +198,18 @@ bool cli_read_input(CommandContext *cli, Input *out, Err *err) {
     return true;
 }
 
-bool cli_open_network(CommandContext *cli, Input *input, Network *out, Err *err) {
+bool cli_open_context(CommandContext *cli, Input *input, BuilderContext *out, Err *err) {
     Addresses *addresses = &input->request.addresses;
     TextList locked_channels = {0};
-    *out = (Network){0};
+    *out = (BuilderContext){.console = cli->console, .newer_catalog = input->newer_catalog};
     for (size_t i = 0; i < input->lock.packages.len; i++)
         if (input->lock.packages.items[i].kind == PACKAGE_CONDA)
             list_add_once(cli->arena, &locked_channels, input->lock.packages.items[i].source);
-    return override_addresses(cli, &input->request, err) &&
-           cache_open(cli->arena, cli_value(cli, "cache-dir"), cli->console, &out->cache, err) &&
-           (cli_has(cli, "offline") ||
-            network_configure(cli->arena, addresses, &locked_channels, out, err));
+    if (!override_addresses(cli, &input->request, err))
+        return false;
+    if (!cache_open(cli->arena, cli_value(cli, "cache-dir"), cli->console, &out->cache, err))
+        return false;
+    out->scratch_folder = out->cache.folder;
+    return cli_has(cli, "offline") || network_configure(cli->arena, addresses, &locked_channels,
+                                                        cli->console, &out->network, err);
 }

@@ -50,7 +50,7 @@ static bool find_earlier_lock(CommandContext *cli, bool output_is_lock, ResolveO
     const char *name = NULL;
     Lock earlier;
     Err unreadable;
-    if (!resolve_name(arena, options->request, &name, err))
+    if (!resolve_name(arena, options, &name, err))
         return false;
     name = file_name_for(arena, name, &options->request->target, ".lock.json");
     const char *path = output_path(cli, name);
@@ -76,17 +76,17 @@ static bool resolve(CommandContext *cli, const Input *input, bool output_is_lock
     const Request *request = &input->request;
     Arena *arena = cli->arena;
     ResolveOptions options = {
-        .request = request, .network = &out->network, .builder = out->builder};
+        .request = request, .context = &out->context, .builder = out->builder};
     if (input->earlier && !cli_has(cli, "upgrade"))
         keep_packages(cli, input->earlier, &options);
     else if (!find_earlier_lock(cli, output_is_lock, &options, err))
         return false;
-    const char *indexes = registry_shown(arena, &out->network.indexes);
+    const char *indexes = registry_shown(arena, &out->context.network.indexes);
     if (request->policy.wheels_only)
         console_status(cli->console, "Resolving with %s", indexes);
     else
         console_status(cli->console, "Resolving with %s and %s",
-                       registry_shown(arena, &out->network.channels), indexes);
+                       registry_shown(arena, &out->context.network.channels), indexes);
     return resolve_lock(arena, &options, &out->lock, err);
 }
 
@@ -103,9 +103,8 @@ bool cli_check_target(CommandContext *cli, const Input *input, const Lock *lock,
         return err_hint(err,
                         "give the spec or recipe that it was made from, with the same options");
     }
-    return target_check_cpu(cli->arena, input->request.newer_catalog, &target, stack->framework,
-                            err) &&
-           machine_of_target(cli->arena, input->request.newer_catalog, &target, &machine, err) &&
+    return target_check_cpu(cli->arena, input->newer_catalog, &target, stack->framework, err) &&
+           machine_of_target(cli->arena, input->newer_catalog, &target, &machine, err) &&
            verdict_check_target(cli->arena, &machine, &stack->gpu,
                                 stack->cuda ? stack->cuda : stack->host_cuda, warnings, err);
 }
@@ -114,12 +113,12 @@ bool cli_lock_input(CommandContext *cli, Input *input, bool output_is_lock, Lock
     const Policy *policy = &input->request.policy;
     const Lock *lock = &out->lock;
     *out = (Locked){.lock = input->lock};
-    if (!cli_open_network(cli, input, &out->network, err))
+    if (!cli_open_context(cli, input, &out->context, err))
         return false;
     if (!policy->no_build)
-        out->builder = wheel_builder_new(cli->arena, &out->network,
+        out->builder = wheel_builder_new(cli->arena, &out->context,
                                          policy->wheels_only || lock_is_wheels_only(lock));
-    if (!(input->is_lock ? locked_files_acquire(&out->network, &input->request, lock, err)
+    if (!(input->is_lock ? locked_files_acquire(&out->context, &input->request, lock, err)
                          : resolve(cli, input, output_is_lock, out, err)))
         return false;
     TextList warnings = {0};

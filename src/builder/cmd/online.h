@@ -1,7 +1,7 @@
 /* What the commands that use the network share: their input, its options and where output goes. */
 #pragma once
 
-#include "builder/config/network.h"
+#include "builder/context.h"
 #include "builder/input/input.h"
 #include "builder/sources/pypi/wheel_builder.h"
 #include "core/cli/command.h"
@@ -13,7 +13,7 @@ extern const Option input_options[], target_options[], address_options[];
 /* Reads the operands and lays the options over them. Sends nothing. */
 MUST_USE bool cli_read_input(CommandContext *cli, Input *out, Err *err);
 /* Sends nothing. */
-MUST_USE bool cli_open_network(CommandContext *cli, Input *input, Network *out, Err *err);
+MUST_USE bool cli_open_context(CommandContext *cli, Input *input, BuilderContext *out, Err *err);
 
 /* Fails with ERR_UNFIT if the lock cannot work on its own target, or on the one that the options
  * name, and adds what is merely doubtful to `warnings`. */
@@ -21,7 +21,7 @@ MUST_USE bool cli_check_target(CommandContext *cli, const Input *input, const Lo
                                TextList *warnings, Err *err);
 
 typedef struct {
-    Network network;
+    BuilderContext context;
     const WheelBuilder *builder; /* NULL if nothing may be built */
     Lock lock;
 } Locked;

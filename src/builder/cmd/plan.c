@@ -108,12 +108,15 @@ static void put_json(CommandContext *cli, const Report *report) {
     json_put(cli->result, "alternatives", json_text_list(&specs));
 }
 
-static bool plan_request(CommandContext *cli, const Request *request, Report *report, Err *err) {
+static bool plan_request(CommandContext *cli, const Input *input, Report *report, Err *err) {
     Arena *arena = cli->arena;
+    const Request *request = &input->request;
+    BuilderContext context = {.console = cli->console, .newer_catalog = input->newer_catalog};
+    ResolveOptions options = {.request = request, .context = &context};
     Verdict verdict;
-    bool works = resolve_verdict(arena, request, &verdict, &report->warnings, err);
+    bool works = resolve_verdict(arena, &options, &verdict, &report->warnings, err);
     report->alternatives = verdict.alternatives;
-    if (!works || !target_check_cpu(arena, request->newer_catalog, &request->target,
+    if (!works || !target_check_cpu(arena, input->newer_catalog, &request->target,
                                     framework_of(arena, &verdict), err))
         return false;
     bool is_unchecked = !verdict.project && !verdict.cuda;
@@ -155,7 +158,7 @@ static bool run(CommandContext *cli, Err *err) {
     if (!cli_read_input(cli, &input, err))
         return false;
     bool works = input.is_lock ? plan_lock(cli, &input, &report, err)
-                               : plan_request(cli, &input.request, &report, err);
+                               : plan_request(cli, &input, &report, err);
     if (!works && err->kind != ERR_UNFIT)
         return false;
     if (!works)

@@ -55,7 +55,8 @@ static bool configure_find_links(Arena *arena, const Addresses *chosen, const Pi
     return true;
 }
 
-static bool configure_indexes(Arena *arena, const Addresses *chosen, Network *network, Err *err) {
+static bool configure_indexes(Arena *arena, const Addresses *chosen, Console *console,
+                              Network *network, Err *err) {
     PipConfig config;
     HttpOptions options;
     TextList addresses = {0};
@@ -86,11 +87,11 @@ static bool configure_indexes(Arena *arena, const Addresses *chosen, Network *ne
     const char *mirror = chosen->nvidia_url ? chosen->nvidia_url : os_env("GAPCRATE_NVIDIA_URL");
     if (mirror && !clean_address(arena, mirror, &options, &network->nvidia_mirror, err))
         return err_wrap(err, "the mirror of NVIDIA's files");
-    return http_new(arena, &options, network->cache.console, &network->indexes.http, err);
+    return http_new(arena, &options, console, &network->indexes.http, err);
 }
 
 static bool configure_channels(Arena *arena, const Addresses *chosen, const TextList *locked,
-                               Network *network, Err *err) {
+                               Console *console, Network *network, Err *err) {
     CondaConfig config;
     HttpOptions options;
     if (!conda_config_load(arena, &config, err) ||
@@ -102,13 +103,13 @@ static bool configure_channels(Arena *arena, const Addresses *chosen, const Text
         if (!clean_address(arena, channels.items[i].url, &options, &channels.items[i].url, err))
             return err_wrap(err, "the conda channel");
     network->channels.remotes = channels;
-    return http_new(arena, &options, network->cache.console, &network->channels.http, err);
+    return http_new(arena, &options, console, &network->channels.http, err);
 }
 
 bool network_configure(Arena *arena, const Addresses *chosen, const TextList *locked_channels,
-                       Network *network, Err *err) {
-    return configure_indexes(arena, chosen, network, err) &&
-           configure_channels(arena, chosen, locked_channels, network, err);
+                       Console *console, Network *network, Err *err) {
+    return configure_indexes(arena, chosen, console, network, err) &&
+           configure_channels(arena, chosen, locked_channels, console, network, err);
 }
 
 bool network_plain_http(Arena *arena, TextList *urls, Console *console, Http **out, Err *err) {

@@ -22,7 +22,6 @@ typedef struct {
 } Registry;
 
 typedef struct {
-    Cache cache;
     Registry indexes, channels;
     Remotes find_links; /* pages and folders, reached as the indexes are */
     bool no_index;
@@ -44,4 +43,5 @@ MUST_USE bool network_plain_http(Arena *arena, TextList *urls, Console *console,
 /* Fills in the two registries; sends nothing yet. `locked_channels` are names that a lock uses:
  * they are added unless the user chose channels. Fails with ERR_INPUT. */
 MUST_USE bool network_configure(Arena *arena, const Addresses *chosen,
-                                const TextList *locked_channels, Network *network, Err *err);
+                                const TextList *locked_channels, Console *console, Network *network,
+                                Err *err);

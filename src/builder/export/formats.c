@@ -106,8 +106,8 @@ typedef struct {
     VEC(UrlLookup) searches;
 } UrlLookups;
 
-static bool locate(void *context, size_t index, Err *err) {
-    const UrlLookups *all = context;
+static bool locate(void *self, size_t index, Err *err) {
+    const UrlLookups *all = self;
     UrlLookup *search = &all->searches.items[index];
     const LockedPackage *package = search->package;
     const char *file = package->built ? package->built->file : package->file;
@@ -145,7 +145,7 @@ bool export_pylock(Arena *arena, ExportOptions *options, Buf *out, Err *err) {
     for (size_t i = 0; i < wheels.len; i++)
         VEC_PUSH(arena, &all.searches,
                  (UrlLookup){.package = &wheels.items[i], .arena = arena_child(arena)});
-    if (options->network && (!finder_open(arena, options->network, &all.finder, err) ||
+    if (options->context && (!finder_open(arena, options->context, &all.finder, err) ||
                              !os_parallel(wheels.len, PARALLEL_LOOK_UPS, locate, &all, err)))
         return false;
     buf_format(out,
@@ -160,7 +160,7 @@ bool export_pylock(Arena *arena, ExportOptions *options, Buf *out, Err *err) {
     for (size_t i = 0; i < wheels.len; i++) {
         const LockedPackage *package = &wheels.items[i];
         const char *url = all.searches.items[i].url;
-        if (options->network && !url)
+        if (options->context && !url)
             list_add(
                 arena, &options->warnings,
                 str_format(arena,
@@ -183,7 +183,7 @@ bool export_pylock(Arena *arena, ExportOptions *options, Buf *out, Err *err) {
 static const char *conda_address(Arena *arena, ExportOptions *options,
                                  const LockedPackage *package) {
     const Remotes *channels =
-        options->network ? &options->network->channels.remotes : &(Remotes){0};
+        options->context ? &options->context->network.channels.remotes : &(Remotes){0};
     const Remote *channel = channels->items;
     for (size_t i = channels->len; i > 0; i--)
         if (text_equal(channels->items[i - 1].name, package->source))

@@ -1,12 +1,13 @@
 /* A lock in the formats of other tools. */
 #pragma once
 
-#include "builder/config/network.h"
+#include "builder/context.h"
 #include "core/model/lock.h"
 
 typedef struct {
     const Lock *lock;
-    const Network *network; /* gives the addresses; NULL for paths into an extracted bundle */
+    const BuilderContext
+        *context; /* gives the addresses; NULL for paths into an extracted bundle */
     bool with_hashes;
     TextList warnings; /* what the format could not hold */
 } ExportOptions;

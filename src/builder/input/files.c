@@ -96,7 +96,7 @@ static bool set_patterns(Reading *recipe, TextList *patterns, const ConfigNode *
 }
 
 static bool add(const Reading *recipe, RequestedFile requested, Err *err) {
-    RequestedFiles *requirements = &recipe->request->extra_file;
+    RequestedFiles *requirements = &recipe->request->extra_files;
     const char *fault = !requested.path && !requested.url ? "a file needs a 'path' or a 'url'"
                         : requested.carry && requested.to
                             ? "a file is either only carried or goes 'to' a place, not both"

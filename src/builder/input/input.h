@@ -8,8 +8,8 @@ typedef struct {
     bool is_lock;
     Lock lock;
     Request request;
-    const Lock *earlier; /* whose pins to keep, in place of the last lock's; may be NULL */
-
+    const Lock *earlier;         /* whose pins to keep, in place of the last lock's; may be NULL */
+    const json_t *newer_catalog; /* that of --catalog or the user's settings; may be NULL */
 } Input;
 
 /* Each of `operands` is a file, or a word of a spec. A lock stands alone. Fails with ERR_INPUT. */

@@ -29,6 +29,9 @@ typedef struct {
     TextList warnings;   /* to show when building */
     Str metadata;        /* for the bundle's index/ */
     bool uses_python;    /* whether it would differ with another Python */
+    /* A member to add to the bundle, for an archive that the unpacker cannot decode. */
+    const char *repacked_member;
+    Source repacked;
 } PackagePlan;
 
 /* Gathers a template's parts, joining neighbouring text. Zero is an empty template. */

@@ -110,13 +110,12 @@ typedef struct {
     Target target;
     RequestedPackages pip, constraints, overrides, conda;
     RequestedPackages conditions; /* markers that the target must meet */
-    RequestedFiles extra_file;
+    RequestedFiles extra_files;
     TextList cuda_components;
     CondaForm conda_form;
     bool no_deps;
     Addresses addresses;
     Policy policy;
-    const json_t *newer_catalog; /* sections that replace the built-in ones; may be NULL */
-    TextList files;              /* every one that was read */
+    TextList files;    /* every one that was read */
     TextList warnings; /* about the input; they name its lines, and so stay out of the lock */
 } Request;

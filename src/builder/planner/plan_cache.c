@@ -10,8 +10,7 @@
 #define PARTS (SECTION_COUNT + 1)
 #define BYTES_OF(digest) ((Str){(const char *)(digest).bytes, sizeof(digest).bytes})
 
-const PlanCache *plan_cache_new(Arena *arena, const Cache *cache, const SecretKey *key,
-                                const json_t *newer_catalog) {
+const PlanCache *plan_cache_new(Arena *arena, const BuilderContext *context, const SecretKey *key) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(buf_free) Buf maker = {0};
     const char *path = os_own_path(&scratch);
@@ -22,11 +21,12 @@ const PlanCache *plan_cache_new(Arena *arena, const Cache *cache, const SecretKe
         !sha256_of_source(program, &hash, &unreadable))
         return NULL;
     buf_format(&maker, "%s %s ", digest_hex(hash).text, key_text(&key->public).text);
-    if (newer_catalog)
-        json_write(&maker, newer_catalog, JSON_ONE_LINE);
+    if (context->newer_catalog)
+        json_write(&maker, context->newer_catalog, JSON_ONE_LINE);
     PlanCache *plan_cache = ARENA_NEW(arena, PlanCache, 1);
-    *plan_cache = (PlanCache){
-        .cache = cache, .maker = blake2b_of(buf_str(&maker)), .secret = blake2b_of(BYTES_OF(*key))};
+    *plan_cache = (PlanCache){.cache = &context->cache,
+                              .maker = blake2b_of(buf_str(&maker)),
+                              .secret = blake2b_of(BYTES_OF(*key))};
     return plan_cache;
 }
 

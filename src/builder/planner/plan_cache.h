@@ -11,9 +11,8 @@ typedef struct PlanCache {
     Digest secret;
 } PlanCache;
 
-/* NULL if this program cannot read itself. `newer_catalog` may be NULL. */
-const PlanCache *plan_cache_new(Arena *arena, const Cache *cache, const SecretKey *key,
-                                const json_t *newer_catalog);
+/* NULL if this program cannot read itself. */
+const PlanCache *plan_cache_new(Arena *arena, const BuilderContext *context, const SecretKey *key);
 /* `*is_found` says whether `*out` was filled in, but for its owner and cost. Thread-safe. */
 MUST_USE bool plan_cache_load(Arena *arena, const PlanOptions *options,
                               const LockedPackage *package, StoredPlan *out, bool *is_found,

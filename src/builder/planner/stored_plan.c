@@ -1,19 +1,11 @@
 #include "builder/planner/stored_plan.h"
 
-#include "builder/archive/zip.h"
 #include "builder/planner/linkage.h"
 #include "builder/planner/plan_cache.h"
 #include "builder/planner/windows_plan.h"
-#include "builder/sources/conda/package.h"
-#include "builder/sources/nvidia/layout.h"
-#include "builder/sources/pypi/wheel.h"
+#include "builder/sources/ops.h"
 #include "core/base/text.h"
 #include "core/os/progress.h"
-
-/* For decoders and the plans being made. With the rest of the program, it stays under 300 MiB. */
-#define MEMORY_BUDGET (224 * MIB)
-/* What planning takes for each file, as measured on a package of 40,000. */
-#define BYTES_PER_FILE (4 * KIB)
 
 typedef struct {
     size_t package;
@@ -27,12 +19,11 @@ typedef struct {
     StoredPlan *stored_plans;
     VEC(PlanTask) tasks;
     OsBudget *budget;
-    OsMutex *mutex;
     Progress progress;
 } PlanQueue;
 
 bool plan_spool_open(Arena *arena, const char *folder, PlanSpool *out, Err *err) {
-    *out = (PlanSpool){.folder = folder, .file = os_file_new(arena), .mutex = os_mutex_new(arena)};
+    *out = (PlanSpool){.file = os_file_new(arena), .mutex = os_mutex_new(arena)};
     return os_file_open_scratch(out->file, folder, err) &&
            os_file_source(out->file, &out->content, err);
 }
@@ -62,79 +53,21 @@ bool plan_spool_store(PlanSpool *spool, const PackagePlan *plan, StoredPlan *sto
     return plan_spool_append(spool, plan->metadata, &stored->metadata, err);
 }
 
-/* How many files a tar has is not known before it is read. A 7z file's window is not ours to limit.
- */
-static bool estimate_extra_file_memory(const LockedPackage *package, Source file, uint64_t *out,
-                                       Err *err) {
-    AUTO(arena_free) Arena scratch = {0};
-    FileType type;
-    *out = 0;
-    if (package->extra_file->use < USE_UNPACK)
-        return true;
-    if (!file_type_of(&scratch, file, &type, err))
-        return false;
-    bool has_small_window = type.kind != FILE_TYPE_7Z && type.payload.codec != CODEC_XZ &&
-                            type.payload.codec != CODEC_ZSTD;
-    *out = has_small_window ? MEMORY_BUDGET / 3 : MEMORY_BUDGET;
-    return true;
-}
-
-static bool estimate_memory(const LockedPackage *package, Source archive, uint64_t *out, Err *err) {
-    AUTO(arena_free) Arena scratch = {0};
-    Contents contents;
-    ZipEntries entries;
-    if (package->extra_file)
-        return estimate_extra_file_memory(package, archive, out, err);
-    if (package->kind == PACKAGE_WHEEL) {
-        if (!zip_list(&scratch, archive, &entries, err))
-            return false;
-        *out = entries.len * BYTES_PER_FILE;
-    } else {
-        if (!contents_open(&scratch, package, archive, &contents, err))
-            return false;
-        *out = contents_memory(&contents) + contents_guess_files(&contents) * BYTES_PER_FILE;
-    }
-    return true;
-}
-
-static bool plan_extra_file(const PlanQueue *queue, const PlanTask *task, Arena *arena,
-                            const ArchiveRequest *request, PackagePlan *out, Err *err) {
-    const LockedPackage *package = &queue->options->lock->packages.items[task->package];
-    StoredPlan *stored = &queue->stored_plans[task->package];
-    ExtraFilePlan planned;
-    if (!(package->extra_file->use == USE_LAY_OUT
-              ? part_plan(arena, queue->options->toolkit, package, request, &planned, err)
-              : extra_file_plan(arena, package, request, &planned, err)))
-        return false;
-    *out = planned.plan;
-    stored->repacked = planned.repacked;
-    if (planned.repacked_member)
-        stored->repacked_member = str_copy(task->arena, str_from(planned.repacked_member));
-    return true;
-}
-
 static bool plan_package(const PlanQueue *queue, const PlanTask *task, Arena *arena, Source archive,
                          PackagePlan *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     const PlanOptions *options = queue->options;
-    const LockedPackage *package = &options->lock->packages.items[task->package];
-    BinaryBuffer binary_buffer = {.arena = &scratch, .folder = options->spool->folder};
-    Contents contents;
-    if (package->extra_file)
-        return plan_extra_file(queue, task, arena,
-                               &(ArchiveRequest){.cache = options->cache,
-                                                 .path = options->paths->items[task->package],
-                                                 .file = archive,
-                                                 .lasting = task->arena,
-                                                 .binary_buffer = &binary_buffer},
-                               out, err);
-    if (package->kind == PACKAGE_WHEEL)
-        return wheel_plan(arena, package, archive, options->layout, &binary_buffer, out, err);
-    if (!contents_open(arena, package, archive, &contents, err))
+    BinaryBuffer binary_buffer = {.arena = &scratch, .folder = options->context->scratch_folder};
+    PlanRequest request = {.package = &options->lock->packages.items[task->package],
+                           .layout = options->layout,
+                           .archive = {.context = options->context,
+                                       .path = options->paths->items[task->package],
+                                       .file = archive,
+                                       .lasting = task->arena,
+                                       .binary_buffer = &binary_buffer}};
+    if (!package_ops(request.package)->plan(arena, &request, out, err))
         return false;
-    contents.binary_buffer = &binary_buffer;
-    return contents_scan(arena, archive, &contents, err) &&
-           conda_package_plan(arena, package, &contents, options->layout, out, err);
+    return !options->layout->windows || windows_fit_plan(arena, out, err);
 }
 
 static TextList copy_list(Arena *arena, const TextList *list) {
@@ -159,10 +92,13 @@ static bool store_plan(PlanQueue *queue, const PlanTask *task, Source archive, u
     StoredPlan *stored = &queue->stored_plans[task->package];
     Meter meter = {.source = archive, .progress = &queue->progress, .counted = 0};
     PackagePlan plan;
-    if (!plan_package(queue, task, &scratch, meter_source(&meter), &plan, err) ||
-        (queue->options->layout->windows && !windows_fit_plan(&scratch, &plan, err)) ||
-        !plan_spool_store(queue->options->spool, &plan, stored, err))
+    if (!plan_package(queue, task, &scratch, meter_source(&meter), &plan, err))
         return false;
+    if (!plan_spool_store(queue->options->spool, &plan, stored, err))
+        return false;
+    stored->repacked = plan.repacked;
+    if (plan.repacked_member)
+        stored->repacked_member = str_copy(task->arena, str_from(plan.repacked_member));
     progress_add(meter.progress, meter.source.size - meter.counted);
     stored->notices = copy_list(task->arena, &plan.notices);
     stored->warnings = copy_list(task->arena, &plan.warnings);
@@ -174,31 +110,47 @@ static bool store_plan(PlanQueue *queue, const PlanTask *task, Source archive, u
     return true;
 }
 
-/* The costliest whose file is there. */
-static const PlanTask *take_task(PlanQueue *queue) {
-    AUTO(os_unlock) OsMutex *held = os_lock(queue->mutex);
+typedef struct {
+    PlanQueue *queue;
+    const PlanTask *task;
+} PlanWorker;
+
+/* Takes the costliest task whose file is there. */
+static bool take_task(void *self) {
+    PlanWorker *worker = self;
+    PlanQueue *queue = worker->queue;
     for (PlanTask *task = queue->tasks.items; task < queue->tasks.items + queue->tasks.len;
          task++) {
         if (!task->is_taken && fetch_has(queue->options->fetch, task->package)) {
             task->is_taken = true;
-            return task;
+            worker->task = task;
+            return true;
         }
     }
-    return NULL;
+    return false;
 }
 
-static bool run_task(void *context, size_t turn, Err *err) {
+static bool plan_afresh(PlanQueue *queue, const PlanTask *task, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    PlanQueue *queue = context;
-    const PlanTask *task = NULL;
-    (void)turn;
-    while (!(task = take_task(queue)))
-        if (!os_sleep(10, err))
-            return false;
     const LockedPackage *package = &queue->options->lock->packages.items[task->package];
-    StoredPlan *stored = &queue->stored_plans[task->package];
     Source archive;
     uint64_t memory = 0;
+    if (!os_open_source(&scratch, queue->options->paths->items[task->package], &archive, err))
+        return false;
+    if (!package_ops(package)->estimate_memory(package, archive, &memory, err))
+        return false;
+    return store_plan(queue, task, archive, memory, err);
+}
+
+static bool run_task(void *self, size_t turn, Err *err) {
+    PlanQueue *queue = self;
+    PlanWorker worker = {.queue = queue};
+    (void)turn;
+    if (!os_wait_until(take_task, &worker, err))
+        return false;
+    const PlanTask *task = worker.task;
+    const LockedPackage *package = &queue->options->lock->packages.items[task->package];
+    StoredPlan *stored = &queue->stored_plans[task->package];
     bool is_known = false;
     stored->owner = package->extra_file
                         ? package->file
@@ -207,18 +159,11 @@ static bool run_task(void *context, size_t turn, Err *err) {
     if (!plan_cache_load(task->arena, queue->options, package, stored, &is_known, err))
         return false;
     progress_skip(&queue->progress, is_known ? package->size : 0);
-    return is_known ||
-           (os_open_source(&scratch, queue->options->paths->items[task->package], &archive, err) &&
-            estimate_memory(package, archive, &memory, err) &&
-            store_plan(queue, task, archive, memory, err)) ||
-           err_wrap(err, "%s", package->file);
+    return is_known || plan_afresh(queue, task, err) || err_wrap(err, "%s", package->file);
 }
 
-/* For each stored byte, bzip2 takes about eight times as long as zstd, and deflate twice. */
 static uint64_t cost_of(const LockedPackage *package) {
-    return package->size * (package->kind != PACKAGE_CONDA              ? 2
-                            : str_ends(str_from(package->file), ".bz2") ? 8
-                                                                        : 1);
+    return package->size * package_ops(package)->decoding_cost(package);
 }
 
 static int costliest_first(const void *a, const void *b) {
@@ -234,11 +179,10 @@ bool plan_packages_as_fetched(Arena *arena, const PlanOptions *options, StoredPl
     const Lock *lock = options->lock;
     PlanQueue queue = {.options = options,
                        .stored_plans = stored_plans,
-                       .budget = os_budget_new(arena, MEMORY_BUDGET),
-                       .mutex = os_mutex_new(arena)};
-    progress_start(&queue.progress, options->cache->console, "Planning", 0);
+                       .budget = os_budget_new(arena, PLANNING_MEMORY)};
+    progress_start(&queue.progress, options->context->console, "Planning", 0);
     queue.progress.may_show = downloads_are_over;
-    queue.progress.context = options->fetch;
+    queue.progress.self = options->fetch;
     for (size_t i = 0; i < lock->packages.len; i++) {
         VEC_PUSH(arena, &queue.tasks,
                  (PlanTask){.package = i,

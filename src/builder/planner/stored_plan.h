@@ -3,10 +3,8 @@
 #pragma once
 
 #include "builder/binary/binary.h"
-#include "builder/cache/cache.h"
 #include "builder/model/package_plan.h"
 #include "builder/sources/fetch.h"
-#include "builder/sources/nvidia/toolkit_layout.h"
 #include "core/catalog/system.h"
 #include "core/model/lock.h"
 #include "core/os/file.h"
@@ -31,7 +29,6 @@ typedef struct {
 } StoredPlan;
 
 typedef struct {
-    const char *folder;
     OsFile *file;
     Source content;
     OsMutex *mutex;
@@ -49,8 +46,7 @@ typedef struct {
     const TextList *paths; /* each pin's file in the cache */
     const Layout *layout;
     const SystemFacts *facts;
-    const ToolkitLayout *toolkit;
-    const Cache *cache;
+    const BuilderContext *context;
     PlanSpool *spool;
     const Fetch *fetch;                 /* which may still be going on */
     const struct PlanCache *plan_cache; /* may be NULL */

@@ -31,15 +31,15 @@ static bool scan(Arena *arena, const LockedPackage *package, const char *path, C
     return true;
 }
 
-bool conda_projects_find(Arena *arena, const Network *network, const LockedPackages *packages,
-                         Map *seen, CondaProjects *out, Err *err) {
+bool conda_projects_find(Arena *arena, const BuilderContext *context,
+                         const LockedPackages *packages, Map *seen, CondaProjects *out, Err *err) {
     LockedPackages unseen = {0};
     TextList paths;
     for (size_t i = 0; i < packages->len; i++)
         if (package_needs_python(&packages->items[i]) &&
             !map_get(seen, str_from(packages->items[i].file)))
             VEC_PUSH(arena, &unseen, packages->items[i]);
-    if (!fetch_packages(arena, network, &unseen, false, &paths, err))
+    if (!fetch_packages(arena, context, &unseen, false, &paths, err))
         return false;
     for (size_t i = 0; i < unseen.len; i++) {
         CondaProjects *list = ARENA_NEW(arena, CondaProjects, 1);

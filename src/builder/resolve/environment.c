@@ -9,7 +9,7 @@
 
 typedef struct {
     Arena *arena;
-    const Network *network;
+    const BuilderContext *context;
     Channels *channels;
     EnvironmentProblem problem; /* its conda requirements grow with each handover */
     CondaSolution solution;
@@ -43,8 +43,8 @@ static const char *exactly(Arena *arena, const char *name, const char *version) 
 
 /* The version in use is never offered, and a handover pins it or rules it out, so the rounds end.
  */
-static bool conda_versions(void *context, const char *name, TextList *out, Err *err) {
-    Rounds *rounds = context;
+static bool conda_versions(void *self, const char *name, TextList *out, Err *err) {
+    Rounds *rounds = self;
     const Record *python = conda_solution_find(&rounds->solution, "python");
     const Record *current = conda_solution_find(&rounds->solution, name);
     const Records *records = NULL;
@@ -83,9 +83,9 @@ static bool resolve_wheels(Rounds *rounds, const LockedPackages *packages, Err *
         return false;
     problem.python.version = python->version;
     problem.conda_versions = rounds->problem.fixed ? NULL : conda_versions;
-    problem.context = rounds;
+    problem.self = rounds;
     if (!python_check_conditions(&rounds->problem.conditions, &problem.python, err) ||
-        !conda_projects_find(rounds->arena, rounds->network, packages, &rounds->provided_by_file,
+        !conda_projects_find(rounds->arena, rounds->context, packages, &rounds->provided_by_file,
                              &problem.provided, err))
         return false;
     for (size_t i = 0; i < problem.provided.len; i++) {
@@ -105,7 +105,7 @@ static bool lock_solution(Rounds *rounds, LockedPackages *packages, Err *err) {
         VEC_PUSH(rounds->arena, packages, rounds->problem.fixed->items[i]);
     for (size_t i = 0; i < rounds->solution.len; i++) {
         LockedPackage package;
-        if (!conda_lock_entry(rounds->arena, rounds->network, rounds->solution.items[i], &package,
+        if (!conda_lock_entry(rounds->arena, rounds->context, rounds->solution.items[i], &package,
                               err))
             return false;
         VEC_PUSH(rounds->arena, packages, package);
@@ -199,9 +199,9 @@ static EnvironmentProblem with_pip_from_index(Arena *arena, const EnvironmentPro
     return changed;
 }
 
-bool environment_resolve(Arena *arena, const Network *network, Channels *channels,
+bool environment_resolve(Arena *arena, const BuilderContext *context, Channels *channels,
                          const EnvironmentProblem *problem, Environment *out, Err *err) {
-    Rounds first = {.arena = arena, .network = network, .channels = channels, .problem = *problem};
+    Rounds first = {.arena = arena, .context = context, .channels = channels, .problem = *problem};
     Environment other;
     bool solved = run_rounds(&first, out, err);
     bool is_in_the_way = solved ? first.wheels.passed_over_hash
@@ -209,7 +209,7 @@ bool environment_resolve(Arena *arena, const Network *network, Channels *channel
     if (!is_in_the_way || !conda_solution_find(&first.solution, "pip"))
         return solved;
     Rounds second = {.arena = arena,
-                     .network = network,
+                     .context = context,
                      .channels = channels,
                      .problem = with_pip_from_index(arena, problem),
                      .provided_by_file = first.provided_by_file};

@@ -20,7 +20,7 @@ typedef struct {
 } Environment;
 
 /* `channels` is not used if the problem is `fixed`. */
-MUST_USE bool environment_resolve(Arena *arena, const Network *network, Channels *channels,
+MUST_USE bool environment_resolve(Arena *arena, const BuilderContext *context, Channels *channels,
                                   const EnvironmentProblem *problem, Environment *out, Err *err);
 /* With no conda part, for the Python that the problem's wheels name, which may be only a series. */
 MUST_USE bool environment_of_wheels(Arena *arena, const EnvironmentProblem *problem,

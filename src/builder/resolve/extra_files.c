@@ -7,11 +7,9 @@
 typedef VEC(ToolkitSlot) ToolkitSlots;
 
 /* The framework's first. */
-static ToolkitSlots slots_of(const Resolution *resolution) {
-    Arena *arena = resolution->arena;
-    const Verdict *verdict = &resolution->verdict;
-    const StackSpec *spec = &resolution->normalized.stack;
-    const Stack *stack = &resolution->lock->stack;
+static ToolkitSlots slots_of(Arena *arena, const Judgement *judgement, const Stack *stack) {
+    const Verdict *verdict = &judgement->verdict;
+    const StackSpec *spec = &judgement->normalized.stack;
     bool from_nvidia = spec->cuda_from == CUDA_FROM_NVIDIA;
     bool is_loaded = stack->cuda && !verdict->cuda_from_wheels;
     const char *apart = verdict->extra_cuda ? verdict->extra_cuda->series
@@ -46,9 +44,7 @@ static ToolkitSlots slots_of(const Resolution *resolution) {
     return slots;
 }
 
-static bool fail_unused(const Resolution *resolution, const ToolkitSlots *slots,
-                        const InputFile *input, Err *err) {
-    Arena *arena = resolution->arena;
+static bool fail_unused(Arena *arena, const ToolkitSlots *slots, const InputFile *input, Err *err) {
     TextList toolkits = {0};
     bool fits = false;
     for (size_t i = 0; i < slots->len; i++) {
@@ -73,10 +69,10 @@ static bool fail_unused(const Resolution *resolution, const ToolkitSlots *slots,
 }
 
 /* A file that no toolkit could take is refused before any is downloaded. */
-static bool check_each_has_a_use(const Resolution *resolution, const ToolkitSlots *slots,
+static bool check_each_has_a_use(Arena *arena, const InputFiles *files, const ToolkitSlots *slots,
                                  Err *err) {
-    for (size_t i = 0; i < resolution->input_files.len; i++) {
-        const InputFile *input = &resolution->input_files.items[i];
+    for (size_t i = 0; i < files->len; i++) {
+        const InputFile *input = &files->items[i];
         NvidiaRole role = input->extra_file.role;
         bool has_use = !input->is_free || role < ROLE_TOOLKIT || role > ROLE_CUDNN;
         for (const ToolkitSlot *slot = slots->items; slot < slots->items + slots->len; slot++)
@@ -85,18 +81,16 @@ static bool check_each_has_a_use(const Resolution *resolution, const ToolkitSlot
                                                 (role == ROLE_COMPONENT ||
                                                  dotted_agree(input->package.version, slot->cuda));
         if (!has_use)
-            return fail_unused(resolution, slots, input, err);
+            return fail_unused(arena, slots, input, err);
     }
     return true;
 }
 
-static void note_files(Resolution *resolution) {
-    Arena *arena = resolution->arena;
-    Lock *lock = resolution->lock;
+static void note_files(Arena *arena, const InputFiles *files, Lock *lock) {
     TextList unverified = {0}, carried = {0};
     const char *driver = packages_driver(&lock->packages), *floor = lock->stack.gpu.driver_floor;
-    for (size_t i = 0; i < resolution->input_files.len; i++) {
-        const InputFile *input = &resolution->input_files.items[i];
+    for (size_t i = 0; i < files->len; i++) {
+        const InputFile *input = &files->items[i];
         if (input->extra_file.role && !input->extra_file.verified)
             list_add(
                 arena, &unverified,
@@ -123,11 +117,10 @@ static void note_files(Resolution *resolution) {
 }
 
 /* Guides say to copy libraries into cuda/lib64, which is a link here. */
-static void avoid_toolkit_links(Resolution *resolution, const ToolkitSlots *slots) {
-    Arena *arena = resolution->arena;
+static void avoid_toolkit_links(Arena *arena, const ToolkitSlots *slots, InputFiles *files) {
     for (const ToolkitSlot *slot = slots->items; slot < slots->items + slots->len; slot++) {
-        for (size_t i = 0; slot->needs_toolkit && i < resolution->input_files.len; i++) {
-            ExtraFile *extra_file = &resolution->input_files.items[i].extra_file;
+        for (size_t i = 0; slot->needs_toolkit && i < files->len; i++) {
+            ExtraFile *extra_file = &files->items[i].extra_file;
             Str rest = str_from(extra_file->to);
             if (str_eat(&rest, slot->to) && str_eat(&rest, "/"))
                 extra_file->to = path_join(arena, slot->to, toolkit_real_path(arena, rest.ptr));
@@ -136,16 +129,16 @@ static void avoid_toolkit_links(Resolution *resolution, const ToolkitSlots *slot
 }
 
 /* What the files really need shows only when building. */
-static void allow_for_glibc(Resolution *resolution, const char *glibc) {
-    Target *target = &resolution->lock->target;
+static void allow_for_glibc(const ResolveInputs *inputs, const char *glibc, Lock *lock) {
+    Target *target = &lock->target;
     if (dotted_compare(glibc, target->glibc) <= 0)
         return;
     list_add(
-        resolution->arena, &resolution->lock->notes,
-        str_format(resolution->arena,
+        inputs->arena, &lock->notes,
+        str_format(inputs->arena,
                    "NVIDIA's files may need a glibc as new as %s; `build` reads from them which",
                    glibc));
-    if (!resolution->options->request->target.glibc)
+    if (!inputs->request->target.glibc)
         target->glibc = glibc;
 }
 
@@ -159,14 +152,13 @@ static void add_package(Arena *arena, LockedPackages *packages, LockedPackage pa
 }
 
 /* Toolkits, then cuDNN, then the user's own, since the later wins a path. */
-static void add_packages(Resolution *resolution) {
+static void add_packages(Arena *arena, const InputFiles *files, Lock *lock) {
     for (int rank = 0; rank < 3; rank++) {
-        for (size_t i = 0; i < resolution->input_files.len; i++) {
-            const InputFile *input = &resolution->input_files.items[i];
+        for (size_t i = 0; i < files->len; i++) {
+            const InputFile *input = &files->items[i];
             if (rank ==
                 (input->extra_file.use != USE_LAY_OUT ? 2 : input->extra_file.role == ROLE_CUDNN))
-                add_package(resolution->arena, &resolution->lock->packages,
-                            input_file_lock_entry(resolution->arena, input));
+                add_package(arena, &lock->packages, input_file_lock_entry(arena, input));
         }
     }
 }
@@ -197,23 +189,26 @@ static void drop_unwanted_libraries(Arena *arena, Lock *lock) {
     lock->stack.libraries = kept;
 }
 
-static bool supply_slots(Resolution *resolution, const ToolkitSlots *slots, Err *err) {
-    const Request *request = resolution->options->request;
-    Lock *lock = resolution->lock;
+static bool check_cuda_is_named(const Judgement *judgement, const ToolkitSlots *slots, Err *err) {
+    if (slots->len > 0 || judgement->normalized.stack.cuda_from != CUDA_FROM_NVIDIA)
+        return true;
+    err_set(err, ERR_INPUT, "NVIDIA's toolkit is asked for, but nothing says which CUDA");
+    return err_hint(err, "name it, as in \"CUDA 11.8\"");
+}
+
+/* `files` gains the downloads, and `lock` what they need and what is to be said of them. */
+static bool supply_slots(const ResolveInputs *inputs, FileFetcher fetcher,
+                         const ToolkitSlots *slots, InputFiles *files, Lock *lock, Err *err) {
     ToolkitLayout layout;
-    Supplier supplier = {.fetcher = file_fetcher_of(resolution),
+    Supplier supplier = {.fetcher = fetcher,
                          .layout = &layout,
                          .platform = lock->target.platform,
-                         .components = request->cuda_components,
-                         .input_files = &resolution->input_files,
+                         .components = inputs->request->cuda_components,
+                         .input_files = files,
                          .notes = &lock->notes};
     const char *glibc = NULL;
-    if (slots->len == 0 && resolution->normalized.stack.cuda_from == CUDA_FROM_NVIDIA) {
-        err_set(err, ERR_INPUT, "NVIDIA's toolkit is asked for, but nothing says which CUDA");
-        return err_hint(err, "name it, as in \"CUDA 11.8\"");
-    }
-    if (!toolkit_layout_load(resolution->arena, request->newer_catalog, supplier.platform, &layout,
-                             err))
+    if (!toolkit_layout_load(inputs->arena, inputs->context->newer_catalog, supplier.platform,
+                             &layout, err))
         return false;
     for (const ToolkitSlot *slot = slots->items; slot < slots->items + slots->len; slot++) {
         const char *cudnn = NULL;
@@ -224,53 +219,68 @@ static bool supply_slots(Resolution *resolution, const ToolkitSlots *slots, Err 
         glibc = dotted_later(
             glibc, toolkit_glibc(&layout, slot->needs_toolkit ? slot->cuda : NULL, cudnn));
     }
-    allow_for_glibc(resolution, glibc);
+    allow_for_glibc(inputs, glibc, lock);
     return true;
 }
 
-bool extra_files_preview(Resolution *resolution, Err *err) {
-    const Request *request = resolution->options->request;
-    Verdict *verdict = &resolution->verdict;
-    Lock lock = {.target = {resolution->catalog.windows ? PLATFORM_WINDOWS : PLATFORM_LINUX,
-                            request->target.glibc ? request->target.glibc : verdict->glibc},
-                 .stack.cuda = verdict->cuda};
-    for (size_t i = 0; i < request->extra_file.len; i++) {
-        if (!request->extra_file.items[i].to && !request->extra_file.items[i].carry) {
-            list_add(resolution->arena, &verdict->notes,
+bool extra_files_preview(const ResolveInputs *inputs, const Judgement *judgement, TextList *notes,
+                         Err *err) {
+    Arena *arena = inputs->arena;
+    const RequestedFiles *requested = &inputs->request->extra_files;
+    NvidiaFiles catalog;
+    Lock lock = {.target = inputs->target, .stack.cuda = judgement->verdict.cuda};
+    if (!lock.target.glibc)
+        lock.target.glibc = judgement->verdict.glibc;
+    for (size_t i = 0; i < requested->len; i++) {
+        if (!requested->items[i].to && !requested->items[i].carry) {
+            list_add(arena, notes,
                      "`plan` does not read the files; a toolkit or cuDNN among them has a say in "
                      "`lock`");
             return true;
         }
     }
-    if (resolution->normalized.stack.cuda_from != CUDA_FROM_NVIDIA)
+    if (judgement->normalized.stack.cuda_from != CUDA_FROM_NVIDIA)
         return true;
-    Resolution trial = *resolution;
-    trial.lock = &lock;
-    ToolkitSlots slots = slots_of(&trial);
-    if (!nvidia_files_load(trial.arena, request->newer_catalog, &trial.nvidia_files, err) ||
-        !supply_slots(&trial, &slots, err))
+    ToolkitSlots slots = slots_of(arena, judgement, &lock.stack);
+    FileFetcher dry_run = {.arena = arena, .nvidia_files = &catalog};
+    if (!nvidia_files_load(arena, inputs->context->newer_catalog, &catalog, err))
         return false;
-    list_add_all(resolution->arena, &verdict->notes, &lock.notes);
+    if (!check_cuda_is_named(judgement, &slots, err))
+        return false;
+    if (!supply_slots(inputs, dry_run, &slots, &(InputFiles){0}, &lock, err))
+        return false;
+    list_add_all(arena, notes, &lock.notes);
     return true;
 }
 
-bool extra_files_add(Resolution *resolution, Err *err) {
-    Lock *lock = resolution->lock;
-    ToolkitSlots slots = slots_of(resolution);
-    if (!check_each_has_a_use(resolution, &slots, err) || !supply_slots(resolution, &slots, err))
+bool extra_files_add(const ResolveInputs *inputs, const Judgement *judgement, Lock lock, Lock *out,
+                     Err *err) {
+    Arena *arena = inputs->arena;
+    ToolkitSlots slots = slots_of(arena, judgement, &lock.stack);
+    FileFetcher fetcher = {.arena = arena,
+                           .context = inputs->context,
+                           .nvidia_files = &inputs->acquired.catalog,
+                           .kept = inputs->options->kept_files};
+    InputFiles files = {0};
+    for (size_t i = 0; i < inputs->acquired.files.len; i++)
+        VEC_PUSH(arena, &files, inputs->acquired.files.items[i]);
+    if (!check_each_has_a_use(arena, &files, &slots, err))
         return false;
-    avoid_toolkit_links(resolution, &slots);
-    for (size_t i = 0; i < resolution->input_files.len; i++) {
-        const InputFile *input = &resolution->input_files.items[i];
+    if (!check_cuda_is_named(judgement, &slots, err))
+        return false;
+    if (!supply_slots(inputs, fetcher, &slots, &files, &lock, err))
+        return false;
+    avoid_toolkit_links(arena, &slots, &files);
+    for (const InputFile *input = files.items; input < files.items + files.len; input++)
         if (input->is_free && input->extra_file.role >= ROLE_TOOLKIT &&
             input->extra_file.role <= ROLE_CUDNN)
-            return fail_unused(resolution, &slots, input, err);
-    }
-    add_packages(resolution);
-    if (slots.len > 0 && slots.items[0].needs_toolkit && !resolution->verdict.project)
-        drop_unwanted_libraries(resolution->arena, lock);
-    lock->stack.gpu = catalog_gpu_needs(&resolution->catalog, resolution->verdict.gpu,
-                                        lock->stack.cuda, lock->stack.cudnn);
-    note_files(resolution);
+            return fail_unused(arena, &slots, input, err);
+    add_packages(arena, &files, &lock);
+    if (slots.len > 0 && slots.items[0].needs_toolkit && !judgement->verdict.project)
+        drop_unwanted_libraries(arena, &lock);
+    lock.stack.gpu = catalog_gpu_needs(&inputs->catalog, judgement->verdict.gpu, lock.stack.cuda,
+                                       lock.stack.cudnn);
+    note_files(arena, &files, &lock);
+    *out = lock;
     return true;
 }

@@ -5,91 +5,95 @@
 #include "core/base/path.h"
 #include "core/base/url.h"
 
-FileFetcher file_fetcher_of(Resolution *resolution) {
-    return (FileFetcher){.arena = resolution->arena,
-                         .network = resolution->options->network,
-                         .nvidia_files = &resolution->nvidia_files,
-                         .kept = resolution->options->kept_files};
-}
-
-static bool check_platform(const Resolution *resolution, InputFile *input, Err *err) {
-    const char *platform = resolution->lock->target.platform;
+static bool check_platform(Arena *arena, const char *platform, InputFile *input, Err *err) {
     if (!input->platform || text_equal(input->platform, platform))
         return true;
     input->extra_file.driver = NULL;
     if (!input->is_free)
         return true;
     err_set(err, ERR_UNFIT, "%s is %s, and the bundle is for %s", input->name,
-            input_file_label(resolution->arena, input), platform);
+            input_file_label(arena, input), platform);
     return err_hint(err,
                     "give the file for %s, change --platform, or carry this one unopened with "
                     "'carry: true'",
                     platform);
 }
 
-bool input_files_acquire(Resolution *resolution, Err *err) {
-    const Request *request = resolution->options->request;
-    FileFetcher fetcher = file_fetcher_of(resolution);
-    if (request->extra_file.len == 0 && !request->stack.cuda_from)
-        return true;
-    if (!nvidia_files_load(resolution->arena, request->newer_catalog, &resolution->nvidia_files,
-                           err))
+static bool is_repeated(const InputFiles *earlier, const InputFile *input) {
+    for (size_t i = 0; input->is_free && input->extra_file.role && i < earlier->len; i++)
+        if (earlier->items[i].is_free &&
+            digest_equal(earlier->items[i].package.sha256, input->package.sha256))
+            return true;
+    return false;
+}
+
+static bool acquire_one(const FileFetcher *fetcher, const Target *target,
+                        const RequestedFile *requested, InputFile *out, Err *err) {
+    if (!acquire_requested(fetcher, requested, out, err))
         return false;
-    for (size_t i = 0; i < request->extra_file.len; i++) {
-        const RequestedFile *requested = &request->extra_file.items[i];
+    if (!out->extra_file.role && !identify(fetcher->arena, fetcher->context, out, err))
+        return false;
+    return check_platform(fetcher->arena, target->platform, out, err);
+}
+
+bool input_files_acquire(Arena *arena, const ResolveOptions *options, const Target *target,
+                         AcquiredFiles *out, Err *err) {
+    const RequestedFiles *requested = &options->request->extra_files;
+    FileFetcher fetcher = {.arena = arena,
+                           .context = options->context,
+                           .nvidia_files = &out->catalog,
+                           .kept = options->kept_files};
+    *out = (AcquiredFiles){0};
+    if (requested->len == 0 && !options->request->stack.cuda_from)
+        return true;
+    if (!nvidia_files_load(arena, options->context->newer_catalog, &out->catalog, err))
+        return false;
+    for (size_t i = 0; i < requested->len; i++) {
         InputFile input;
-        bool is_repeated = false;
-        if (!acquire_requested(&fetcher, requested, &input, err) ||
-            (!input.extra_file.role && !identify(resolution->arena, &fetcher.network->cache,
-                                                 request->newer_catalog, &input, err)) ||
-            !check_platform(resolution, &input, err))
-            return err_wrap(err, "%s", requested->origin);
-        for (size_t k = 0; input.is_free && k < resolution->input_files.len; k++)
-            is_repeated |=
-                resolution->input_files.items[k].is_free && input.extra_file.role &&
-                digest_equal(resolution->input_files.items[k].package.sha256, input.package.sha256);
-        if (!is_repeated)
-            VEC_PUSH(resolution->arena, &resolution->input_files, input);
+        if (!acquire_one(&fetcher, target, &requested->items[i], &input, err))
+            return err_wrap(err, "%s", requested->items[i].origin);
+        if (!is_repeated(&out->files, &input))
+            VEC_PUSH(arena, &out->files, input);
     }
     return true;
 }
 
-const char *input_files_driver(const Resolution *resolution) {
-    const RequestedFiles *requirements = &resolution->options->request->extra_file;
+const char *input_files_driver(const ResolveInputs *inputs) {
+    const RequestedFiles *files = &inputs->request->extra_files;
     const char *driver = NULL, *platform = NULL;
-    for (size_t i = 0; i < resolution->input_files.len; i++)
-        if (resolution->input_files.items[i].extra_file.role == ROLE_DRIVER)
-            driver = dotted_later(driver, resolution->input_files.items[i].extra_file.driver);
+    for (size_t i = 0; i < inputs->acquired.files.len; i++)
+        if (inputs->acquired.files.items[i].extra_file.role == ROLE_DRIVER)
+            driver = dotted_later(driver, inputs->acquired.files.items[i].extra_file.driver);
     /* `plan` reads no file, and goes by names. */
-    for (size_t i = 0; resolution->input_files.len == 0 && i < requirements->len; i++) {
-        const RequestedFile *requested = &requirements->items[i];
-        const char *name = requested->url ? url_file_name(resolution->arena, requested->url)
+    for (size_t i = 0; inputs->acquired.files.len == 0 && i < files->len; i++) {
+        const RequestedFile *requested = &files->items[i];
+        const char *name = requested->url ? url_file_name(inputs->arena, requested->url)
                                           : path_name(requested->path);
-        const char *version = driver_of_file_name(resolution->arena, name, &platform);
-        if (text_equal(platform, PLATFORM_WINDOWS) ==
-            target_is_windows(&resolution->options->request->target))
+        const char *version = driver_of_file_name(inputs->arena, name, &platform);
+        if (text_equal(platform, PLATFORM_WINDOWS) == target_is_windows(&inputs->request->target))
             driver = dotted_later(driver, version);
     }
     return driver;
 }
 
-void input_files_complete_stack(const Resolution *resolution, StackSpec *stack) {
+StackSpec input_files_complete_stack(const ResolveInputs *inputs, StackSpec stack) {
     const char *newest = NULL;
-    for (size_t i = 0; i < resolution->input_files.len; i++) {
-        const InputFile *input = &resolution->input_files.items[i];
+    for (size_t i = 0; i < inputs->acquired.files.len; i++) {
+        const InputFile *input = &inputs->acquired.files.items[i];
         NvidiaRole role = input->is_free ? input->extra_file.role : ROLE_NONE;
         if (role == ROLE_TOOLKIT)
-            newest = dotted_later(newest, dotted_series(resolution->arena, input->package.version));
-        if ((role == ROLE_TOOLKIT || role == ROLE_COMPONENT) && !stack->cuda_from)
-            stack->cuda_from = CUDA_FROM_NVIDIA;
+            newest = dotted_later(newest, dotted_series(inputs->arena, input->package.version));
+        if ((role == ROLE_TOOLKIT || role == ROLE_COMPONENT) && !stack.cuda_from)
+            stack.cuda_from = CUDA_FROM_NVIDIA;
     }
-    if (newest && stack->cuda_from == CUDA_FROM_NVIDIA && !str_from(stack->cuda).len)
-        stack->cuda = newest;
+    if (newest && stack.cuda_from == CUDA_FROM_NVIDIA && !str_from(stack.cuda).len)
+        stack.cuda = newest;
+    return stack;
 }
 
-bool input_files_have_cudnn(const Resolution *resolution) {
-    for (size_t i = 0; resolution->verdict.cuda && i < resolution->input_files.len; i++)
-        if (input_file_fits_cuda(&resolution->input_files.items[i], resolution->verdict.cuda))
+bool input_files_have_cudnn(const ResolveInputs *inputs, const char *cuda) {
+    for (size_t i = 0; cuda && i < inputs->acquired.files.len; i++)
+        if (input_file_fits_cuda(&inputs->acquired.files.items[i], cuda))
             return true;
     return false;
 }

@@ -304,7 +304,7 @@ bool request_normalize(Arena *arena, const Catalog *catalog, const Request *requ
     list_add_joined(arena, &out->notes, "left out ", &normalizer.left_out,
                     ", which only another system has a use for");
     const char *name = default_name(arena, &out->stack, &normalizer.names);
-    name = name[0] || request->extra_file.len == 0 ? name : "files";
+    name = name[0] || request->extra_files.len == 0 ? name : "files";
     out->name = request->name ? request->name : name;
     if (name[0])
         return true;

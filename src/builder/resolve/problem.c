@@ -12,10 +12,10 @@ void problem_add_from_stack(Arena *arena, RequestedPackages *requirements, const
 }
 
 /* Should a package need TensorFlow under another of its names, that must be the same release. */
-static VersionCaps caps_of(const Resolution *resolution) {
-    Arena *arena = resolution->arena;
-    const Verdict *verdict = &resolution->verdict;
-    const RequestedPackages *limits = &resolution->normalized.framework_limits;
+static VersionCaps caps_of(const ResolveInputs *inputs, const Judgement *judgement) {
+    Arena *arena = inputs->arena;
+    const Verdict *verdict = &judgement->verdict;
+    const RequestedPackages *limits = &judgement->normalized.framework_limits;
     VersionCaps caps = verdict->caps;
     for (Framework other = FRAMEWORK_NONE + 1;
          tensorflow_of_project(verdict->project) && other <= FRAMEWORK_TENSORFLOW_CPU; other++) {
@@ -30,29 +30,29 @@ static VersionCaps caps_of(const Resolution *resolution) {
     return caps;
 }
 
-static WheelProblem wheel_problem(const Resolution *resolution) {
-    Arena *arena = resolution->arena;
-    const ResolveOptions *options = resolution->options;
-    const NormalizedRequest *normalized = &resolution->normalized;
-    WheelProblem problem = {.python.windows = resolution->catalog.windows,
-                            .constraints = options->request->constraints,
-                            .overrides = options->request->overrides,
-                            .caps = caps_of(resolution),
-                            .policy = options->request->policy,
+static WheelProblem wheel_problem(const ResolveInputs *inputs, const Judgement *judgement) {
+    Arena *arena = inputs->arena;
+    const ResolveOptions *options = inputs->options;
+    const NormalizedRequest *normalized = &judgement->normalized;
+    WheelProblem problem = {.python.windows = inputs->catalog.windows,
+                            .constraints = inputs->request->constraints,
+                            .overrides = inputs->request->overrides,
+                            .caps = caps_of(inputs, judgement),
+                            .policy = inputs->request->policy,
                             .kept = options->kept,
-                            .finder = resolution->finder,
+                            .finder = inputs->finder,
                             .builder = options->builder,
-                            .known_names = resolution->catalog.common_projects};
-    problem_add_from_stack(arena, &problem.requirements, &resolution->verdict.pip);
+                            .known_names = inputs->catalog.common_projects};
+    problem_add_from_stack(arena, &problem.requirements, &judgement->verdict.pip);
     for (size_t i = 0; i < problem.requirements.len; i++)
-        problem.requirements.items[i].alone = options->request->no_deps;
+        problem.requirements.items[i].alone = inputs->request->no_deps;
     RequestedPackages unnamed = {0};
     requested_add_all(arena, &unnamed, &normalized->framework_limits);
     requested_add_all(arena, &unnamed, &normalized->framework_extras);
     for (size_t i = 0; i < unnamed.len; i++) {
         RequestedPackage limit = unnamed.items[i];
         limit.text =
-            str_format(arena, "%s%s", str_from(resolution->verdict.project).ptr, limit.text);
+            str_format(arena, "%s%s", str_from(judgement->verdict.project).ptr, limit.text);
         VEC_PUSH(arena, &problem.requirements, limit);
     }
     requested_add_all(arena, &problem.requirements, &normalized->pip);
@@ -60,11 +60,11 @@ static WheelProblem wheel_problem(const Resolution *resolution) {
 }
 
 /* An earlier lock's first, then the framework's from the newest, or else the catalog's. */
-static TextList python_choices(const Resolution *resolution) {
-    Arena *arena = resolution->arena;
-    const TextList *framework = &resolution->verdict.pythons;
-    const char *named = resolution->normalized.stack.python;
-    const char *kept = resolution->options->kept_python;
+static TextList python_choices(const ResolveInputs *inputs, const Judgement *judgement) {
+    Arena *arena = inputs->arena;
+    const TextList *framework = &judgement->verdict.pythons;
+    const char *named = judgement->normalized.stack.python;
+    const char *kept = inputs->options->kept_python;
     TextList all = {0}, choices = {0};
     if (dotted_parts(named) >= 2) {
         list_add(arena, &choices, named);
@@ -74,58 +74,60 @@ static TextList python_choices(const Resolution *resolution) {
     if (kept && (framework->len == 0 || list_has(framework, kept_series)))
         list_add(arena, &all, kept_series);
     if (framework->len > 0)
-        list_add(arena, &all, resolution->verdict.python);
+        list_add(arena, &all, judgement->verdict.python);
     for (size_t i = framework->len; i > 0; i--)
         list_add(arena, &all, framework->items[i - 1]);
     if (framework->len == 0)
-        list_add_all(arena, &all, &resolution->catalog.pythons);
+        list_add_all(arena, &all, &inputs->catalog.pythons);
     for (size_t i = 0; i < all.len; i++)
-        if (matchspec_admits(&(MatchSpec){.version = resolution->normalized.python.version},
+        if (matchspec_admits(&(MatchSpec){.version = judgement->normalized.python.version},
                              python_full_version(arena, all.items[i]), ""))
             list_add_once(arena, &choices, all.items[i]);
     return choices.len > 0 ? choices : all;
 }
 
-static bool select_for_target(const Resolution *resolution, WheelProblem problem,
-                              PythonChoices *choices, PythonSelection *out, Err *err) {
-    const Request *request = resolution->options->request;
+static bool select_for_target(const ResolveInputs *inputs, const Judgement *judgement,
+                              WheelProblem problem, PythonChoices *choices, PythonSelection *out,
+                              Err *err) {
+    const Request *request = inputs->request;
     bool windows = problem.python.windows;
-    *choices = (PythonChoices){.pythons = python_choices(resolution),
+    *choices = (PythonChoices){.pythons = python_choices(inputs, judgement),
                                .conditions = request->conditions,
                                .glibc_is_open = !windows && !request->target.glibc};
     problem.python.glibc = windows ? NULL
                            : choices->glibc_is_open
-                               ? dotted_later(DEFAULT_GLIBC, resolution->verdict.glibc)
+                               ? dotted_later(DEFAULT_GLIBC, judgement->verdict.glibc)
                                : request->target.glibc;
-    return select_python(resolution->arena, &problem, choices, out, err);
+    return select_python(inputs->arena, &problem, choices, out, err);
 }
 
-bool problem_choose_python(Resolution *resolution, Err *err) {
+bool problem_choose_python(const ResolveInputs *inputs, const NormalizedRequest *normalized,
+                           const char **out, Err *err) {
     PythonChoices choices;
     PythonSelection fit;
-    resolution->verdict = (Verdict){0};
-    WheelProblem problem = wheel_problem(resolution);
-    problem.requirements = resolution->options->request->pip;
-    if (!select_for_target(resolution, problem, &choices, &fit, err))
+    const Judgement *judgement = &(Judgement){.normalized = *normalized};
+    WheelProblem problem = wheel_problem(inputs, judgement);
+    problem.requirements = inputs->request->pip;
+    if (!select_for_target(inputs, judgement, problem, &choices, &fit, err))
         return false;
-    resolution->hints.python = fit.python;
+    *out = fit.python;
     return true;
 }
 
-static bool settle_target(Resolution *resolution, EnvironmentProblem *problem, Err *err) {
-    Arena *arena = resolution->arena;
-    Lock *lock = resolution->lock;
+static bool settle_target(const ResolveInputs *inputs, const Judgement *judgement,
+                          EnvironmentProblem *problem, TextList *notes, Err *err) {
+    Arena *arena = inputs->arena;
     Python *python = &problem->wheels.python;
     PythonChoices choices;
     PythonSelection fit;
-    if (!select_for_target(resolution, problem->wheels, &choices, &fit, err))
+    if (!select_for_target(inputs, judgement, problem->wheels, &choices, &fit, err))
         return false;
     python->version = fit.python;
-    python->glibc = problem->conda.glibc = lock->target.glibc = fit.glibc;
-    if (!fit.glibc_for && choices.glibc_is_open && resolution->verdict.glibc)
-        fit.glibc_for = resolution->verdict.title;
+    python->glibc = problem->conda.glibc = fit.glibc;
+    if (!fit.glibc_for && choices.glibc_is_open && judgement->verdict.glibc)
+        fit.glibc_for = judgement->verdict.title;
     if (fit.glibc_for)
-        list_add(arena, &lock->notes,
+        list_add(arena, notes,
                  str_format(arena,
                             "the target must have glibc %s or later, for %s; `ldd --version` there "
                             "shows its own",
@@ -148,20 +150,22 @@ void problem_prefer_kept(Arena *arena, const LockedPackages *kept, const char *i
     }
 }
 
-static void add_preferences(const Resolution *resolution, TextList *preferred) {
-    Arena *arena = resolution->arena;
-    problem_prefer_kept(arena, &resolution->options->kept, NULL, preferred);
-    list_add_all(arena, preferred, &resolution->normalized.preferred);
-    list_add_all(arena, preferred, &resolution->verdict.preferred);
-    if (dotted_parts(resolution->normalized.stack.python) < 2)
+static void add_preferences(const ResolveInputs *inputs, const Judgement *judgement,
+                            TextList *preferred) {
+    Arena *arena = inputs->arena;
+    problem_prefer_kept(arena, &inputs->options->kept, NULL, preferred);
+    list_add_all(arena, preferred, &judgement->normalized.preferred);
+    list_add_all(arena, preferred, &judgement->verdict.preferred);
+    if (dotted_parts(judgement->normalized.stack.python) < 2)
         list_add(arena, preferred,
-                 str_format(arena, "python <=%s.999", resolution->catalog.preferred_python));
+                 str_format(arena, "python <=%s.999", inputs->catalog.preferred_python));
 }
 
 /* conda's CUDA 11 has no ptxas. TensorFlow mostly does without, so a list of files that is meant to
  * be complete, and an index that lacks the wheel, are no fault. */
-static bool add_ptxas(const Resolution *resolution, WheelProblem *problem, Err *err) {
-    const char *project = resolution->verdict.ptxas_project;
+static bool add_ptxas(const ResolveInputs *inputs, const Judgement *judgement,
+                      WheelProblem *problem, TextList *notes, Err *err) {
+    const char *project = judgement->verdict.ptxas_project;
     const Listing *listing = NULL;
     bool is_closed = problem->policy.wheels_only || problem->policy.require_hashes ||
                      problem->policy.exclude_newer;
@@ -170,40 +174,43 @@ static bool add_ptxas(const Resolution *resolution, WheelProblem *problem, Err *
                      problem->requirements.items[i].from_lock;
     if (!project)
         return true;
-    if (!is_closed && !finder_ask_indexes(resolution->finder, project, &listing, err))
+    if (!is_closed && !finder_ask_indexes(inputs->finder, project, &listing, err))
         return false;
     if (listing)
-        problem_add_from_stack(resolution->arena, &problem->requirements, &LIST_OF(project));
+        problem_add_from_stack(inputs->arena, &problem->requirements, &LIST_OF(project));
     else if (!problem->policy.wheels_only)
-        list_add(resolution->arena, &resolution->lock->notes,
-                 str_format(resolution->arena, "ptxas, which XLA runs, is not bundled; %s has it",
-                            project));
+        list_add(
+            inputs->arena, notes,
+            str_format(inputs->arena, "ptxas, which XLA runs, is not bundled; %s has it", project));
     return true;
 }
 
-bool problem_state(Resolution *resolution, EnvironmentProblem *out, Err *err) {
-    Arena *arena = resolution->arena;
-    const Request *request = resolution->options->request;
-    const Target *target = &resolution->lock->target;
-    const Verdict *verdict = &resolution->verdict;
-    *out = (EnvironmentProblem){.wheels = wheel_problem(resolution),
+bool problem_state(const ResolveInputs *inputs, const Judgement *judgement, EnvironmentProblem *out,
+                   TextList *notes, Err *err) {
+    Arena *arena = inputs->arena;
+    const Request *request = inputs->request;
+    const Target *target = &inputs->target;
+    const Verdict *verdict = &judgement->verdict;
+    *out = (EnvironmentProblem){.wheels = wheel_problem(inputs, judgement),
                                 .conditions = request->conditions};
     out->conda = (CondaProblem){.platform = target->platform,
                                 .caps = out->wheels.caps,
                                 .exclude_newer = request->policy.exclude_newer};
     /* The verdict has judged the driver already. With none named, the user vouches for theirs. */
     out->conda.cuda = dotted_later(
-        verdict->cuda, target->driver ? catalog_cuda_of_driver(&resolution->catalog, target->driver)
-                                      : resolution->normalized.conda_cuda);
+        verdict->cuda, target->driver ? catalog_cuda_of_driver(&inputs->catalog, target->driver)
+                                      : judgement->normalized.conda_cuda);
     problem_add_from_stack(arena, &out->conda.requirements, &verdict->conda);
-    for (size_t i = 0; resolution->normalized.python_origin && i < out->conda.requirements.len; i++)
+    for (size_t i = 0; judgement->normalized.python_origin && i < out->conda.requirements.len; i++)
         if (str_starts(str_from(out->conda.requirements.items[i].text), "python="))
-            out->conda.requirements.items[i].origin = resolution->normalized.python_origin;
+            out->conda.requirements.items[i].origin = judgement->normalized.python_origin;
     if (out->wheels.requirements.len > 0)
         VEC_PUSH(arena, &out->conda.requirements,
                  (RequestedPackage){.text = "python >=3", .origin = "installing wheels"});
-    if (!add_ptxas(resolution, &out->wheels, err) || !settle_target(resolution, out, err))
+    if (!add_ptxas(inputs, judgement, &out->wheels, notes, err))
         return false;
-    add_preferences(resolution, &out->conda.preferred);
+    if (!settle_target(inputs, judgement, out, notes, err))
+        return false;
+    add_preferences(inputs, judgement, &out->conda.preferred);
     return true;
 }

@@ -88,9 +88,9 @@ static void check_releases(const PythonCandidate *candidate, const Project *proj
                      (newest->needs_python && !newest->source.file));
 }
 
-static bool run_check(void *context, size_t index, Err *err) {
+static bool run_check(void *self, size_t index, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    const PythonCandidate *candidate = context;
+    const PythonCandidate *candidate = self;
     RequirementCheck *check = &candidate->checks.items[index];
     const RequestedPackage *requested = check->requested;
     FileRules rules = {.exclude_newer = candidate->problem->policy.exclude_newer,

@@ -1,3 +1,4 @@
+/* Makes a solution into a lock, and says what its stack amounts to. */
 #include "builder/resolve/steps.h"
 #include "core/base/dotted.h"
 #include "core/base/text.h"
@@ -37,36 +38,35 @@ static bool has_package_starting(const LockedPackages *packages, const char *sta
 }
 
 /* For the CPU builds that no verdict has spoken of. */
-static void note_cpu_wheels(const Resolution *resolution) {
-    const Verdict *verdict = &resolution->verdict;
-    Lock *lock = resolution->lock;
+static void note_cpu_wheels(const ResolveInputs *inputs, const Solution *solution, Lock *lock) {
+    const Verdict *verdict = &solution->judgement.verdict;
     const LockedPackage *torch = packages_find(&lock->packages, "torch"),
                         *jaxlib = packages_find(&lock->packages, "jaxlib");
     bool jax_was_judged = text_equal(verdict->project, "jax");
     bool expects_gpu = jax_was_judged ? verdict->cuda_from_wheels
-                                      : lock->stack.cuda || machine_has_gpu(&resolution->machine);
-    if (resolution->got_cpu_unasked ||
+                                      : lock->stack.cuda || machine_has_gpu(&inputs->machine);
+    if (solution->got_cpu_unasked ||
         (torch && torch->kind == PACKAGE_WHEEL && expects_gpu &&
-         !text_equal(verdict->project, "torch") && resolution->catalog.windows &&
+         !text_equal(verdict->project, "torch") && inputs->catalog.windows &&
          !str_has(str_from(torch->version), "+cu")))
-        list_add(resolution->arena, &lock->notes,
+        list_add(inputs->arena, &lock->notes,
                  "the indexes gave a CPU build of PyTorch; for the GPU, name the build, as in "
                  "torch==2.3.1+cu118");
     if (jaxlib && jaxlib->kind == PACKAGE_WHEEL && expects_gpu &&
         !has_package_starting(&lock->packages, "jax-cuda") &&
         !str_has(str_from(jaxlib->version), "+cuda"))
-        list_add(resolution->arena, &lock->notes,
+        list_add(inputs->arena, &lock->notes,
                  "JAX has no CUDA plug-in here, so it will run on the CPU; for the GPU, ask for "
                  "jax[cuda12] in a release from 0.4.30 on");
 }
 
 /* The toolkit that the framework cannot load gets an environment of its own, since the two have
  * files of the same name. */
-static bool add_extra_cuda(Resolution *resolution, Err *err) {
-    Arena *arena = resolution->arena;
-    const Verdict *verdict = &resolution->verdict;
-    const LockedPackages *kept = &resolution->options->kept;
-    Lock *lock = resolution->lock;
+static bool add_extra_cuda(const ResolveInputs *inputs, const Verdict *verdict, Lock *lock,
+                           Err *err) {
+    Arena *arena = inputs->arena;
+    Channels *channels = NULL;
+    const LockedPackages *kept = &inputs->options->kept;
     EnvironmentProblem problem = {
         .conda = {.platform = lock->target.platform, .glibc = lock->target.glibc}};
     Environment extra;
@@ -74,8 +74,9 @@ static bool add_extra_cuda(Resolution *resolution, Err *err) {
     uint64_t size_before = packages_size(&lock->packages);
     problem_add_from_stack(arena, &problem.conda.requirements, &verdict->extra_cuda->conda);
     problem_prefer_kept(arena, kept, EXTRA_CUDA_FOLDER, &problem.conda.preferred);
-    if (!environment_resolve(arena, resolution->options->network, &resolution->channels, &problem,
-                             &extra, err)) {
+    if (!solve_channels(inputs, &channels, err))
+        return false;
+    if (!environment_resolve(arena, inputs->context, channels, &problem, &extra, err)) {
         if (err->kind == ERR_UNFIT)
             err_hint(err, "%s; use %s", verdict->mismatch, alternatives);
         return false;
@@ -115,29 +116,13 @@ static const char *nvidia_version(Arena *arena, const LockedPackages *packages, 
     return NULL;
 }
 
-FoundFramework stack_find_framework(const Resolution *resolution, const LockedPackages *packages) {
-    Arena *arena = resolution->arena;
-    Framework named = resolution->normalized.stack.framework;
-    const LockedPackage *package =
-        packages_find(packages, named == FRAMEWORK_JAX ? "jax" : "torch");
-    Str version, label;
-    if (!package || package->kind != PACKAGE_WHEEL ||
-        tensorflow_of_project(framework_project(named)))
-        return (FoundFramework){0};
-    str_cut(str_from(package->version), "+", &version, &label);
-    return (FoundFramework){.framework = named ? named : FRAMEWORK_PYTORCH,
-                            .version = str_copy(arena, version),
-                            .label = label.len > 0 ? str_copy(arena, label) : NULL};
-}
-
-static bool describe_cuda(const Resolution *resolution, Stack *stack, Err *err) {
-    Arena *arena = resolution->arena;
-    const Verdict *verdict = &resolution->verdict;
-    const LockedPackages *packages = &resolution->lock->packages;
+static bool describe_cuda(const ResolveInputs *inputs, const Verdict *verdict,
+                          const LockedPackages *packages, Stack *stack, Err *err) {
+    Arena *arena = inputs->arena;
     stack->cuda = verdict->cuda;
     stack->cudnn = version_of(packages, "cudnn");
     stack->libraries = verdict->libraries;
-    stack->modules = verdict->libraries.len > 0 ? resolution->catalog.cuda_modules : (TextList){0};
+    stack->modules = verdict->libraries.len > 0 ? inputs->catalog.cuda_modules : (TextList){0};
     if (!verdict->cuda_from_wheels)
         return true;
     /* Wheels that are asked for by range are often of a later CUDA than the framework's own. */
@@ -151,10 +136,7 @@ static bool describe_cuda(const Resolution *resolution, Stack *stack, Err *err) 
     return err_hint(err, "take a later release");
 }
 
-static void leave_cuda_to_host(const Resolution *resolution) {
-    Arena *arena = resolution->arena;
-    const Verdict *verdict = &resolution->verdict;
-    Lock *lock = resolution->lock;
+static void leave_cuda_to_host(Arena *arena, const Verdict *verdict, Lock *lock) {
     lock->stack.host_cuda =
         verdict->cudnn ? str_format(arena, "CUDA %s and cuDNN %s", verdict->cuda, verdict->cudnn)
                        : str_format(arena, "CUDA %s", verdict->cuda);
@@ -169,11 +151,9 @@ static void leave_cuda_to_host(const Resolution *resolution) {
             lock->stack.host_cuda));
 }
 
-static void note_extra_toolkit(const Resolution *resolution) {
-    Arena *arena = resolution->arena;
-    const Verdict *verdict = &resolution->verdict;
-    resolution->lock->stack.extra_cuda = verdict->extra_cuda->series;
-    list_add(arena, &resolution->lock->notes,
+static void note_extra_toolkit(Arena *arena, const Verdict *verdict, Lock *lock) {
+    lock->stack.extra_cuda = verdict->extra_cuda->series;
+    list_add(arena, &lock->notes,
              str_format(arena,
                         "%s.\nIt gets the real CUDA %s, with cuDNN built for that. CUDA %s goes "
                         "under PREFIX/" EXTRA_CUDA_FOLDER
@@ -183,35 +163,70 @@ static void note_extra_toolkit(const Resolution *resolution) {
                         list_join(arena, &verdict->alternatives, " or ")));
 }
 
-bool stack_complete(Resolution *resolution, const Environment *environment, Err *err) {
-    Arena *arena = resolution->arena;
-    const Verdict *verdict = &resolution->verdict;
-    Lock *lock = resolution->lock;
-    bool from_nvidia = resolution->normalized.stack.cuda_from == CUDA_FROM_NVIDIA;
-    bool has_no_source = resolution->options->request->policy.wheels_only && !from_nvidia;
-    lock->packages = environment->packages;
+/* conda takes a CPU build without a word when the GPU one does not fit the rest. */
+static bool check_cpu_builds(const ResolveInputs *inputs, const Solution *solution, TextList *notes,
+                             Err *err) {
+    Arena *arena = inputs->arena;
+    const Judgement *judgement = &solution->judgement;
+    const LockedPackages *packages = &solution->environment.packages;
+    const RequestedPackages *requirements = &judgement->normalized.conda;
+    for (size_t i = 0;
+         (judgement->normalized.conda_cuda || judgement->verdict.cuda) && i < requirements->len;
+         i++) {
+        MatchSpec spec;
+        if (!matchspec_parse(arena, str_from(requirements->items[i].text), &spec, err))
+            return false;
+        const LockedPackage *package = packages_find(packages, spec.name);
+        if (!package || !str_has(str_from(json_get_text(package->record, "build")), "cpu") ||
+            str_has(str_from(requirements->items[i].text), "cpu"))
+            continue;
+        err_set(err, ERR_UNFIT, "CUDA is asked for, but conda's %s %s is a CPU build",
+                package->name, package->version);
+        err_hint(err, "to insist on a GPU build, or to see why none fits, ask for %s=*=*cuda*",
+                 package->name);
+        if (inputs->request->policy.strict)
+            return false;
+        list_add(arena, notes, str_format(arena, "%s; %s", err->text, err->hint));
+    }
+    return true;
+}
+
+bool stack_make_lock(const ResolveInputs *inputs, const Solution *solution, Lock *out, Err *err) {
+    Arena *arena = inputs->arena;
+    const Judgement *judgement = &solution->judgement;
+    const Environment *environment = &solution->environment;
+    const Verdict *verdict = &judgement->verdict;
+    bool from_nvidia = judgement->normalized.stack.cuda_from == CUDA_FROM_NVIDIA;
+    bool has_no_source = inputs->request->policy.wheels_only && !from_nvidia;
+    *out = (Lock){.serial = inputs->request->serial,
+                  .target = inputs->target,
+                  .notes = solution->notes,
+                  .packages = environment->packages};
+    out->target.glibc = solution->glibc;
+    if (!check_cpu_builds(inputs, solution, &out->notes, err))
+        return false;
     if (tensorflow_of_project(verdict->project))
-        move_wheel_last(&lock->packages, verdict->project);
+        move_wheel_last(&out->packages, verdict->project);
     else
-        note_framework_as_dependency(arena, lock);
-    const char *framework = version_of(&lock->packages, verdict->project);
-    lock->stack = (Stack){
+        note_framework_as_dependency(arena, out);
+    const char *framework = version_of(&out->packages, verdict->project);
+    out->stack = (Stack){
         .framework = framework ? str_format(arena, "%s %s", verdict->project, framework) : NULL,
         .python = environment->python};
     if (has_no_source && verdict->cuda && !verdict->cuda_from_wheels)
-        leave_cuda_to_host(resolution);
-    else if (!describe_cuda(resolution, &lock->stack, err))
+        leave_cuda_to_host(arena, verdict, out);
+    else if (!describe_cuda(inputs, verdict, &out->packages, &out->stack, err))
         return false;
-    lock->stack.gpu =
-        catalog_gpu_needs(&resolution->catalog, verdict->gpu, lock->stack.cuda, lock->stack.cudnn);
+    out->stack.gpu =
+        catalog_gpu_needs(&inputs->catalog, verdict->gpu, out->stack.cuda, out->stack.cudnn);
     if (verdict->extra_cuda && from_nvidia)
-        note_extra_toolkit(resolution);
-    else if (verdict->extra_cuda && !has_no_source && !add_extra_cuda(resolution, err))
+        note_extra_toolkit(arena, verdict, out);
+    else if (verdict->extra_cuda && !has_no_source && !add_extra_cuda(inputs, verdict, out, err))
         return false;
-    list_add_all(arena, &lock->notes, &resolution->normalized.notes);
-    list_add_all(arena, &lock->notes, &verdict->notes);
-    list_add_all(arena, &lock->notes, &verdict->warnings);
-    note_cpu_wheels(resolution);
-    list_add_all(arena, &lock->notes, &environment->notes);
+    list_add_all(arena, &out->notes, &judgement->normalized.notes);
+    list_add_all(arena, &out->notes, &verdict->notes);
+    list_add_all(arena, &out->notes, &verdict->warnings);
+    note_cpu_wheels(inputs, solution, out);
+    list_add_all(arena, &out->notes, &environment->notes);
     return true;
 }

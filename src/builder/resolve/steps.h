@@ -1,4 +1,6 @@
-/* Private to resolve: what the steps from a request to a lock share. */
+/* Private to resolve: the steps from a request to a lock. Each returns what the next one reads.
+ *
+ *   ResolveInputs -> Judgement -> EnvironmentProblem -> Solution -> Lock -> Lock with files */
 #pragma once
 
 #include "builder/resolve/environment.h"
@@ -7,57 +9,94 @@
 #include "builder/sources/nvidia/supply.h"
 #include "builder/verdict/verdict.h"
 
+/* Repodata is large, and some requests need none. */
+typedef struct {
+    bool is_loaded;
+    Channels channels;
+} LazyChannels;
+
+/* The user's `files`, as they were found. */
+typedef struct {
+    NvidiaFiles catalog; /* loaded only if it is needed */
+    InputFiles files;
+} AcquiredFiles;
+
 typedef struct {
     Arena *arena;
     const ResolveOptions *options;
+    const Request *request;
+    const BuilderContext *context;
+    Target target; /* the request's, with its platform filled in */
+    AcquiredFiles acquired;
     Catalog catalog;
     Machine machine;
     Finder *finder;
+    LazyChannels *channels;
+} ResolveInputs;
+
+/* What the catalog makes of the request. */
+typedef struct {
     RequestHints hints;
     NormalizedRequest normalized;
     Verdict verdict;
-    Channels channels;
-    bool has_channels;
-    bool got_cpu_unasked;     /* an index gave PyTorch's CPU build in place of the usual one */
-    NvidiaFiles nvidia_files; /* loaded only if files are named */
-    InputFiles input_files;
-    Lock *lock;
-} Resolution;
+} Judgement;
+
+typedef struct {
+    Judgement judgement;
+    Environment environment;
+    const char *glibc; /* the oldest that the target may have, or NULL */
+    TextList notes;
+    bool got_cpu_unasked; /* an index gave PyTorch's CPU build in place of the usual one */
+} Solution;
+
+/* judge.c */
+
+MUST_USE bool judge_request(const ResolveInputs *inputs, RequestHints hints, Judgement *out,
+                            Err *err);
 
 /* problem.c */
 
 /* All but the user's conda packages. It settles Python and the target's glibc. */
-MUST_USE bool problem_state(Resolution *resolution, EnvironmentProblem *out, Err *err);
-/* Sets the hint for Python, from the requirements as they were written. */
-MUST_USE bool problem_choose_python(Resolution *resolution, Err *err);
+MUST_USE bool problem_state(const ResolveInputs *inputs, const Judgement *judgement,
+                            EnvironmentProblem *out, TextList *notes, Err *err);
+/* The series of Python that fits the requirements as they were written. */
+MUST_USE bool problem_choose_python(const ResolveInputs *inputs,
+                                    const NormalizedRequest *normalized, const char **out,
+                                    Err *err);
 void problem_add_from_stack(Arena *arena, RequestedPackages *requirements, const TextList *texts);
 /* Adds the conda packages that an earlier lock had in the folder `into`, which may be NULL. */
 void problem_prefer_kept(Arena *arena, const LockedPackages *kept, const char *into,
                          TextList *preferred);
 
+/* solve.c */
+
+MUST_USE bool solve_channels(const ResolveInputs *inputs, Channels **out, Err *err);
+/* Judges and solves, more than once if the result has another framework than was expected. */
+MUST_USE bool solve_request(const ResolveInputs *inputs, Solution *out, Err *err);
+
 /* stack.c */
 
-/* The PyTorch or JAX among the pins, unless TensorFlow is the stack's framework. */
-FoundFramework stack_find_framework(const Resolution *resolution, const LockedPackages *packages);
-
-/* Fills in the lock's pins, stack and notes, adding any toolkit that the framework cannot load. */
-MUST_USE bool stack_complete(Resolution *resolution, const Environment *environment, Err *err);
+/* The lock, without a name or files. It gains any toolkit that the framework cannot load. */
+MUST_USE bool stack_make_lock(const ResolveInputs *inputs, const Solution *solution, Lock *out,
+                              Err *err);
 
 /* input_files.c */
 
-FileFetcher file_fetcher_of(Resolution *resolution);
 /* Brings the request's files into the cache, and finds out what each is. */
-MUST_USE bool input_files_acquire(Resolution *resolution, Err *err);
+MUST_USE bool input_files_acquire(Arena *arena, const ResolveOptions *options, const Target *target,
+                                  AcquiredFiles *out, Err *err);
 /* The newest driver among them, or NULL. */
-const char *input_files_driver(const Resolution *resolution);
+const char *input_files_driver(const ResolveInputs *inputs);
 /* An installer among them says where CUDA comes from, and which, unless the request does. */
-void input_files_complete_stack(const Resolution *resolution, StackSpec *stack);
-/* Whether one of them is a cuDNN for the verdict's CUDA. */
-bool input_files_have_cudnn(const Resolution *resolution);
+StackSpec input_files_complete_stack(const ResolveInputs *inputs, StackSpec stack);
+/* Whether one of them is a cuDNN for that CUDA, which may be NULL. */
+bool input_files_have_cudnn(const ResolveInputs *inputs, const char *cuda);
 
 /* extra_files.c */
 
 /* For `plan`, which reads no file: fails if the catalog lacks one of NVIDIA's that is needed. */
-MUST_USE bool extra_files_preview(Resolution *resolution, Err *err);
-/* Adds them, and those of NVIDIA's that the stack needs, to a lock that is otherwise complete. */
-MUST_USE bool extra_files_add(Resolution *resolution, Err *err);
+MUST_USE bool extra_files_preview(const ResolveInputs *inputs, const Judgement *judgement,
+                                  TextList *notes, Err *err);
+/* `lock` with the user's files, and with those of NVIDIA's that the stack needs. */
+MUST_USE bool extra_files_add(const ResolveInputs *inputs, const Judgement *judgement, Lock lock,
+                              Lock *out, Err *err);

@@ -233,12 +233,12 @@ static SolvePackage *next_needed(Solver *solver) {
 static bool decide(Solver *solver, SolvePackage *package, Err *err) {
     const SolveProvider *provider = &solver->provider;
     size_t candidate = 0;
-    if (!provider->choose(provider->context, package, possible(package), &candidate, err))
+    if (!provider->choose(provider->self, package, possible(package), &candidate, err))
         return false;
     /* Its rules may exclude it, so they are propagated before it is chosen again. */
     if (!set_has(package->state->expanded, candidate)) {
         set_add(package->state->expanded, candidate);
-        return provider->expand(provider->context, package, candidate, err);
+        return provider->expand(provider->self, package, candidate, err);
     }
     if (++solver->level > LIMIT_PACKAGES)
         return err_set(err, ERR_INPUT, "this needs more packages than the limit of 20,000");

@@ -28,11 +28,11 @@ typedef struct {
 } SolveRule;
 
 typedef struct {
-    void *context;
+    void *self;
     /* Adds every rule that `candidate` owns. Called once for a candidate. */
-    bool (*expand)(void *context, SolvePackage *package, size_t candidate, Err *err);
+    bool (*expand)(void *self, SolvePackage *package, size_t candidate, Err *err);
     /* Picks the best of `allowed`, which is not empty. */
-    bool (*choose)(void *context, const SolvePackage *package, Set allowed, size_t *out, Err *err);
+    bool (*choose)(void *self, const SolvePackage *package, Set allowed, size_t *out, Err *err);
     const char *(*version)(const SolvePackage *package, size_t candidate);
     /* Asked between steps, so that a long search can be stopped. May be NULL. */
     bool (*keep_going)(Err *err);

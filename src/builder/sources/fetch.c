@@ -1,8 +1,6 @@
 #include "builder/sources/fetch.h"
 
-#include "builder/sources/conda/channels.h"
-#include "builder/sources/files/acquire.h"
-#include "builder/sources/pypi/finder.h"
+#include "builder/sources/ops.h"
 
 #define PARALLEL_LOOK_UPS 6
 #define MISSING_LISTED 10
@@ -14,64 +12,26 @@ typedef struct {
 } Search;
 
 typedef struct {
-    const Network *network;
-    Finder *finder; /* set if a wheel is to be found */
+    const BuilderContext *context;
+    void *indexes[PACKAGE_KINDS];
     VEC(Search) searches;
 } Searches;
 
-/* The channel of the locked name goes first. Any other will do, since the hash is fixed. */
-static void locate_conda(const Registry *channels, const Search *search) {
-    for (int named = 1; named >= 0; named--) {
-        for (size_t i = 0; i < channels->remotes.len; i++) {
-            const Remote *channel = &channels->remotes.items[i];
-            if (text_equal(channel->name, search->package->source) == named)
-                list_add(search->arena, &search->download->urls,
-                         channel_file_url(search->arena, channel, search->package->subdir,
-                                          search->package->file));
-        }
-    }
-}
-
-static bool locate_extra_file(const Network *network, const Search *search, Err *err) {
-    const LockedPackage *package = search->package;
-    if (!package->address) {
-        err_set(err, ERR_INPUT,
-                "%s is not in the cache, and a lock holds no path or private address",
-                package->file);
-        return err_hint(err, "say where it is with --file, or build from the recipe");
-    }
-    if (text_equal(package->source, SOURCE_NVIDIA))
-        search->download->urls = nvidia_urls(search->arena, network, package->address);
-    else
-        list_add(search->arena, &search->download->urls, package->address);
-    return true;
-}
-
-static bool locate(void *context, size_t index, Err *err) {
-    const Searches *all = context;
+static bool locate(void *self, size_t index, Err *err) {
+    const Searches *all = self;
     const Search *search = &all->searches.items[index];
     const LockedPackage *package = search->package;
-    const char *url = package->url;
-    if (package->extra_file)
-        return locate_extra_file(all->network, search, err);
-    if (!url && package->kind == PACKAGE_CONDA) {
-        locate_conda(&all->network->channels, search);
-        return true;
-    }
-    if (!url && package->address &&
-        !finder_locate_linked(search->arena, all->finder, package->file))
-        url = package->address;
-    if (!url && !finder_locate(search->arena, all->finder, package->name, package->file, &url, err))
-        return false;
-    list_add(search->arena, &search->download->urls, url);
-    return true;
+    return package_ops(package)->locate(search->arena, all->context, all->indexes[package->kind],
+                                        package, search->download, err);
 }
 
 static bool locate_all(Arena *arena, Searches *all, Err *err) {
-    for (size_t i = 0; i < all->searches.len && !all->finder; i++) {
+    for (size_t i = 0; i < all->searches.len; i++) {
         const LockedPackage *package = all->searches.items[i].package;
-        if (package->kind == PACKAGE_WHEEL && !package->url &&
-            !finder_open(arena, all->network, &all->finder, err))
+        const PackageOps *ops = package_ops(package);
+        void **index = &all->indexes[package->kind];
+        if (ops->open_index && !*index && !package->url &&
+            !ops->open_index(arena, all->context, index, err))
             return false;
     }
     return os_parallel(all->searches.len, PARALLEL_LOOK_UPS, locate, all, err);
@@ -83,13 +43,13 @@ static bool fail_offline(Arena *arena, const Searches *missing, Err *err) {
         list_add(arena, &files, missing->searches.items[i].package->file);
     err_set(err, ERR_NETWORK,
             "--offline was given, and the cache in '%s' lacks %zu of the files:\n  %s%s",
-            missing->network->cache.folder, missing->searches.len, list_join(arena, &files, "\n  "),
+            missing->context->cache.folder, missing->searches.len, list_join(arena, &files, "\n  "),
             files.len < missing->searches.len ? "\n  ..." : "");
     return err_hint(err, "build once without --offline, or name a fuller cache with --cache-dir");
 }
 
-bool fetch_begin(Arena *arena, const Network *network, const LockedPackages *packages, bool offline,
-                 TextList *paths, Fetch *out, Err *err) {
+bool fetch_begin(Arena *arena, const BuilderContext *context, const LockedPackages *packages,
+                 bool offline, TextList *paths, Fetch *out, Err *err) {
     atomic_bool *has_arrived = ARENA_NEW(arena, atomic_bool, packages->len);
     Downloads downloads = {ARENA_NEW(arena, Download, packages->len), 0, packages->len};
     const LockedPackage **owners = ARENA_NEW(arena, const LockedPackage *, packages->len);
@@ -100,21 +60,17 @@ bool fetch_begin(Arena *arena, const Network *network, const LockedPackages *pac
         download_of_package[i] = first == i ? downloads.len : download_of_package[first];
         if (first != i)
             continue;
-        Http *http =
-            package->kind == PACKAGE_CONDA ? network->channels.http : network->indexes.http;
         VEC_PUSH(arena, &downloads,
                  (Download){.name = package->file,
-                            .http = http,
                             .has_sha256 = true,
                             .sha256 = package->sha256,
                             .size = package->size,
-                            .diagnose = package->extra_file ? diagnose_download : NULL,
                             .has_arrived = &has_arrived[download_of_package[i]]});
         owners[downloads.len - 1] = package;
     }
-    if (!cache_look_up(&network->cache, arena, &downloads, err))
+    if (!cache_look_up(&context->cache, arena, &downloads, err))
         return false;
-    Searches missing = {.network = network};
+    Searches missing = {.context = context};
     for (size_t i = 0; i < downloads.len; i++)
         if (!downloads.items[i].path)
             VEC_PUSH(arena, &missing.searches,
@@ -124,12 +80,12 @@ bool fetch_begin(Arena *arena, const Network *network, const LockedPackages *pac
     if (offline && missing.searches.len > 0)
         return fail_offline(arena, &missing, err);
     *out = (Fetch){.arena = arena,
-                   .cache = &network->cache,
+                   .cache = &context->cache,
                    .downloads = downloads,
                    .download_of_package = download_of_package};
     *paths = (TextList){0};
     for (size_t i = 0; i < packages->len; i++)
-        list_add(arena, paths, cache_path(&network->cache, arena, packages->items[i].sha256));
+        list_add(arena, paths, cache_path(&context->cache, arena, packages->items[i].sha256));
     return locate_all(arena, &missing, err);
 }
 
@@ -149,9 +105,9 @@ bool fetch_has_all(const Fetch *fetch) {
     return true;
 }
 
-bool fetch_packages(Arena *arena, const Network *network, const LockedPackages *packages,
+bool fetch_packages(Arena *arena, const BuilderContext *context, const LockedPackages *packages,
                     bool offline, TextList *paths, Err *err) {
     Fetch fetch = {0};
-    return fetch_begin(arena, network, packages, offline, paths, &fetch, err) &&
+    return fetch_begin(arena, context, packages, offline, paths, &fetch, err) &&
            fetch_finish(&fetch, err);
 }

@@ -1,13 +1,14 @@
 /* Brings a lock's files into the cache, from whichever mirrors are configured. */
 #pragma once
 
-#include "builder/config/network.h"
+#include "builder/context.h"
 #include "core/model/lock.h"
 
 /* `paths` gets each pin's file in the cache. With `offline`, nothing is sent, and a file that the
  * cache lacks fails with ERR_NETWORK. */
-MUST_USE bool fetch_packages(Arena *arena, const Network *network, const LockedPackages *packages,
-                             bool offline, TextList *paths, Err *err);
+MUST_USE bool fetch_packages(Arena *arena, const BuilderContext *context,
+                             const LockedPackages *packages, bool offline, TextList *paths,
+                             Err *err);
 
 /* The same in two steps, so that other threads can start on the files that are there. */
 typedef struct {
@@ -18,8 +19,9 @@ typedef struct {
 } Fetch;
 
 /* Sends only requests for addresses. `arena` is fetch_finish's too. */
-MUST_USE bool fetch_begin(Arena *arena, const Network *network, const LockedPackages *packages,
-                          bool offline, TextList *paths, Fetch *out, Err *err);
+MUST_USE bool fetch_begin(Arena *arena, const BuilderContext *context,
+                          const LockedPackages *packages, bool offline, TextList *paths, Fetch *out,
+                          Err *err);
 MUST_USE bool fetch_finish(const Fetch *fetch, Err *err);
 /* Both are safe while that runs. */
 bool fetch_has(const Fetch *fetch, size_t package);

@@ -10,7 +10,7 @@
 bool build_folder_new(WheelBuildContext *builder, const char **out, Err *err) {
     Arena *arena = builder->arena;
     if (!builder->folder &&
-        !cache_work_folder(&builder->network.cache, arena, &builder->folder, err))
+        !cache_work_folder(&builder->context.cache, arena, &builder->folder, err))
         return false;
     *out = str_format(arena, "%s/%zu", builder->folder, ++builder->folders_made);
     return true;
@@ -28,7 +28,7 @@ static bool make_environment(WheelBuildContext *builder, Request *request, const
     Bundle bundle;
     const char *path = NULL;
     BuildOptions options = {.lock = &lock,
-                            .network = &builder->network,
+                            .context = &builder->context,
                             .key = &key,
                             .programs.unpacker = source_over(&no_unpacker)};
     request->name = "build";
@@ -36,7 +36,7 @@ static bool make_environment(WheelBuildContext *builder, Request *request, const
     if (!build_folder_new(builder, &path, err) || !build_folder_new(builder, &out->folder, err) ||
         !resolve_lock(&scratch,
                       &(ResolveOptions){.request = request,
-                                        .network = &builder->network,
+                                        .context = &builder->context,
                                         .builder = &builder->builder},
                       &lock, err) ||
         !os_temp_open(&file, path, OS_MODE_PLAIN, err) ||

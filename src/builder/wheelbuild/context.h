@@ -10,7 +10,7 @@ typedef struct {
     Arena *arena;
     WheelBuilder builder;
     Console *console;
-    Network network; /* with a quiet console */
+    BuilderContext context; /* with a quiet console */
     bool prefers_own_python;
     const char *folder; /* NULL until it is needed */
     size_t folders_made, depth;

@@ -63,7 +63,7 @@ static bool load_cached(Arena *arena, const Cache *cache, const char *key, Built
 
 static void keep_log(const WheelBuildContext *builder, const SourceTree *tree, Str log) {
     Arena *arena = builder->arena;
-    const char *folder = path_join(arena, builder->network.cache.folder, CACHE_LOGS);
+    const char *folder = path_join(arena, builder->context.cache.folder, CACHE_LOGS);
     const char *path = str_format(
         arena, "%s/" CACHE_OWN_PREFIX "%s.log", folder,
         url_encode(arena,
@@ -103,7 +103,7 @@ static bool make(WheelBuildContext *builder, const SourceTree *tree, const char 
     }
     if (!made && err->kind == ERR_UNFIT)
         keep_log(builder, tree, job.log);
-    if (!made || !cache_adopt(&builder->network.cache, builder->arena, job.wheel, &adopted, err))
+    if (!made || !cache_adopt(&builder->context.cache, builder->arena, job.wheel, &adopted, err))
         return false;
     out->file = path_name(job.wheel);
     out->path = adopted.path;
@@ -116,7 +116,7 @@ static bool make(WheelBuildContext *builder, const SourceTree *tree, const char 
 static bool build(void *self, const SourceTree *tree, BuiltWheel *out, Err *err) {
     WheelBuildContext *builder = self;
     Arena *arena = builder->arena;
-    const Cache *cache = &builder->network.cache;
+    const Cache *cache = &builder->context.cache;
     const char *source = tree->archive ? tree->archive : tree->folder;
     *out = (BuiltWheel){0};
     if (builder->depth >= DEPTH_MAX)
@@ -140,15 +140,17 @@ static bool build(void *self, const SourceTree *tree, BuiltWheel *out, Err *err)
     return made;
 }
 
-const WheelBuilder *wheel_builder_new(Arena *arena, const Network *network,
+const WheelBuilder *wheel_builder_new(Arena *arena, const BuilderContext *context,
                                       bool prefers_own_python) {
     WheelBuildContext *builder = ARENA_NEW(arena, WheelBuildContext, 1);
     *builder = (WheelBuildContext){.arena = arena,
                                    .builder = {build, builder},
-                                   .console = network->cache.console,
-                                   .network = *network,
+                                   .console = context->console,
+                                   .context = *context,
                                    .prefers_own_python = prefers_own_python};
-    builder->network.cache.console = console_new(arena);
-    builder->network.cache.console->quiet = true;
+    builder->context.console = console_new(arena);
+    builder->context.console->quiet = true;
+    builder->context.cache.console = builder->context.console;
+    builder->context.newer_catalog = NULL;
     return &builder->builder;
 }

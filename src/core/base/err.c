@@ -17,15 +17,15 @@ Err *err_put_cause(Err *err, ErrKind kind, const char *format, ...) {
 }
 
 Err *err_put_context(Err *err, const char *format, ...) {
-    char context[sizeof err->text / 4];
+    char self[sizeof err->text / 4];
     va_list args;
     va_start(args, format);
-    vsnprintf(context, sizeof context, format, args);
+    vsnprintf(self, sizeof self, format, args);
     va_end(args);
-    size_t lead = strlen(context);
+    size_t lead = strlen(self);
     size_t kept = MIN(strlen(err->text), sizeof err->text - lead - 3);
     memmove(err->text + lead + 2, err->text, kept);
-    memcpy(err->text, context, lead);
+    memcpy(err->text, self, lead);
     err->text[lead] = ':';
     err->text[lead + 1] = ' ';
     err->text[lead + 2 + kept] = '\0';

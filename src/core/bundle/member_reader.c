@@ -32,8 +32,8 @@ static bool decode(Bundle *bundle, size_t index, size_t lead, Buf *content, bool
     return true;
 }
 
-static bool load(void *context, size_t place, Err *err) {
-    MemberReader *member_reader = context;
+static bool load(void *self, size_t place, Err *err) {
+    MemberReader *member_reader = self;
     size_t index = member_reader->first + place;
     const Frame *frame = &member_reader->bundle->manifest.frames.items[index];
     size_t with_margin = frame->content_size + frame->content_size / 128 + 256 * KIB;

@@ -67,10 +67,10 @@ static void combine(Arena *arena, const Parity *parity, Byte *coefficients, size
                                    (int)column, tables, from[column], to);
 }
 
-static bool write_stripe(void *context, size_t stripe, Err *err) {
+static bool write_stripe(void *self, size_t stripe, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(buf_free) Buf record = {0};
-    Coder *coder = context;
+    Coder *coder = self;
     const Parity *parity = coder->parity;
     size_t data_rows = parity->data_rows;
     Byte *blocks[ROWS_MAX] = {0};
@@ -226,9 +226,9 @@ static void decode(Arena *arena, const Coder *coder, const BlockState *states, B
     combine(arena, coder->parity, square, lost, from, to);
 }
 
-static bool repair_stripe(void *context, size_t stripe, Err *err) {
+static bool repair_stripe(void *self, size_t stripe, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    Coder *coder = context;
+    Coder *coder = self;
     const Parity *parity = coder->parity;
     size_t rows = rows_of(parity), data_rows = parity->data_rows;
     uint64_t record = HEADER_BYTES + stripe * record_bytes(parity);

@@ -97,8 +97,8 @@ bool bundle_load_frame(Bundle *bundle, size_t index, char *stored, Err *err) {
            accept_frame(bundle, index, blake2b_of((Str){stored, frame->size}), err);
 }
 
-static bool check_frame(void *context, size_t index, Err *err) {
-    Bundle *bundle = context;
+static bool check_frame(void *self, size_t index, Err *err) {
+    Bundle *bundle = self;
     const Frame *frame = &bundle->manifest.frames.items[index];
     Source stored;
     Digest hash;

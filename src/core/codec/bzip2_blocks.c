@@ -158,8 +158,8 @@ static void decode_more(Bzip2Part *part) {
         stop(part);
 }
 
-static bool start_part(void *context, size_t index, Err *err) {
-    Bzip2Blocks *blocks = context;
+static bool start_part(void *self, size_t index, Err *err) {
+    Bzip2Blocks *blocks = self;
     Bzip2Part *part = &blocks->parts[index];
     (void)err;
     if (part->is_end)

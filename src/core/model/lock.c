@@ -6,14 +6,6 @@
 
 #include <inttypes.h>
 
-static const char *const kind_names[] = {"conda", "wheel", "installer", "file"};
-
-const char *package_member(Arena *arena, const LockedPackage *package) {
-    static const char *const folders[] = {"conda", "wheels", "installers", "files"};
-    return path_join(arena, path_join(arena, folders[package->kind], package->subdir),
-                     package->file);
-}
-
 const LockedPackage *packages_find(const LockedPackages *packages, const char *name) {
     for (size_t i = 0; i < packages->len; i++)
         if (!packages->items[i].into && !packages->items[i].extra_file &&
@@ -46,21 +38,6 @@ const char *packages_driver(const LockedPackages *packages) {
         if (packages->items[i].extra_file && packages->items[i].extra_file->role == ROLE_DRIVER)
             newest = dotted_later(newest, packages->items[i].extra_file->driver);
     return newest;
-}
-
-bool package_is_users_own(const LockedPackage *package) {
-    return package->kind == PACKAGE_FILE || (package->built && !package->built->file &&
-                                             (!package->address || package->built->is_private));
-}
-
-bool package_is_nvidias(const LockedPackage *package) {
-    AUTO(arena_free) Arena scratch = {0};
-    Str license = str_from(str_lower(&scratch, str_from(package->license)));
-    /* The metadata of NVIDIA's own packages often leaves the licence out. */
-    return str_has(license, "nvidia") || str_has(license, "cudnn") ||
-           (!package->extra_file &&
-            (text_equal(package->name, "cudatoolkit") || text_equal(package->name, "cudnn") ||
-             str_starts(str_from(package->name), "nvidia-cu")));
 }
 
 const char *stack_summary(Arena *arena, const Stack *stack) {
@@ -115,39 +92,6 @@ Stack stack_from_json(Fields *fields, const json_t *object) {
     };
 }
 
-static json_t *built_to_json(const Built *built) {
-    json_t *object = json_object();
-    json_put_text(object, "file", built->file);
-    json_put(object, "sha256", built->file ? json_digest(built->sha256) : json_null());
-    json_put(object, "tools", json_text_list(&built->tools));
-    if (built->is_private)
-        json_put(object, "private", json_true());
-    return object;
-}
-
-static json_t *package_to_json(const LockedPackage *package) {
-    json_t *object = json_object();
-    json_put_text(object, "name", package->name);
-    json_put_text(object, "version", package->version[0] ? package->version : NULL);
-    json_put_text(object, "kind", kind_names[package->kind]);
-    json_put_text(object, "source", package->source);
-    json_put_optional(object, "subdir", package->subdir);
-    json_put_text(object, "file", package->file);
-    json_put(object, "size", json_size(package->size));
-    json_put(object, "sha256", json_digest(package->sha256));
-    json_put_text(object, "license", package->license);
-    json_put_text(object, "glibc", package->glibc);
-    json_put_optional(object, "into", package->into);
-    json_put_optional(object, "address", package->address);
-    if (package->extra_file)
-        extra_file_to_json(package->extra_file, object);
-    if (package->built)
-        json_put(object, "built", built_to_json(package->built));
-    if (package->record)
-        json_put(object, "record", json_incref(package->record));
-    return object;
-}
-
 bool lock_is_wheels_only(const Lock *lock) {
     for (size_t i = 0; i < lock->packages.len; i++)
         if (lock->packages.items[i].kind == PACKAGE_CONDA)
@@ -167,77 +111,6 @@ json_t *lock_to_json(const Lock *lock) {
         json_push(packages, package_to_json(&lock->packages.items[i]));
     json_put(root, "packages", packages);
     return root;
-}
-
-static const char *field_name(Fields *fields, const json_t *object, const char *key) {
-    const char *name = field_text(fields, object, key);
-    field_require(fields, path_is_plain_name(name), key);
-    return name;
-}
-
-/* So that a tool which reorders a lock's keys does not change the bundle. */
-static json_t *with_sorted_keys(Arena *arena, json_t *object) {
-    json_t *sorted = json_keep(arena, json_object());
-    TextList keys = {0};
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-        list_add(arena, &keys, json_object_iter_key(at));
-    list_sort(&keys);
-    for (size_t i = 0; i < keys.len; i++)
-        json_put(sorted, keys.items[i], json_incref(json_object_get(object, keys.items[i])));
-    return sorted;
-}
-
-static const Built *built_from_json(Fields *fields, const json_t *object) {
-    Built *built = ARENA_NEW(fields->arena, Built, 1);
-    built->tools = field_text_list(fields, object, "tools");
-    built->is_private = json_is_true(json_object_get(object, "private"));
-    if (json_get_text(object, "file")) {
-        built->file = field_name(fields, object, "file");
-        built->sha256 = field_digest(fields, object, "sha256");
-    }
-    return built;
-}
-
-static void read_package_names(Fields *fields, const json_t *object, LockedPackage *package) {
-    package->name = field_name(fields, object, "name");
-    package->version = field_name(fields, object, "version");
-    package->file = field_name(fields, object, "file");
-}
-
-/* A user's file may be called anything. */
-static void read_extra_file_names(Fields *fields, const json_t *object, LockedPackage *package) {
-    const char *version = field_optional_dotted(fields, object, "version");
-    package->name = field_text(fields, object, "name");
-    package->version = version ? version : "";
-    package->file = field_text(fields, object, "file");
-    field_require(fields, extra_file_name_valid(package->name), "name");
-    field_require(fields, extra_file_name_valid(package->file), "file");
-    package->extra_file = extra_file_from_json(fields, object);
-}
-
-static LockedPackage package_from_json(Fields *fields, const json_t *object) {
-    LockedPackage package = {
-        .kind = (PackageKind)field_choice(fields, object, "kind", kind_names, COUNT(kind_names))};
-    (package.kind >= PACKAGE_INSTALLER ? read_extra_file_names : read_package_names)(fields, object,
-                                                                                     &package);
-    package.source = field_text(fields, object, "source");
-    package.size = field_size(fields, object, "size");
-    field_require(fields,
-                  (package.size > 0 || package.extra_file) && package.size <= LIMIT_BUNDLE_BYTES,
-                  "size");
-    package.sha256 = field_digest(fields, object, "sha256");
-    package.license = field_optional_text(fields, object, "license");
-    package.glibc = field_optional_dotted(fields, object, "glibc");
-    package.address = field_optional_text(fields, object, "address");
-    if (json_object_get(object, "built"))
-        package.built = built_from_json(fields, field_object(fields, object, "built"));
-    if (package.kind == PACKAGE_CONDA || (package.extra_file && json_object_get(object, "subdir")))
-        package.subdir = field_name(fields, object, "subdir");
-    if (package.kind != PACKAGE_WHEEL && json_object_get(object, "into"))
-        package.into = field_name(fields, object, "into");
-    if (package.kind == PACKAGE_CONDA)
-        package.record = with_sorted_keys(fields->arena, field_object(fields, object, "record"));
-    return package;
 }
 
 static bool check_not_repeated(const LockedPackages *packages, size_t index, Err *err) {

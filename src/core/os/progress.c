@@ -24,7 +24,7 @@ void progress_add(Progress *progress, uint64_t bytes) {
     uint64_t interval = progress->console->terminal ? TERMINAL_INTERVAL_MS : LOG_INTERVAL_MS;
     if (now - shown_at < interval ||
         !atomic_compare_exchange_strong(&progress->shown_at, &shown_at, now) ||
-        (progress->may_show && !progress->may_show(progress->context)))
+        (progress->may_show && !progress->may_show(progress->self)))
         return;
     uint64_t reached = progress->done + progress->skipped, total = progress->total;
     uint64_t rate = bytes_per_second(progress, now);

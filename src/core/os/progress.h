@@ -14,8 +14,8 @@ typedef struct {
     atomic_uint_least64_t shown_at;
     uint64_t started_at;
     /* Optional, for work that shares the terminal's one line. It counts while it may not show. */
-    bool (*may_show)(const void *context);
-    const void *context;
+    bool (*may_show)(const void *self);
+    const void *self;
 } Progress;
 
 /* `total` may be zero while it is unknown. */

@@ -13,7 +13,7 @@ typedef struct Pool {
     struct Pool *outer;
     atomic_size_t idle;
     OsTask *task;
-    void *context;
+    void *self;
     size_t count;
     atomic_size_t next;
     atomic_bool failed;
@@ -33,6 +33,10 @@ struct OsBudget {
 /* Lets code deep inside a task see that the pool has failed, with no argument for it. */
 static _Thread_local Pool *own_pool;
 
+/* One condition serves all waiters, so that a failure anywhere can wake them. */
+static pthread_mutex_t waiters_mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t waiters_woken = PTHREAD_COND_INITIALIZER;
+
 static size_t worker_limit = WORKERS_MAX;
 
 void os_limit_workers(size_t most) { worker_limit = MIN(most, WORKERS_MAX); }
@@ -47,21 +51,23 @@ static void *work(void *argument) {
     own_pool = pool;
     for (size_t i = pool->next++; i < pool->count && !pool->failed; i = pool->next++) {
         Err err = {0};
-        bool done = os_keep_going(&err) && pool->task(pool->context, i, &err);
-        if (!done && !atomic_exchange(&pool->failed, true))
+        bool done = os_keep_going(&err) && pool->task(pool->self, i, &err);
+        if (!done && !atomic_exchange(&pool->failed, true)) {
             *pool->err = err;
+            os_wake_waiters();
+        }
     }
     pool->idle++;
     own_pool = outer;
     return NULL;
 }
 
-bool os_parallel(size_t count, size_t threads, OsTask *task, void *context, Err *err) {
+bool os_parallel(size_t count, size_t threads, OsTask *task, void *self, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Pool pool = {.outer = own_pool,
                  .idle = threads - MIN(threads, count),
                  .task = task,
-                 .context = context,
+                 .self = self,
                  .count = count,
                  .err = err};
     pthread_t *helpers = ARENA_NEW(&scratch, pthread_t, threads);
@@ -78,11 +84,11 @@ bool os_parallel(size_t count, size_t threads, OsTask *task, void *context, Err 
 
 size_t os_idle_workers(void) { return own_pool ? own_pool->idle : 0; }
 
-bool os_parallel_on_idle(size_t count, OsTask *task, void *context, Err *err) {
+bool os_parallel_on_idle(size_t count, OsTask *task, void *self, Err *err) {
     size_t idle = os_idle_workers(), taken = MIN(idle, MAX(count, 1) - 1);
     if (taken > 0 && !atomic_compare_exchange_strong(&own_pool->idle, &idle, idle - taken))
         taken = 0;
-    bool is_done = os_parallel(count, 1 + taken, task, context, err);
+    bool is_done = os_parallel(count, 1 + taken, task, self, err);
     if (taken > 0)
         own_pool->idle += taken;
     return is_done;
@@ -102,6 +108,21 @@ bool os_sleep(uint64_t milliseconds, Err *err) {
         nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
     }
     return true;
+}
+
+bool os_wait_until(bool (*is_ready)(void *self), void *self, Err *err) {
+    bool may_go_on = true;
+    pthread_mutex_lock(&waiters_mutex);
+    while ((may_go_on = os_keep_going(err)) && !is_ready(self))
+        pthread_cond_wait(&waiters_woken, &waiters_mutex);
+    pthread_mutex_unlock(&waiters_mutex);
+    return may_go_on;
+}
+
+void os_wake_waiters(void) {
+    pthread_mutex_lock(&waiters_mutex);
+    pthread_cond_broadcast(&waiters_woken);
+    pthread_mutex_unlock(&waiters_mutex);
 }
 
 OsMutex *os_mutex_new(Arena *arena) {

@@ -88,18 +88,18 @@ static bool take_entry(Auditor *auditor, Arena *arena, PlanEntry *out, Err *err)
     return true;
 }
 
-static bool work(void *context, size_t worker, Err *err) {
-    const Auditor *auditor = context;
+static bool work(void *self, size_t worker, Err *err) {
+    const Auditor *auditor = self;
     (void)worker;
     for (;;) {
         AUTO(arena_free) Arena scratch = {0};
         PlanEntry entry;
-        if (!take_entry(context, &scratch, &entry, err))
+        if (!take_entry(self, &scratch, &entry, err))
             return false;
         if (!entry.path)
             return true;
         if (auditor->scope == AUDIT_ALL || metadata_folder_of(&scratch, entry.path))
-            record(context, &entry, examine(context, &scratch, &entry));
+            record(self, &entry, examine(self, &scratch, &entry));
         if (!os_keep_going(err))
             return false;
     }

@@ -102,8 +102,8 @@ static bool take_job(StreamWorkers *workers, StreamJob *job, Err *err) {
     return true;
 }
 
-static bool work(void *context, size_t worker, Err *err) {
-    StreamWorkers *workers = context;
+static bool work(void *self, size_t worker, Err *err) {
+    StreamWorkers *workers = self;
     AUTO(member_reader_free) MemberReader member_reader = {.bundle = workers->install->bundle};
     (void)worker;
     for (;;) {

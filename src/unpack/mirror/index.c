@@ -5,10 +5,10 @@
 
 #define MIRROR_INDEX_BYTES_MAX GIB
 
-static const char *const kind_names[] = {"conda", "wheel", "installer"};
+IndexForm mirror_file_form(const MirrorFile *file) { return package_kinds[file->kind].index_form; }
 
 const char *mirror_package_path(Arena *arena, const LockedPackage *package) {
-    return package->kind == PACKAGE_FILE ? NULL : package_member(arena, package);
+    return package_kinds[package->kind].mirror_label ? package_member(arena, package) : NULL;
 }
 
 const char *mirror_bundle_path(Arena *arena, const MirrorBundle *bundle) {
@@ -28,19 +28,19 @@ static const char *field_path(Fields *fields, const json_t *object, const char *
 }
 
 static MirrorFile read_file(Fields *fields, const json_t *object) {
-    MirrorFile file = {
-        .path = field_path(fields, object, "path"),
-        .kind = (PackageKind)field_choice(fields, object, "kind", kind_names, COUNT(kind_names)),
-        .name = field_text(fields, object, "name"),
-        .version = field_text(fields, object, "version"),
-        .size = field_size(fields, object, "size"),
-        .sha256 = field_digest(fields, object, "sha256"),
-        .requires_python = field_optional_text(fields, object, "requires_python")};
-    if (file.kind == PACKAGE_WHEEL) {
+    MirrorFile file = {.path = field_path(fields, object, "path"),
+                       .kind = package_kind_from_json(fields, object),
+                       .name = field_text(fields, object, "name"),
+                       .version = field_text(fields, object, "version"),
+                       .size = field_size(fields, object, "size"),
+                       .sha256 = field_digest(fields, object, "sha256"),
+                       .requires_python = field_optional_text(fields, object, "requires_python")};
+    field_require(fields, package_kinds[file.kind].mirror_label != NULL, "kind");
+    if (mirror_file_form(&file) == INDEX_PYTHON_METADATA) {
         field_require(fields, path_is_plain_name(file.name), "name");
         file.metadata_sha256 = field_digest(fields, object, "metadata_sha256");
     }
-    if (file.kind == PACKAGE_CONDA)
+    if (mirror_file_form(&file) == INDEX_CONDA_RECORD)
         file.record = field_object(fields, object, "record");
     return file;
 }
@@ -118,15 +118,15 @@ void mirror_index_tidy(Arena *arena, MirrorIndex *contents) {
 static json_t *file_to_json(const MirrorFile *file) {
     json_t *object = json_object();
     json_put_text(object, "path", file->path);
-    json_put_text(object, "kind", kind_names[file->kind]);
+    json_put_text(object, "kind", package_kinds[file->kind].name);
     json_put_text(object, "name", file->name);
     json_put_text(object, "version", file->version);
     json_put(object, "size", json_size(file->size));
     json_put(object, "sha256", json_digest(file->sha256));
     json_put_optional(object, "requires_python", file->requires_python);
-    if (file->kind == PACKAGE_WHEEL)
+    if (mirror_file_form(file) == INDEX_PYTHON_METADATA)
         json_put(object, "metadata_sha256", json_digest(file->metadata_sha256));
-    if (file->kind == PACKAGE_CONDA)
+    if (mirror_file_form(file) == INDEX_CONDA_RECORD)
         json_put(object, "record", json_incref(file->record));
     return object;
 }

@@ -34,6 +34,7 @@ typedef struct {
     VEC(MirrorFile) files;
 } MirrorIndex;
 
+IndexForm mirror_file_form(const MirrorFile *file);
 bool mirror_exists(const char *folder);
 /* Fails with ERR_INPUT if the folder is no mirror. */
 MUST_USE bool mirror_index_load(Arena *arena, const char *folder, MirrorIndex *out, Err *err);

@@ -92,7 +92,7 @@ static void add_python_index(Arena *arena, const MirrorIndex *contents, MirrorPa
     TextList projects = {0};
     Map by_project = {0};
     for (size_t i = 0; i < contents->files.len; i++) {
-        if (contents->files.items[i].kind != PACKAGE_WHEEL)
+        if (mirror_file_form(&contents->files.items[i]) != INDEX_PYTHON_METADATA)
             continue;
         const char *project = project_name(arena, str_from(contents->files.items[i].name));
         Wheels *wheels = map_get(&by_project, str_from(project));
@@ -119,13 +119,13 @@ static void add_channel(Arena *arena, const MirrorIndex *contents, MirrorPages *
     list_add_all(arena, &folders,
                  &LIST_OF("conda/noarch", "conda/" PLATFORM_LINUX, "conda/" PLATFORM_WINDOWS));
     for (size_t i = 0; i < contents->files.len; i++)
-        if (contents->files.items[i].kind == PACKAGE_CONDA)
+        if (mirror_file_form(&contents->files.items[i]) == INDEX_CONDA_RECORD)
             list_add_once(arena, &folders, path_parent(arena, contents->files.items[i].path));
     for (size_t i = 0; i < folders.len; i++) {
         json_t *older = json_object(), *newer = json_object();
         for (const MirrorFile *file = contents->files.items;
              file < contents->files.items + contents->files.len; file++)
-            if (file->kind == PACKAGE_CONDA &&
+            if (mirror_file_form(file) == INDEX_CONDA_RECORD &&
                 text_equal(path_parent(arena, file->path), folders.items[i]))
                 json_put(str_ends(str_from(file->path), ".conda") ? newer : older,
                          path_name(file->path), json_incref(file->record));
@@ -156,8 +156,6 @@ static void add_bundle_row(Arena *arena, Buf *out, const MirrorBundle *bundle) {
 }
 
 static void add_front_page(Arena *arena, const MirrorIndex *contents, MirrorPages *pages) {
-    static const char *const kinds[] = {
-        [PACKAGE_CONDA] = "conda", [PACKAGE_WHEEL] = "pip", [PACKAGE_INSTALLER] = "NVIDIA"};
     AUTO(buf_free) Buf page = {0};
     Str before, between, after;
     str_cut(embedded_front_html, "@BUNDLES@\n", &before, &between);
@@ -169,9 +167,9 @@ static void add_front_page(Arena *arena, const MirrorIndex *contents, MirrorPage
     for (const MirrorFile *file = contents->files.items;
          file < contents->files.items + contents->files.len; file++)
         buf_format(&page, "<tr><td>%s<td>%s<td>%s<td><a href=\"%s\">%s</a><td>%s\n",
-                   html(arena, file->name), html(arena, file->version), kinds[file->kind],
-                   link_to(arena, file->path), html(arena, path_name(file->path)),
-                   size_label(file->size).text);
+                   html(arena, file->name), html(arena, file->version),
+                   package_kinds[file->kind].mirror_label, link_to(arena, file->path),
+                   html(arena, path_name(file->path)), size_label(file->size).text);
     buf_add(&page, after);
     add_page(arena, pages, NULL, "index.html", buf_str(&page));
 }

@@ -47,18 +47,17 @@ static bool is_stored(const MirrorChange *change, const char *path, uint64_t siz
 static bool describe(MirrorChange *change, MemberReader *member_reader,
                      const LockedPackage *package, MirrorFile *file, Err *err) {
     Arena *arena = change->arena;
-    const char *member = str_format(arena, "index/%s%s", file->path,
-                                    package->kind == PACKAGE_WHEEL ? METADATA_ENDING : ".json");
+    const char *member = package_index_member(arena, package);
     const char *beside = str_format(arena, "%s" METADATA_ENDING, file->path);
     AUTO(arena_free) Arena scratch = {0};
     Source source;
     Str text;
-    if (package->kind == PACKAGE_INSTALLER)
+    if (!member)
         return true;
     if (!member_reader_open(member_reader, member, &source, err) ||
         !source_load(&scratch, source, 0, MIN(source.size, LIMIT_DOCUMENT_BYTES), &text, err))
         return false;
-    if (package->kind == PACKAGE_CONDA)
+    if (mirror_file_form(file) == INDEX_CONDA_RECORD)
         return json_parse(arena, text, &file->record, err) || err_wrap(err, "%s", member);
     file->requires_python = metadata_value(arena, text, "Requires-Python");
     return portable_sha256_of(source, &file->metadata_sha256, err) &&

@@ -24,7 +24,7 @@ struct ChannelSubdir {
 };
 
 typedef struct {
-    const Network *network;
+    const BuilderContext *context;
     Channels *channels;
     OsBudget *budget;
     Progress progress;
@@ -44,7 +44,7 @@ static bool decompress(const Loading *loading, Arena *arena, Source *text, Err *
     OsReservation reservation = os_budget_take(loading->budget, codec_memory(&stream));
     AUTO(decoder_close) Decoder decoder = {0};
     if (!decoder_open(&decoder, *text, &stream, err) ||
-        !os_file_open_scratch(plain, loading->network->cache.folder, err))
+        !os_file_open_scratch(plain, loading->context->cache.folder, err))
         return false;
     for (Str chunk; decoder_next(&decoder, UINT64_MAX, &chunk, err);) {
         if (chunk.len == 0)
@@ -59,13 +59,13 @@ static bool decompress(const Loading *loading, Arena *arena, Source *text, Err *
 
 /* Leaves the subdir not found if the server has no such file. */
 static bool load_form(Loading *loading, ChannelSubdir *subdir_index, bool compressed, Err *err) {
-    const Network *network = loading->network;
+    const BuilderContext *context = loading->context;
     const char *url =
         channel_file_url(subdir_index->arena, subdir_index->channel, subdir_index->subdir,
                          compressed ? "repodata.json.zst" : "repodata.json");
     HttpResponse response;
     Source text;
-    if (!listing_fetch(&network->cache, network->channels.http, subdir_index->arena, url,
+    if (!listing_fetch(&context->cache, context->network.channels.http, subdir_index->arena, url,
                        &loading->progress, &response, &text, err))
         /* Servers have many ways to say that they lack the compressed form. */
         return http_not_found(&response) || (compressed && response.status / 100 == 4);
@@ -73,7 +73,7 @@ static bool load_form(Loading *loading, ChannelSubdir *subdir_index, bool compre
                           repodata_index(subdir_index->arena, text, &subdir_index->repodata, err);
     if (subdir_index->found || err->kind == ERR_OTHER)
         return subdir_index->found;
-    listing_forget(&network->cache, url);
+    listing_forget(&context->cache, url);
     if (compressed && err->kind == ERR_INTEGRITY)
         return true;
     err->kind = ERR_NETWORK;
@@ -81,28 +81,28 @@ static bool load_form(Loading *loading, ChannelSubdir *subdir_index, bool compre
     return err_hint(err, "check the channel's address, and that no login page stands before it");
 }
 
-static bool load_subdir(void *context, size_t index, Err *err) {
-    Loading *loading = context;
+static bool load_subdir(void *self, size_t index, Err *err) {
+    Loading *loading = self;
     ChannelSubdir *subdir_index = loading->channels->subdir_indexes.items[index];
     return load_form(loading, subdir_index, true, err) &&
            (subdir_index->found || load_form(loading, subdir_index, false, err));
 }
 
-bool channels_load(Arena *arena, const Network *network, const char *platform, Channels *out,
+bool channels_load(Arena *arena, const BuilderContext *context, const char *platform, Channels *out,
                    Err *err) {
     const char *subdirs[] = {platform, "noarch"};
     Loading loading = {
-        .network = network, .channels = out, .budget = os_budget_new(arena, DECODING_BUDGET)};
+        .context = context, .channels = out, .budget = os_budget_new(arena, DECODING_BUDGET)};
     *out = (Channels){.arena = arena};
-    for (size_t i = 0; i < network->channels.remotes.len * COUNT(subdirs); i++) {
+    for (size_t i = 0; i < context->network.channels.remotes.len * COUNT(subdirs); i++) {
         ChannelSubdir *subdir_index = ARENA_NEW(arena, ChannelSubdir, 1);
         *subdir_index =
             (ChannelSubdir){.arena = arena_child(arena),
-                            .channel = &network->channels.remotes.items[i / COUNT(subdirs)],
+                            .channel = &context->network.channels.remotes.items[i / COUNT(subdirs)],
                             .subdir = subdirs[i % COUNT(subdirs)]};
         VEC_PUSH(arena, &out->subdir_indexes, subdir_index);
     }
-    progress_start(&loading.progress, network->cache.console, "Fetching repodata:", 0);
+    progress_start(&loading.progress, context->console, "Fetching repodata:", 0);
     if (!os_parallel(out->subdir_indexes.len, PARALLEL_SUBDIRS, load_subdir, &loading, err))
         return false;
     progress_finish(&loading.progress);
@@ -114,7 +114,7 @@ bool channels_load(Arena *arena, const Network *network, const char *platform, C
         if (!out->subdir_indexes.items[i]->channel->optional)
             return err_hint(err,
                             "give the address of the folder that holds noarch/, with --channel");
-        console_warn(network->cache.console, "%s; going on without it", err->text);
+        console_warn(context->console, "%s; going on without it", err->text);
     }
     return true;
 }

@@ -1,7 +1,7 @@
 /* The packages that the conda channels have for one platform. */
 #pragma once
 
-#include "builder/config/network.h"
+#include "builder/context.h"
 #include "builder/sources/conda/repodata.h"
 
 typedef struct ChannelSubdir ChannelSubdir;
@@ -27,7 +27,7 @@ typedef struct {
 } Channels;
 
 /* Downloads and indexes the repodata of `platform` and of noarch. Fails with ERR_NETWORK. */
-MUST_USE bool channels_load(Arena *arena, const Network *network, const char *platform,
+MUST_USE bool channels_load(Arena *arena, const BuilderContext *context, const char *platform,
                             Channels *out, Err *err);
 /* Empty if no channel has the name. */
 MUST_USE bool channels_find(Channels *channels, const char *name, const Records **out, Err *err);

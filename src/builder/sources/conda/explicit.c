@@ -27,7 +27,7 @@ bool explicit_is_for(const RequestedPackages *requirements, const char *platform
 }
 
 /* A mirror of the channel that was set up on this machine is asked first. */
-static Download download_for(Arena *arena, const Network *network,
+static Download download_for(Arena *arena, const BuilderContext *context,
                              const RequestedPackage *requested, LockedPackage *package) {
     Str channel, subdir;
     split_address(requested->address, &channel, &subdir);
@@ -36,11 +36,12 @@ static Download download_for(Arena *arena, const Network *network,
                                .source = channel_name(arena, str_copy(arena, channel)),
                                .subdir = str_copy(arena, subdir),
                                .url = requested->address};
-    Download download = {.name = package->file, .http = network->channels.http};
+    Download download = {.name = package->file, .http = context->network.channels.http};
     download.has_sha256 = requested->hashes.len > 0 &&
                           digest_parse(str_from(requested->hashes.items[0]), &download.sha256);
-    for (size_t i = 0; i < network->channels.remotes.len && !url_is_file(requested->address); i++) {
-        const Remote *mirror = &network->channels.remotes.items[i];
+    for (size_t i = 0;
+         i < context->network.channels.remotes.len && !url_is_file(requested->address); i++) {
+        const Remote *mirror = &context->network.channels.remotes.items[i];
         if (!mirror->is_default && text_equal(mirror->name, package->source))
             list_add(arena, &download.urls,
                      channel_file_url(arena, mirror, package->subdir, package->file));
@@ -111,15 +112,15 @@ static bool describe(Arena *arena, const RequestedPackage *requested, const Down
     return fields_check(&fields, err);
 }
 
-bool explicit_lock_entries(Arena *arena, const Network *network,
+bool explicit_lock_entries(Arena *arena, const BuilderContext *context,
                            const RequestedPackages *requirements, LockedPackages *out, Err *err) {
     Downloads downloads = {0};
     *out = (LockedPackages){ARENA_NEW(arena, LockedPackage, requirements->len), requirements->len,
                             requirements->len};
     for (size_t i = 0; i < requirements->len; i++)
         VEC_PUSH(arena, &downloads,
-                 download_for(arena, network, &requirements->items[i], &out->items[i]));
-    if (!cache_fetch(&network->cache, arena, &downloads, err))
+                 download_for(arena, context, &requirements->items[i], &out->items[i]));
+    if (!cache_fetch(&context->cache, arena, &downloads, err))
         return false;
     for (size_t i = 0; i < requirements->len; i++) {
         LockedPackage *package = &out->items[i];

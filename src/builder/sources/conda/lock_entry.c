@@ -56,16 +56,16 @@ static bool check_md5(const Download *download, const char *md5, Err *err) {
            err_wrap(err, "%s", download->name);
 }
 
-static bool measure(Arena *arena, const Network *network, const json_t *json,
+static bool measure(Arena *arena, const BuilderContext *context, const json_t *json,
                     LockedPackage *package, Err *err) {
-    Download download = {.name = package->file, .http = network->channels.http};
+    Download download = {.name = package->file, .http = context->network.channels.http};
     Downloads downloads = {&download, 1, 1};
     download.has_sha256 = digest_parse(str_from(json_get_text(json, "sha256")), &download.sha256);
     download.size = (uint64_t)MAX(json_integer_value(json_object_get(json, "size")), 0);
     const char *md5 = download.has_sha256 ? NULL : json_get_text(json, "md5"); /* old channels */
     list_add(arena, &download.urls, package->url);
     if ((!download.has_sha256 || download.size == 0) &&
-        !cache_fetch(&network->cache, arena, &downloads, err))
+        !cache_fetch(&context->cache, arena, &downloads, err))
         return false;
     if (md5 && md5[0] && !check_md5(&download, md5, err))
         return false;
@@ -74,7 +74,7 @@ static bool measure(Arena *arena, const Network *network, const json_t *json,
     return true;
 }
 
-bool conda_lock_entry(Arena *arena, const Network *network, const Record *record,
+bool conda_lock_entry(Arena *arena, const BuilderContext *context, const Record *record,
                       LockedPackage *out, Err *err) {
     json_t *json = NULL;
     if (!record_json(arena, record, &json, err))
@@ -88,7 +88,7 @@ bool conda_lock_entry(Arena *arena, const Network *network, const Record *record
         .subdir = record->subdir,
         .url = channel_file_url(arena, record->channel, record->subdir, record->file)};
     conda_describe_package(arena, json, out);
-    return measure(arena, network, json, out, err);
+    return measure(arena, context, json, out, err);
 }
 
 /* With no `python`, tells whether there is any dependency on it; otherwise whether one fails. */

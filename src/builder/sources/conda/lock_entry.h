@@ -5,7 +5,7 @@
 #include "core/model/lock.h"
 
 /* Downloads the package only if the repodata lacks its size or SHA-256. */
-MUST_USE bool conda_lock_entry(Arena *arena, const Network *network, const Record *record,
+MUST_USE bool conda_lock_entry(Arena *arena, const BuilderContext *context, const Record *record,
                                LockedPackage *out, Err *err);
 /* Fills in what the pin takes from a repodata record or an index.json. */
 void conda_describe_package(Arena *arena, const json_t *json, LockedPackage *package);

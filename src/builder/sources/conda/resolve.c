@@ -124,8 +124,8 @@ static bool add_dependency(CondaResolver *resolver, SolvePackage *owner, const c
     return true;
 }
 
-static bool expand(void *context, SolvePackage *package, size_t index, Err *err) {
-    CondaResolver *resolver = context;
+static bool expand(void *self, SolvePackage *package, size_t index, Err *err) {
+    CondaResolver *resolver = self;
     const Record *record = record_of(package, index);
     for (size_t i = 0; i < record->depends.len; i++)
         if (!add_dependency(resolver, package, record->depends.items[i], false, err))
@@ -193,8 +193,8 @@ static Set old_enough(CondaResolver *resolver, const SolvePackage *package, Set 
     return set_count(old) > 0 ? old : allowed;
 }
 
-static bool choose(void *context, const SolvePackage *package, Set allowed, size_t *out, Err *err) {
-    CondaResolver *resolver = context;
+static bool choose(void *self, const SolvePackage *package, Set allowed, size_t *out, Err *err) {
+    CondaResolver *resolver = self;
     for (size_t i = 0; i < resolver->preferred.len; i++) {
         const MatchSpec *spec = &resolver->preferred.items[i];
         if (!text_equal(spec->name, package->name))
@@ -324,7 +324,7 @@ static bool state_problem(CondaResolver *resolver, Err *err) {
 bool conda_resolve(Arena *arena, Channels *channels, const CondaProblem *problem,
                    CondaSolution *out, Err *err) {
     CondaResolver resolver = {.arena = arena, .channels = channels, .problem = problem};
-    resolver.solver = solver_new(arena, (SolveProvider){.context = &resolver,
+    resolver.solver = solver_new(arena, (SolveProvider){.self = &resolver,
                                                         .expand = expand,
                                                         .choose = choose,
                                                         .version = version_of,

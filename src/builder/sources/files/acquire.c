@@ -75,9 +75,9 @@ static bool hold_to_kept(const FileFetcher *fetcher, const char *address, Downlo
 static bool fetch(const FileFetcher *fetcher, const char *address, Download *download,
                   const char *way_out, Err *err) {
     bool is_kept = hold_to_kept(fetcher, address, download);
-    download->http = fetcher->network->indexes.http;
+    download->http = fetcher->context->network.indexes.http;
     download->diagnose = diagnose_download;
-    if (cache_fetch(&fetcher->network->cache, fetcher->arena, &(Downloads){download, 1}, err))
+    if (cache_fetch(&fetcher->context->cache, fetcher->arena, &(Downloads){download, 1}, err))
         return true;
     return err_hint(
         err, "%s",
@@ -103,11 +103,12 @@ static bool check_no_file_fault(const InputFile *input, Err *err) {
 
 bool download_nvidia_file(const FileFetcher *fetcher, const NvidiaFile *nvidia_file, InputFile *out,
                           Err *err) {
-    Download download = {.name = nvidia_file->file,
-                         .urls = nvidia_urls(fetcher->arena, fetcher->network, nvidia_file->url),
-                         .has_sha256 = nvidia_file->has_sha256,
-                         .sha256 = nvidia_file->sha256,
-                         .size = nvidia_file->size};
+    Download download = {
+        .name = nvidia_file->file,
+        .urls = nvidia_urls(fetcher->arena, &fetcher->context->network, nvidia_file->url),
+        .has_sha256 = nvidia_file->has_sha256,
+        .sha256 = nvidia_file->sha256,
+        .size = nvidia_file->size};
     *out = (InputFile){.name = nvidia_file->file};
     take_nvidia_file(fetcher->arena, nvidia_file, out);
     const char *way_out =
@@ -134,7 +135,7 @@ bool acquire_nvidia_file(const FileFetcher *fetcher, const NvidiaFile *nvidia_fi
                          Err *err) {
     const LockedPackage *kept = file_fetcher_kept(fetcher, nvidia_file);
     uint64_t size = kept ? kept->size : nvidia_file->size;
-    if (fetcher->network && (!nvidia_file->has_sha256 || !size))
+    if (fetcher->context && (!nvidia_file->has_sha256 || !size))
         return download_nvidia_file(fetcher, nvidia_file, out, err);
     *out = (InputFile){.name = nvidia_file->file,
                        .package = {.size = size, .sha256 = nvidia_file->sha256}};
@@ -175,7 +176,7 @@ static bool acquire_url(const FileFetcher *fetcher, InputFile *input, Err *err) 
 static bool acquire_folder(const FileFetcher *fetcher, InputFile *input, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(os_temp_discard) OsTemp tar = {0};
-    const Cache *cache = &fetcher->network->cache;
+    const Cache *cache = &fetcher->context->cache;
     const char *work = NULL, *folder = os_absolute_path(&scratch, input->requested->path);
     Download packed = {0};
     if (str_starts(str_from(cache->folder),
@@ -210,7 +211,7 @@ static bool acquire_path(const FileFetcher *fetcher, InputFile *input, Err *err)
         return false;
     input->extra_file.executable =
         input->requested->to && !input->requested->unpack && os_stat(path).executable;
-    if (!cache_copy_in(&fetcher->network->cache, fetcher->arena, path, &copy, err))
+    if (!cache_copy_in(&fetcher->context->cache, fetcher->arena, path, &copy, err))
         return err->kind == ERR_INPUT &&
                err_hint(err, "check the path; in a recipe it starts from the recipe's folder");
     take_download(&copy, input);

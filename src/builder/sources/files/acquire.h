@@ -1,12 +1,13 @@
 /* Brings the files that a user names into the cache, and checks them. */
 #pragma once
 
-#include "builder/config/network.h"
+#include "builder/context.h"
 #include "core/catalog/nvidia_files.h"
 
 typedef struct {
     Arena *arena;
-    const Network *network; /* NULL only to find out whether the catalog has what is needed */
+    const BuilderContext
+        *context; /* NULL only to find out whether the catalog has what is needed */
     const NvidiaFiles *nvidia_files;
     LockedPackages kept; /* an earlier lock's */
 } FileFetcher;

@@ -41,17 +41,17 @@ static bool acquire_locked(const FileFetcher *fetcher, const Lock *lock, Request
            (is_pinned(lock, &input) || fail_not_pinned(&input, err));
 }
 
-bool locked_files_acquire(const Network *network, const Request *request, const Lock *lock,
+bool locked_files_acquire(const BuilderContext *context, const Request *request, const Lock *lock,
                           Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     NvidiaFiles nvidia_files = {0};
-    FileFetcher fetcher = {.arena = &scratch, .network = network, .nvidia_files = &nvidia_files};
-    if (request->extra_file.len > 0 &&
-        !nvidia_files_load(&scratch, request->newer_catalog, &nvidia_files, err))
+    FileFetcher fetcher = {.arena = &scratch, .context = context, .nvidia_files = &nvidia_files};
+    if (request->extra_files.len > 0 &&
+        !nvidia_files_load(&scratch, context->newer_catalog, &nvidia_files, err))
         return false;
-    for (size_t i = 0; i < request->extra_file.len; i++) {
-        const RequestedFile *requested = &request->extra_file.items[i];
-        if (requested->url && !network->indexes.http) {
+    for (size_t i = 0; i < request->extra_files.len; i++) {
+        const RequestedFile *requested = &request->extra_files.items[i];
+        if (requested->url && !context->network.indexes.http) {
             err_set(err, ERR_INPUT, "--offline was given, so --file takes only a path");
             return err_hint(err, "name a copy on this machine, or leave out --offline");
         }

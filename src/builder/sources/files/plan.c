@@ -23,7 +23,7 @@ static PlanEntry entry_of(const Scanned *file) {
 }
 
 void extra_file_plan_items(Arena *arena, const LockedPackage *package, const ArchiveIndex *listing,
-                           const ArchiveItems *placed, ExtraFilePlan *out) {
+                           const ArchiveItems *placed, PackagePlan *out) {
     AUTO(arena_free) Arena scratch = {0};
     VEC(const ArchiveItem *) winners = {0};
     Map seen = {0};
@@ -47,16 +47,16 @@ void extra_file_plan_items(Arena *arena, const LockedPackage *package, const Arc
             PlanEntry entry = {.op = PLAN_STREAM, .stream = listing->streams.items[item->stream]};
             entry.stream.package = package->name;
             entry.stream.member = member;
-            VEC_PUSH(arena, &out->plan.entries, entry);
+            VEC_PUSH(arena, &out->entries, entry);
             current = item->stream;
         }
-        VEC_PUSH(arena, &out->plan.entries, entry_of(&item->file));
+        VEC_PUSH(arena, &out->entries, entry_of(&item->file));
     }
-    list_add_all(arena, &out->plan.warnings, &listing->warnings);
+    list_add_all(arena, &out->warnings, &listing->warnings);
 }
 
 static bool plan_copy_of(Arena *arena, const LockedPackage *package, const ArchiveRequest *request,
-                         ExtraFilePlan *out, Err *err) {
+                         PackagePlan *out, Err *err) {
     ArchiveIndex whole = {.content = request->file};
     ArchiveItem item = {.file = {.path = package->extra_file->to,
                                  .executable = package->extra_file->executable,
@@ -102,9 +102,9 @@ static bool place_all(Arena *arena, const ExtraFile *extra_file, ArchiveItems *i
 }
 
 bool extra_file_plan(Arena *arena, const LockedPackage *package, const ArchiveRequest *request,
-                     ExtraFilePlan *out, Err *err) {
+                     PackagePlan *out, Err *err) {
     ArchiveIndex listing;
-    *out = (ExtraFilePlan){0};
+    *out = (PackagePlan){0};
     if (package->extra_file->use == USE_CARRY)
         return true;
     if (package->extra_file->use == USE_COPY)

@@ -5,17 +5,10 @@
 #include "builder/model/package_plan.h"
 #include "core/model/lock.h"
 
-typedef struct {
-    PackagePlan plan;
-    /* A member to add to the bundle, for an archive that the unpacker cannot decode. */
-    const char *repacked_member;
-    Source repacked;
-} ExtraFilePlan;
-
 /* For a pin that is carried, copied or unpacked. */
 MUST_USE bool extra_file_plan(Arena *arena, const LockedPackage *package,
-                              const ArchiveRequest *request, ExtraFilePlan *out, Err *err);
+                              const ArchiveRequest *request, PackagePlan *out, Err *err);
 /* Adds `placed`, which are items of `listing` with their paths in the prefix. Of two with one path,
  * the later wins. */
 void extra_file_plan_items(Arena *arena, const LockedPackage *package, const ArchiveIndex *listing,
-                           const ArchiveItems *placed, ExtraFilePlan *out);
+                           const ArchiveItems *placed, PackagePlan *out);

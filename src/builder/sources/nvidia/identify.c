@@ -11,7 +11,6 @@
 
 typedef struct {
     Arena *arena, *scratch;
-    const json_t *newer;
     InputFile *input;
     ArchiveRequest request;
     FileType type;
@@ -66,7 +65,8 @@ static const char *toolkit_version(const Inquiry *inquiry, const ToolkitPart *pa
 static bool read_part(const Inquiry *inquiry, NvidiaRole role, const char *platform,
                       ToolkitPart *out, Err *err) {
     ToolkitLayout layout;
-    return toolkit_layout_load(inquiry->scratch, inquiry->newer, platform, &layout, err) &&
+    return toolkit_layout_load(inquiry->scratch, inquiry->request.context->newer_catalog, platform,
+                               &layout, err) &&
            (part_read(inquiry->scratch, &layout, role, role_package(role), inquiry->request, out,
                       err) ||
             fail_unknown_layout(err));
@@ -132,7 +132,7 @@ static bool ask_library(const Inquiry *inquiry, const ToolkitPart *part, const A
                         const char **out, Err *err) {
     AUTO(os_file_close) OsFile copy = {0};
     Source library;
-    if (!os_file_open_scratch(&copy, inquiry->request.cache->folder, err) ||
+    if (!os_file_open_scratch(&copy, inquiry->request.context->scratch_folder, err) ||
         !archive_item_copy(&part->listing, core, UINT64_MAX, os_file_sink(&copy), err) ||
         !os_file_source(&copy, &library, err))
         return false;
@@ -248,15 +248,16 @@ static bool check_own_sum(const Inquiry *inquiry, Err *err) {
     return err_hint(err, "download or copy it again; to take it as it is, state its 'sha256'");
 }
 
-bool identify(Arena *arena, const Cache *cache, const json_t *newer, InputFile *input, Err *err) {
+bool identify(Arena *arena, const BuilderContext *context, InputFile *input, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    BinaryBuffer binary_buffer = {.arena = &scratch, .folder = cache->folder};
-    Inquiry inquiry = {
-        .arena = arena,
-        .scratch = &scratch,
-        .newer = newer,
-        .input = input,
-        .request = {cache, input->path, .lasting = &scratch, .binary_buffer = &binary_buffer}};
+    BinaryBuffer binary_buffer = {.arena = &scratch, .folder = context->scratch_folder};
+    Inquiry inquiry = {.arena = arena,
+                       .scratch = &scratch,
+                       .input = input,
+                       .request = {.context = context,
+                                   .path = input->path,
+                                   .lasting = &scratch,
+                                   .binary_buffer = &binary_buffer}};
     if (any_matches(&scratch, &LIST_OF(input->name), &LIST_OF("tensorrt-*", "nccl_*")))
         input->package.license = "NVIDIA Software License Agreement";
     if (!os_open_source(&scratch, input->path, &inquiry.request.file, err) ||
@@ -271,7 +272,8 @@ bool identify(Arena *arena, const Cache *cache, const json_t *newer, InputFile *
     FileFault fault = file_diagnose(&scratch, inquiry.request.file, 0, false);
     if (fault.kind)
         return file_fault_fail(fault, input->name, err);
-    console_status(cache->console, "Reading %s, whose hash the catalog does not know", input->name);
+    console_status(context->console, "Reading %s, whose hash the catalog does not know",
+                   input->name);
     return (role == ROLE_TOOLKIT ? identify_toolkit : identify_cudnn)(&inquiry, err) ||
            (err->kind == ERR_INPUT && !calls_itself_nvidias(&inquiry)) ||
            err_wrap(err, "%s", input->name);

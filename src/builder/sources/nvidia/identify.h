@@ -5,5 +5,4 @@
 
 /* Gives the file its role, if it is a toolkit, cuDNN or a driver. Fails with ERR_INPUT if it is
  * free, and meant as one of those, but has no known layout. */
-MUST_USE bool identify(Arena *arena, const Cache *cache, const json_t *newer, InputFile *input,
-                       Err *err);
+MUST_USE bool identify(Arena *arena, const BuilderContext *context, InputFile *input, Err *err);

@@ -239,10 +239,10 @@ static void add_aliases(Arena *arena, const char *to, PackagePlan *plan) {
 }
 
 bool part_plan(Arena *arena, const ToolkitLayout *layout, const LockedPackage *package,
-               const ArchiveRequest *request, ExtraFilePlan *out, Err *err) {
+               const ArchiveRequest *request, PackagePlan *out, Err *err) {
     const ExtraFile *extra_file = package->extra_file;
     ToolkitPart part;
-    *out = (ExtraFilePlan){0};
+    *out = (PackagePlan){0};
     if (!part_read(arena, layout, extra_file->role, package->name, *request, &part, err))
         return fail_unknown_layout(err);
     for (size_t i = 0; i < part.items.len; i++)
@@ -250,9 +250,9 @@ bool part_plan(Arena *arena, const ToolkitLayout *layout, const LockedPackage *p
             path_join(arena, extra_file->to, part.items.items[i].file.path);
     extra_file_plan_items(arena, package, &part.listing, &part.items, out);
     if (extra_file->role != ROLE_CUDNN && !layout->windows)
-        add_aliases(arena, extra_file->to, &out->plan);
+        add_aliases(arena, extra_file->to, out);
     if (package->license)
-        list_add(arena, &out->plan.notices,
+        list_add(arena, &out->notices,
                  str_format(arena, "By using these files you accept the %s", package->license));
     return true;
 }

@@ -23,4 +23,4 @@ bool fail_unknown_layout(Err *err);
 
 /* For a pin that is laid out. */
 MUST_USE bool part_plan(Arena *arena, const ToolkitLayout *layout, const LockedPackage *package,
-                        const ArchiveRequest *request, ExtraFilePlan *out, Err *err);
+                        const ArchiveRequest *request, PackagePlan *out, Err *err);

@@ -150,7 +150,7 @@ static bool supply_components(const Supplier *supplier, const ToolkitSlot *slot,
                               const NvidiaFile *manifest, Err *err) {
     NvidiaFiles components;
     TextList chosen = {0};
-    if (!supplier->fetcher.network)
+    if (!supplier->fetcher.context)
         return true;
     if (!load_components(supplier, manifest, &components, err))
         return false;

@@ -37,9 +37,9 @@ static bool read_from_file(Artifact *wheel, const char *path, const char *projec
            err_wrap(err, "%s", wheel->file.name);
 }
 
-static Download download_of(const Network *network, Artifact *artifact) {
+static Download download_of(const BuilderContext *context, Artifact *artifact) {
     return (Download){.name = artifact->file.name,
-                      .http = network->indexes.http,
+                      .http = context->network.indexes.http,
                       .urls = {&artifact->url, 1, 1},
                       .has_sha256 = artifact->file.has_sha256,
                       .sha256 = artifact->file.sha256,
@@ -60,13 +60,14 @@ bool artifact_check_link(const Artifact *artifact, const char *path, const char 
     return true;
 }
 
-bool artifact_download(const Network *network, Artifact *artifact, const char **path, Err *err) {
-    Download download = download_of(network, artifact);
+bool artifact_download(const BuilderContext *context, Artifact *artifact, const char **path,
+                       Err *err) {
+    Download download = download_of(context, artifact);
     if (!artifact->url)
         return err_set(err, ERR_UNFIT,
                        "the link to %s is malformed, or leads from the web to a local file",
                        artifact->file.name);
-    if (!cache_fetch(&network->cache, artifact->arena, &(Downloads){&download, 1, 1}, err))
+    if (!cache_fetch(&context->cache, artifact->arena, &(Downloads){&download, 1, 1}, err))
         return false;
     if (!artifact->file.has_sha256 && artifact->file.link &&
         !artifact_check_link(artifact, download.path, artifact->file.link, err))
@@ -78,10 +79,10 @@ bool artifact_download(const Network *network, Artifact *artifact, const char **
     return true;
 }
 
-static bool try_cached_wheel(const Network *network, const char *project, Artifact *wheel) {
-    Download download = download_of(network, wheel);
+static bool try_cached_wheel(const BuilderContext *context, const char *project, Artifact *wheel) {
+    Download download = download_of(context, wheel);
     Err ignored;
-    return cache_look_up(&network->cache, wheel->arena, &(Downloads){&download, 1, 1}, &ignored) &&
+    return cache_look_up(&context->cache, wheel->arena, &(Downloads){&download, 1, 1}, &ignored) &&
            download.path && read_from_file(wheel, download.path, project, &ignored);
 }
 
@@ -111,7 +112,7 @@ static bool try_ranges(Arena *scratch, Http *http, Artifact *artifact, Source *c
     return true;
 }
 
-void artifact_peek(const Network *network, const char *project, Artifact *wheel) {
+void artifact_peek(const BuilderContext *context, const char *project, Artifact *wheel) {
     AUTO(arena_free) Arena scratch = {0};
     Source content;
     Err ignored;
@@ -122,33 +123,33 @@ void artifact_peek(const Network *network, const char *project, Artifact *wheel)
     const char *key = str_format(&scratch, "metadata %s %s", digest_hex(wheel->file.sha256).text,
                                  url_shown(&scratch, wheel->url));
     if (wheel->file.has_sha256 &&
-        cache_entry_load(wheel->arena, &network->cache, key, &wheel->metadata))
+        cache_entry_load(wheel->arena, &context->cache, key, &wheel->metadata))
         return;
     /* Mirrors advertise metadata files that they lack, so a failed shortcut is no error. */
-    bool found = try_cached_wheel(network, project, wheel) ||
-                 try_metadata_file(network->indexes.http, wheel) ||
-                 (try_ranges(&scratch, network->indexes.http, wheel, &content) &&
+    bool found = try_cached_wheel(context, project, wheel) ||
+                 try_metadata_file(context->network.indexes.http, wheel) ||
+                 (try_ranges(&scratch, context->network.indexes.http, wheel, &content) &&
                   read_from_wheel(wheel, content, project, &ignored));
     if (found && wheel->file.has_sha256)
-        cache_entry_store(&network->cache, key, wheel->metadata);
+        cache_entry_store(&context->cache, key, wheel->metadata);
 }
 
-bool artifact_read_metadata(const Network *network, const char *project, Artifact *wheel,
+bool artifact_read_metadata(const BuilderContext *context, const char *project, Artifact *wheel,
                             Err *err) {
     const char *path = NULL;
-    artifact_peek(network, project, wheel);
-    return wheel->metadata.ptr || (artifact_download(network, wheel, &path, err) &&
+    artifact_peek(context, project, wheel);
+    return wheel->metadata.ptr || (artifact_download(context, wheel, &path, err) &&
                                    read_from_file(wheel, path, project, err));
 }
 
-bool artifact_measure(const Network *network, Artifact *artifact, Err *err) {
+bool artifact_measure(const BuilderContext *context, Artifact *artifact, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     const char *path = NULL;
     Source content;
     return (artifact->file.has_sha256 &&
             (artifact->file.size > 0 ||
-             try_ranges(&scratch, network->indexes.http, artifact, &content))) ||
-           artifact_download(network, artifact, &path, err);
+             try_ranges(&scratch, context->network.indexes.http, artifact, &content))) ||
+           artifact_download(context, artifact, &path, err);
 }
 
 bool artifact_check_hash(const Artifact *artifact, const TextList *hashes, Err *err) {
@@ -187,12 +188,12 @@ static Artifact *artifact_of(const Artifact *source, const SourceTree *tree,
     return wheel;
 }
 
-bool artifact_build(const Network *network, const WheelBuilder *builder, SourceTree tree,
+bool artifact_build(const BuilderContext *context, const WheelBuilder *builder, SourceTree tree,
                     const TextList *hashes, Artifact *source, Err *err) {
     BuiltWheel built;
     WheelName name;
     if (!tree.folder && !tree.repository &&
-        (!artifact_download(network, source, &tree.archive, err) ||
+        (!artifact_download(context, source, &tree.archive, err) ||
          !artifact_check_hash(source, hashes, err)))
         return false;
     tree.sha256 = source->file.sha256;

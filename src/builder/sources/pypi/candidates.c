@@ -8,7 +8,7 @@
 static bool conda_versions(const WheelResolver *resolver, const char *name, TextList *out,
                            Err *err) {
     const WheelProblem *problem = resolver->problem;
-    return !problem->conda_versions || problem->conda_versions(problem->context, name, out, err);
+    return !problem->conda_versions || problem->conda_versions(problem->self, name, out, err);
 }
 
 static bool add_provided(WheelResolver *resolver, Entry *entry, Err *err) {
@@ -113,13 +113,13 @@ bool candidates_load(WheelResolver *resolver, const PackageRequirements *require
 static const char *explain_unknown_project(WheelResolver *resolver, const char *name) {
     const TextList *known = &resolver->problem->known_names;
     const char *near = text_suggest(str_from(name), known->items, known->len);
-    if (resolver->network->no_index)
+    if (resolver->context->network.no_index)
         return "but no find-links has that project, and the index is turned off";
     if (near && !text_equal(near, name))
         return str_format(resolver->arena, "but no index has that project; did you mean '%s'?",
                           near);
     return str_format(resolver->arena, "but there is no such project at %s",
-                      registry_shown(resolver->arena, &resolver->network->indexes));
+                      registry_shown(resolver->arena, &resolver->context->network.indexes));
 }
 
 static const char *explain_provided(Arena *arena, const Entry *entry) {

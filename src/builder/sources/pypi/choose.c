@@ -101,7 +101,7 @@ static bool build(WheelResolver *resolver, Entry *entry, WheelCandidate *candida
     if (entry->kept && entry->kept->built && candidate_is_kept(entry, &candidate->version))
         tree.tools = entry->kept->built->tools;
     if (!source->wheel && !source->failure &&
-        !artifact_build(resolver->network, problem->builder, tree, &entry->rules.hashes, source,
+        !artifact_build(resolver->context, problem->builder, tree, &entry->rules.hashes, source,
                         err)) {
         if (err->kind != ERR_UNFIT)
             return err_wrap(err, "building %s", tree.label);

@@ -32,17 +32,17 @@ SourceTree direct_tree(Arena *arena, const char *address, const Python *python) 
     return tree;
 }
 
-static bool fetch_checked(const Network *network, const RequestedPackage *requested,
+static bool fetch_checked(const BuilderContext *context, const RequestedPackage *requested,
                           Artifact *artifact, Err *err) {
     const char *path = NULL;
-    return artifact_download(network, artifact, &path, err) &&
+    return artifact_download(context, artifact, &path, err) &&
            artifact_check_link(artifact, path, requested->address, err) &&
            artifact_check_hash(artifact, &requested->hashes, err);
 }
 
 static bool take_wheel(const WheelProblem *problem, const RequestedPackage *requested,
                        Artifact *wheel, Err *err) {
-    const Network *network = problem->finder->network;
+    const BuilderContext *context = problem->finder->context;
     WheelName name;
     if (!wheel_name_parse(str_from(wheel->file.name), &name) ||
         !path_is_plain_name(wheel->file.name)) {
@@ -56,8 +56,8 @@ static bool take_wheel(const WheelProblem *problem, const RequestedPackage *requ
                              "--glibc or --platform");
     }
     wheel->wheel = wheel;
-    return fetch_checked(network, requested, wheel, err) &&
-           artifact_read_metadata(network, project_name(wheel->arena, name.name), wheel, err);
+    return fetch_checked(context, requested, wheel, err) &&
+           artifact_read_metadata(context, project_name(wheel->arena, name.name), wheel, err);
 }
 
 static bool take_source(const WheelProblem *problem, const RequestedPackage *requested,
@@ -71,9 +71,9 @@ static bool take_source(const WheelProblem *problem, const RequestedPackage *req
         return err_hint(err, "remove the hash, or name an archive");
     }
     if (!tree.folder && !tree.repository &&
-        !fetch_checked(problem->finder->network, requested, source, err))
+        !fetch_checked(problem->finder->context, requested, source, err))
         return false;
-    return artifact_build(problem->finder->network, problem->builder, tree, &requested->hashes,
+    return artifact_build(problem->finder->context, problem->builder, tree, &requested->hashes,
                           source, err) ||
            err_wrap(err, "building %s", tree.label);
 }

@@ -5,7 +5,7 @@
 #include "core/base/url.h"
 #include "core/os/dir.h"
 
-static bool read_links(Arena *arena, const Network *network, const Remote *remote,
+static bool read_links(Arena *arena, const BuilderContext *context, const Remote *remote,
                        HttpResponse *response, Page *out, Err *err) {
     UrlParts parts;
     TextList names = {0};
@@ -18,8 +18,8 @@ static bool read_links(Arena *arena, const Network *network, const Remote *remot
         return err_hint(err, "name a folder of wheels, or a page that links to them");
     }
     if (!path || os_stat(path).kind != OS_DIRECTORY)
-        return http_get_text(network->indexes.http, arena, (HttpRequest){.url = remote->url},
-                             response, &text, err) &&
+        return http_get_text(context->network.indexes.http, arena,
+                             (HttpRequest){.url = remote->url}, response, &text, err) &&
                page_parse(arena, text, response->url, out, err);
     if (!os_list_dir(arena, path, &names, err))
         return false;
@@ -29,21 +29,20 @@ static bool read_links(Arena *arena, const Network *network, const Remote *remot
     return true;
 }
 
-bool finder_open(Arena *arena, const Network *network, Finder **out, Err *err) {
+bool finder_open(Arena *arena, const BuilderContext *context, Finder **out, Err *err) {
     Finder *finder = *out = ARENA_NEW(arena, Finder, 1);
     *finder =
-        (Finder){.arena = arena_child(arena), .network = network, .mutex = os_mutex_new(arena)};
-    for (size_t i = 0; i < network->find_links.len; i++) {
-        const Remote *remote = &network->find_links.items[i];
+        (Finder){.arena = arena_child(arena), .context = context, .mutex = os_mutex_new(arena)};
+    for (size_t i = 0; i < context->network.find_links.len; i++) {
+        const Remote *remote = &context->network.find_links.items[i];
         Listing *listing = ARENA_NEW(arena, Listing, 1);
         listing->source = remote->name;
         HttpResponse response = {0};
-        if (read_links(arena, network, remote, &response, &listing->page, err))
+        if (read_links(arena, context, remote, &response, &listing->page, err))
             VEC_PUSH(arena, &finder->links, listing);
         else if (remote->optional &&
-                 !http_refused_login(network->indexes.http, remote->url, &response))
-            console_warn(network->cache.console, "pip's find-links: %s; going on without it",
-                         err->text);
+                 !http_refused_login(context->network.indexes.http, remote->url, &response))
+            console_warn(context->console, "pip's find-links: %s; going on without it", err->text);
         else
             return err_wrap(err, "find-links");
     }
@@ -82,8 +81,9 @@ static const Listing *load_cached(Finder *finder, const char *project) {
     return map_get(&finder->listing_by_project, str_from(project));
 }
 
-static bool check_has_index(const Network *network, Err *err) {
-    if (network->indexes.remotes.len > 0 || network->no_index || network->find_links.len > 0)
+static bool check_has_index(const BuilderContext *context, Err *err) {
+    if (context->network.indexes.remotes.len > 0 || context->network.no_index ||
+        context->network.find_links.len > 0)
         return true;
     err_set(err, ERR_INPUT,
             "no Python index is set, and this gapcrate was built without a default");
@@ -91,20 +91,20 @@ static bool check_has_index(const Network *network, Err *err) {
 }
 
 bool finder_ask_indexes(Finder *finder, const char *project, const Listing **out, Err *err) {
-    const Registry *indexes = &finder->network->indexes;
+    const Registry *indexes = &finder->context->network.indexes;
     const Listing *listing = load_cached(finder, project);
     bool known = listing != NULL;
     for (size_t i = 0; !known && i < indexes->remotes.len; i++) {
         AUTO(arena_free) Arena scratch = {0};
         Page page;
-        if (!page_fetch_cached(&scratch, finder->network, &indexes->remotes.items[i], project,
+        if (!page_fetch_cached(&scratch, finder->context, &indexes->remotes.items[i], project,
                                &page, err))
             return err_wrap(err, "looking up %s", project);
         listing = keep(finder, project, &page, &indexes->remotes.items[i]);
         known = listing->page.files.len > 0;
     }
     *out = listing && listing->page.files.len > 0 ? listing : NULL;
-    return check_has_index(finder->network, err);
+    return check_has_index(finder->context, err);
 }
 
 Artifact *finder_artifact(Finder *finder, const char *key) {
@@ -135,19 +135,19 @@ const char *finder_locate_linked(Arena *arena, const Finder *finder, const char 
 
 bool finder_locate(Arena *arena, const Finder *finder, const char *project, const char *file,
                    const char **url, Err *err) {
-    const Registry *indexes = &finder->network->indexes;
+    const Registry *indexes = &finder->context->network.indexes;
     *url = finder_locate_linked(arena, finder, file);
     for (size_t i = 0; !*url && i < indexes->remotes.len; i++) {
         AUTO(arena_free) Arena scratch = {0};
         Page page;
-        if (!page_fetch_cached(&scratch, finder->network, &indexes->remotes.items[i], project,
+        if (!page_fetch_cached(&scratch, finder->context, &indexes->remotes.items[i], project,
                                &page, err))
             return err_wrap(err, "looking up %s", project);
         *url = locate_on(arena, &page, file);
     }
     if (*url)
         return true;
-    if (!check_has_index(finder->network, err))
+    if (!check_has_index(finder->context, err))
         return false;
     err_set(err, ERR_NETWORK, "the index does not list %s", file);
     return err_hint(err,

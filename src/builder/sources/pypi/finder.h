@@ -34,14 +34,14 @@ struct Artifact {
 
 typedef struct {
     Arena *arena; /* guarded by `mutex` */
-    const Network *network;
+    const BuilderContext *context;
     OsMutex *mutex;
     Listings links;
     Map listing_by_project, artifact_by_key;
 } Finder;
 
 /* Reads the find-links. `*out` lives in `arena`. */
-MUST_USE bool finder_open(Arena *arena, const Network *network, Finder **out, Err *err);
+MUST_USE bool finder_open(Arena *arena, const BuilderContext *context, Finder **out, Err *err);
 /* The page of the first index that has the project; NULL if none has. */
 MUST_USE bool finder_ask_indexes(Finder *finder, const char *project, const Listing **out,
                                  Err *err);

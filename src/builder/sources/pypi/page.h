@@ -1,7 +1,7 @@
 /* A project's page on a Python index, as HTML (PEP 503) or JSON (PEP 691). */
 #pragma once
 
-#include "builder/config/network.h"
+#include "builder/context.h"
 #include "core/base/digest.h"
 
 typedef struct {

@@ -128,14 +128,15 @@ static bool load_cached(Arena *arena, const Cache *cache, const char *key, PageS
     return !reader.failed;
 }
 
-bool page_fetch_cached(Arena *arena, const Network *network, const Remote *index,
+bool page_fetch_cached(Arena *arena, const BuilderContext *context, const Remote *index,
                        const char *project, Page *out, Err *err) {
     const char *key = str_format(arena, "page " LAYOUT " %s %s", index->url, project);
     PageStamp stamp = {0};
     Page held = {0};
-    if (!load_cached(arena, &network->cache, key, &stamp, &held))
+    if (!load_cached(arena, &context->cache, key, &stamp, &held))
         stamp = (PageStamp){0};
-    if (!page_fetch_if_changed(arena, network->indexes.http, index, project, &stamp, out, err))
+    if (!page_fetch_if_changed(arena, context->network.indexes.http, index, project, &stamp, out,
+                               err))
         return false;
     if (stamp.unchanged) {
         *out = held;
@@ -144,6 +145,6 @@ bool page_fetch_cached(Arena *arena, const Network *network, const Remote *index
     }
     page_drop_foreign_wheels(out);
     if ((stamp.etag || stamp.last_modified) && !has_secret_link(out, &stamp))
-        store_cached(&network->cache, key, &stamp, out);
+        store_cached(&context->cache, key, &stamp, out);
     return true;
 }

@@ -9,5 +9,5 @@
 void page_drop_foreign_wheels(Page *page);
 
 /* As page_fetch_if_changed followed by page_drop_foreign_wheels. Thread-safe. */
-MUST_USE bool page_fetch_cached(Arena *arena, const Network *network, const Remote *index,
+MUST_USE bool page_fetch_cached(Arena *arena, const BuilderContext *context, const Remote *index,
                                 const char *project, Page *out, Err *err);

@@ -45,8 +45,8 @@ static const ProjectRelease *guess_release(const WheelResolver *resolver, const 
     return guess;
 }
 
-static bool load_project(void *context, size_t index, Err *err) {
-    const Wave *wave = context;
+static bool load_project(void *self, size_t index, Err *err) {
+    const Wave *wave = self;
     const WheelProblem *problem = wave->resolver->problem;
     Load *load = &wave->loads.items[index];
     Entry *entry = load->entry;
@@ -59,7 +59,7 @@ static bool load_project(void *context, size_t index, Err *err) {
     const ProjectRelease *release = guess_release(wave->resolver, load);
     if (release) {
         load->guess = listed_artifact(problem->finder, release->wheel, &problem->python);
-        artifact_peek(wave->resolver->network, entry->name, load->guess);
+        artifact_peek(wave->resolver->context, entry->name, load->guess);
     }
     return true;
 }

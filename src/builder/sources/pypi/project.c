@@ -180,7 +180,7 @@ static const Listing *listing_of_links(Arena *arena, const TextList *links, bool
 
 bool project_load(Arena *arena, Finder *finder, const Python *python, const char *name,
                   const FileRules *rules, Project *out, Err *err) {
-    const Remotes *indexes = &finder->network->indexes.remotes;
+    const Remotes *indexes = &finder->context->network.indexes.remotes;
     const Listing *index = NULL, *local = listing_of_links(arena, &rules->links, true);
     Listings listings = {0};
     /* Another tool's lock has addresses of its own, but a mirror that was set up here goes first.

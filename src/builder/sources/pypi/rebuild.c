@@ -29,12 +29,12 @@ static bool rebuild(Arena *arena, const Finder *finder, const WheelBuilder *buil
         return fail_lost(package, "building is turned off", err);
     if (!package->built->file && !tree.repository)
         return fail_lost(package, "it was built from a folder, which a lock does not name", err);
-    if (!cache_look_up(&finder->network->cache, arena, &(Downloads){&cached, 1, 1}, err))
+    if (!cache_look_up(&finder->context->cache, arena, &(Downloads){&cached, 1, 1}, err))
         return false;
     source.url = source.url ? source.url : cached.path;
     if ((!source.url &&
          !finder_locate(arena, finder, package->name, package->built->file, &source.url, err)) ||
-        !artifact_build(finder->network, builder, tree, &(TextList){0}, &source, err))
+        !artifact_build(finder->context, builder, tree, &(TextList){0}, &source, err))
         return err_wrap(err, "building %s", tree.label);
     if (digest_equal(source.wheel->file.sha256, package->sha256))
         return true;
@@ -43,7 +43,7 @@ static bool rebuild(Arena *arena, const Finder *finder, const WheelBuilder *buil
                          "first wheel with --find-links, or make the lock again");
 }
 
-bool rebuild_missing(const Network *network, const WheelBuilder *builder, const Lock *lock,
+bool rebuild_missing(const BuilderContext *context, const WheelBuilder *builder, const Lock *lock,
                      Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Finder *finder = NULL;
@@ -52,11 +52,11 @@ bool rebuild_missing(const Network *network, const WheelBuilder *builder, const 
         Download wheel = {.name = package->file, .has_sha256 = true, .sha256 = package->sha256};
         if (!package->built)
             continue;
-        if (!cache_look_up(&network->cache, &scratch, &(Downloads){&wheel, 1, 1}, err))
+        if (!cache_look_up(&context->cache, &scratch, &(Downloads){&wheel, 1, 1}, err))
             return false;
         if (wheel.path)
             continue;
-        if ((!finder && !finder_open(&scratch, network, &finder, err)) ||
+        if ((!finder && !finder_open(&scratch, context, &finder, err)) ||
             (!finder_locate_linked(&scratch, finder, package->file) &&
              !rebuild(&scratch, finder, builder, lock, package, err)))
             return false;

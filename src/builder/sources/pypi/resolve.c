@@ -103,8 +103,8 @@ static const char *add_requirement(WheelResolver *resolver, const Requirement *r
     return unmet ? rule.text : NULL;
 }
 
-static bool choose(void *context, const SolvePackage *package, Set allowed, size_t *out, Err *err) {
-    return choose_candidate(context, entry_of(package), allowed, out, err);
+static bool choose(void *self, const SolvePackage *package, Set allowed, size_t *out, Err *err) {
+    return choose_candidate(self, entry_of(package), allowed, out, err);
 }
 
 static bool rule_out(WheelResolver *resolver, SolvePackage *package, Set candidates,
@@ -132,8 +132,8 @@ static const char *read_needs(WheelResolver *resolver, const Node *node, Str met
     return obstacle;
 }
 
-static bool expand(void *context, SolvePackage *package, size_t index, Err *err) {
-    WheelResolver *resolver = context;
+static bool expand(void *self, SolvePackage *package, size_t index, Err *err) {
+    WheelResolver *resolver = self;
     const Node *node = package->data;
     Entry *entry = node->entry;
     WheelCandidate *candidate = &entry->candidates.items[index];
@@ -156,7 +156,7 @@ static bool expand(void *context, SolvePackage *package, size_t index, Err *err)
         candidate->wheel = listed_artifact(resolver->problem->finder, candidate->release->wheel,
                                            &resolver->problem->python);
     if (candidate->wheel &&
-        !artifact_read_metadata(resolver->network, entry->name, candidate->wheel, err))
+        !artifact_read_metadata(resolver->context, entry->name, candidate->wheel, err))
         return err_wrap(err, "reading what %s %s needs", entry->name, candidate->text);
     const char *obstacle = read_needs(
         resolver, node, candidate->wheel ? candidate->wheel->metadata : entry->provided->metadata,
@@ -226,7 +226,7 @@ static bool add_requirements(WheelResolver *resolver, Err *err) {
 
 /* Pages and metadata are kept from one attempt to the next. */
 static bool solve_afresh(WheelResolver *resolver, Err *err) {
-    resolver->solver = solver_new(resolver->arena, (SolveProvider){.context = resolver,
+    resolver->solver = solver_new(resolver->arena, (SolveProvider){.self = resolver,
                                                                    .expand = expand,
                                                                    .choose = choose,
                                                                    .version = version_of,
@@ -260,7 +260,7 @@ static bool solve_building_anything(WheelResolver *resolver, Err *err) {
 
 bool wheels_resolve(Arena *arena, const WheelProblem *problem, WheelSolution *out, Err *err) {
     WheelResolver resolver = {
-        .arena = arena, .problem = problem, .network = problem->finder->network};
+        .arena = arena, .problem = problem, .context = problem->finder->context};
     bool solved = terms_read(&resolver, err) && solve_until_no_veto(&resolver, err);
     if (!solved && err->kind == ERR_UNFIT && resolver.went_back)
         solved = solve_building_anything(&resolver, err);

@@ -36,8 +36,8 @@ typedef struct {
     CondaProjects provided;
     TextList known_names; /* to suggest for a project that no index has */
     /* The versions that conda could add or change to under that name. May be NULL. */
-    bool (*conda_versions)(void *context, const char *conda_name, TextList *out, Err *err);
-    void *context;
+    bool (*conda_versions)(void *self, const char *conda_name, TextList *out, Err *err);
+    void *self;
 } WheelProblem;
 
 typedef struct {

@@ -67,7 +67,7 @@ typedef VEC(Requirement) PackageRequirements;
 typedef struct {
     Arena *arena;
     const WheelProblem *problem;
-    const Network *network;
+    const BuilderContext *context;
     Solver *solver;
     Map entry_by_name, package_by_label;
     VEC(Entry *) entries;

@@ -180,13 +180,13 @@ static bool add_summaries(const Choices *all, TextList *notes, Err *err) {
     return err_hint(err, "pin each of them with its hash, or remove that option");
 }
 
-static bool measure(void *context, size_t index, Err *err) {
-    const Choices *all = context;
+static bool measure(void *self, size_t index, Err *err) {
+    const Choices *all = self;
     Choice choice = all->choices.items[index];
     Artifact *wheel = choice.candidate->wheel;
     if (!wheel || wheel->built)
         return true;
-    return artifact_measure(all->resolver->network, wheel, err) &&
+    return artifact_measure(all->resolver->context, wheel, err) &&
            ((choice.candidate->release && choice.candidate->release->replaces_source) ||
             artifact_check_hash(wheel, &choice.entry->rules.hashes, err));
 }
