@@ -40,6 +40,8 @@ void fuzz_one(Arena *arena, Str bytes) {
     Err err = {0};
     as_page(arena, text);
     as_repodata(arena, bytes);
-    fuzz_explained(
-        redistrib_parse(arena, text, ADDRESS, &(ToolkitLayout){0}, &(NvidiaFiles){0}, &err), &err);
+    fuzz_explained(redistrib_parse(arena, text, ADDRESS,
+                                   &(ToolkitLayout){.platform = &platforms[0]}, &(NvidiaFiles){0},
+                                   &err),
+                   &err);
 }

@@ -72,7 +72,7 @@ static void as_nvidias(Arena *arena, Str zip) {
 }
 
 void fuzz_one(Arena *arena, Str bytes) {
-    Layout layout = layout_for_python(arena, "3.9.1", false, false);
+    Layout layout = layout_for_python(arena, "3.9.1", &platforms[0], false);
     LockedPackage package = {PACKAGE_WHEEL, "a", "1", "a-1-py3-none-any.whl", .source = "pypi"};
     Str zip = pack(arena, bytes, ARCHIVE_FORMAT_ZIP),
         tar = pack(arena, bytes, ARCHIVE_FORMAT_TAR_GNUTAR);

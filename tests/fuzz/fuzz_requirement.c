@@ -5,7 +5,7 @@
 #include "builder/sources/conda/version.h"
 #include "builder/sources/pypi/filename.h"
 
-static const Python python = {"3.9.1", false, "2.17"};
+static const Python python = {.version = "3.9.1", .platform = &platforms[0], .glibc = "2.17"};
 
 static int sign(int order) { return (order > 0) - (order < 0); }
 

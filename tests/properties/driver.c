@@ -27,7 +27,8 @@ static const char *answer_specifier(Arena *arena, const Str *words) {
 
 /* No glibc means Windows. */
 static Python python_from(Arena *arena, Str version, Str glibc) {
-    return (Python){str_copy(arena, version), glibc.len == 0,
+    return (Python){str_copy(arena, version),
+                    platform_named(glibc.len ? PLATFORM_LINUX : PLATFORM_WINDOWS),
                     glibc.len ? str_copy(arena, glibc) : NULL};
 }
 

@@ -3,8 +3,9 @@
 #include "builder/sources/pypi/page.h"
 #include "builder/sources/pypi/tags.h"
 
-static const Python linux37 = {"3.7.12", false, "2.17"}, linux310 = {"3.10.4", false, "2.28"},
-                    windows39 = {"3.9.1", true, NULL};
+static const Python linux37 = {"3.7.12", &platforms[0], "2.17"},
+                    linux310 = {"3.10.4", &platforms[0], "2.28"},
+                    windows39 = {"3.9.1", &platforms[1], NULL};
 
 static Version parsed(const char *text) {
     Version version;

@@ -60,10 +60,11 @@ static bool lay_out(Arena *arena, const BuildOptions *options, const Needs *need
                     Err *err) {
     const LockedPackage *python = packages_find(&options->lock->packages, "python");
     *out = layout_for_python(arena, python ? python->version : needs->python,
-                             target_is_windows(&options->lock->target), needs->python != NULL);
+                             target_platform(&options->lock->target), needs->python != NULL);
     if (python && !follow_named_site(arena, python, out, err))
         return false;
-    for (LauncherKind kind = 0; out->windows && kind < LAUNCHER_KINDS; kind++) {
+    for (LauncherKind kind = 0; out->platform->system->is_windows && kind < LAUNCHER_KINDS;
+         kind++) {
         Launcher *launcher = &out->launchers[kind];
         Source program = options->programs.launchers[kind];
         *launcher = (Launcher){.member = launcher_members[kind], .size = program.size};
@@ -168,9 +169,8 @@ static bool finish_plan(Arena *arena, const BuildOptions *options, Planning *pla
         return false;
     if (!os_file_open_scratch(plan, options->context->scratch_folder, err))
         return false;
-    if (!merge_plans(planning->stored_plans, lock->packages.len + 1,
-                     target_is_windows(&lock->target), os_file_sink(plan), &manifest->needs,
-                     console, err))
+    if (!merge_plans(planning->stored_plans, lock->packages.len + 1, target_system(&lock->target),
+                     os_file_sink(plan), &manifest->needs, console, err))
         return false;
     return os_file_source(plan, out, err);
 }

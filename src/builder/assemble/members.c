@@ -62,8 +62,8 @@ NewMembers members_of_streams(Arena *arena, const BundleInputs *inputs) {
     const LockedPackages *packages = &inputs->lock->packages;
     NewMembers members = {0};
     TextList repacked = {0};
-    for (LauncherKind kind = 0; target_is_windows(&inputs->lock->target) && kind < LAUNCHER_KINDS;
-         kind++)
+    for (LauncherKind kind = 0;
+         target_system(&inputs->lock->target)->is_windows && kind < LAUNCHER_KINDS; kind++)
         VEC_PUSH(arena, &members,
                  (NewMember){.path = launcher_members[kind],
                              .compress = true,
@@ -132,7 +132,7 @@ static bool add_payload(MemberList *listing, const BundleInputs *inputs, const M
 }
 
 static Source readme_for(Arena *arena, const Lock *lock, bool is_compact) {
-    bool windows = target_is_windows(&lock->target);
+    bool windows = target_system(&lock->target)->is_windows;
     const char *fillings[][2] = {
         {"@BY_HAND@",
          str_copy(arena, is_compact ? embedded_by_hand_compact_txt : embedded_by_hand_txt)},
@@ -171,9 +171,10 @@ bool members_list(Arena *arena, const BundleInputs *inputs, Manifest *manifest, 
     size_t sums_at = out->len; /* it covers the members after it too */
     VEC_PUSH(arena, out, (NewMember){.path = "SHA256SUMS", .compress = true});
     if (!add(&listing, "README.txt", readme_for(arena, lock, inputs->packs != NULL), err) ||
-        !add(&listing, unpacker_name(lock->target.platform), inputs->programs->unpacker, err) ||
+        !add(&listing, unpacker_name(arena, target_system(&lock->target)),
+             inputs->programs->unpacker, err) ||
         !add_payload(&listing, inputs, manifest, err) ||
-        (target_is_windows(&lock->target) && !check_names(out, err)))
+        (target_system(&lock->target)->is_windows && !check_names(out, err)))
         return false;
     Str sums = str_from(str_copy(arena, buf_str(&listing.sums)));
     out->items[sums_at].content = source_of(arena, sums);

@@ -74,6 +74,7 @@ static TextList copy_names(Arena *arena, const TextList *names) {
 Binary *binary_copy(Arena *arena, const Binary *binary) {
     Binary *copy = ARENA_NEW(arena, Binary, 1);
     *copy = (Binary){.kind = binary->kind,
+                     .platform = binary->platform,
                      .libraries = copy_names(arena, &binary->libraries),
                      .delayed = copy_names(arena, &binary->delayed),
                      .glibc = binary->glibc ? str_copy(arena, str_from(binary->glibc)) : NULL,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/source.h"
+#include "core/model/platform.h"
 
 typedef enum {
     BINARY_FOREIGN, /* for another processor, or no program at all */
@@ -10,9 +11,10 @@ typedef enum {
     BINARY_PE,
 } BinaryKind;
 
-/* All but `kind` is empty unless the file is for x86-64. */
+/* All but `kind` is empty unless the file is for one of our platforms. */
 typedef struct Binary {
     BinaryKind kind;
+    const Platform *platform;
     TextList libraries; /* such as "libc.so.6" */
     TextList delayed;   /* PE: those that are loaded on first use */
     TextList versions;  /* ELF: such as "GLIBCXX_3.4.21" */

@@ -10,7 +10,7 @@ enum {
     SYMBOL_BYTES = 24,
     NOTES_BYTES_MAX = 1024
 };
-enum { CLASS_64 = 2, MACHINE_X86_64 = 62, VERSION_IS_WEAK = 2, NOTE_PROPERTIES = 5 };
+enum { CLASS_64 = 2, VERSION_IS_WEAK = 2, NOTE_PROPERTIES = 5 };
 enum { SEGMENT_LOAD = 1, SEGMENT_DYNAMIC = 2, SEGMENT_PROPERTIES = 0x6474e553 };
 enum {
     TAG_END = 0,
@@ -163,12 +163,12 @@ static bool read_all(Elf *elf, Binary *out, Err *err) {
     if (!read_record(elf, 0, HEADER_BYTES, &header, err))
         return false;
     bool is_64_bit = reader_take(&header, 18).ptr[4] == CLASS_64;
-    bool is_x86_64 = reader_le(&header, 2) == MACHINE_X86_64 && is_64_bit;
+    const Platform *platform = platform_of_machine(EXECUTABLE_ELF, reader_le(&header, 2));
     reader_take(&header, 12);
     uint64_t table_offset = reader_le(&header, 8);
     reader_take(&header, 16);
     uint64_t count = reader_le(&header, 2);
-    if (!is_x86_64 || count == 0) /* an object file has no segments */
+    if (!platform || !is_64_bit || count == 0) /* an object file has no segments */
         return true;
     if (!read_segments(elf, table_offset, count, err))
         return false;
@@ -178,6 +178,7 @@ static bool read_all(Elf *elf, Binary *out, Err *err) {
         (properties && !read_properties(elf, properties, out, err)))
         return false;
     out->kind = BINARY_ELF;
+    out->platform = platform;
     out->glibc = glibc_of(elf->arena, &out->versions);
     return true;
 }

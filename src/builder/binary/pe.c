@@ -2,7 +2,7 @@
 #include "builder/binary/formats.h"
 
 enum { SIGNATURE_POINTER = 0x3c, HEADER_BYTES = 24, SECTION_BYTES = 40, DIRECTORY_BYTES = 8 };
-enum { MACHINE_AMD64 = 0x8664, MAGIC_PE32_PLUS = 0x20b, DIRECTORY_COUNT_AT = 108 };
+enum { MAGIC_PE32_PLUS = 0x20b, DIRECTORY_COUNT_AT = 108 };
 
 typedef struct {
     uint64_t address, size, offset;
@@ -78,8 +78,9 @@ static bool read_all(Pe *pe, Binary *out, Err *err) {
     uint64_t start = reader_le(&pointer, 4);
     if (!binary_record(arena, file, start, HEADER_BYTES, &header, err))
         return false;
-    if (!str_equal(reader_take(&header, 4), STR("PE\0\0")) ||
-        reader_le(&header, 2) != MACHINE_AMD64)
+    bool is_pe = str_equal(reader_take(&header, 4), STR("PE\0\0"));
+    const Platform *platform = platform_of_machine(EXECUTABLE_PE, reader_le(&header, 2));
+    if (!is_pe || !platform)
         return true;
     uint64_t section_count = reader_le(&header, 2);
     reader_take(&header, 12);
@@ -93,6 +94,7 @@ static bool read_all(Pe *pe, Binary *out, Err *err) {
         return err_set(err, ERR_INTEGRITY, "its optional header is not that of a 64-bit file");
     pe->directories = str_head(optional.rest, directory_count * DIRECTORY_BYTES);
     out->kind = BINARY_PE;
+    out->platform = platform;
     return read_sections(pe, start + HEADER_BYTES + optional_size, section_count, err) &&
            read_table(pe, &imports, &out->libraries, err) &&
            read_table(pe, &delay_imports, &out->delayed, err);

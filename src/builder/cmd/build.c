@@ -44,7 +44,7 @@ static void report(CommandContext *cli, const Manifest *manifest, const char *bu
     console_result(cli->console, "Bundle:      %s (%s; %s installed)\nUnpacker:    %s", bundle,
                    size_label(size).text, size_label(manifest->needs.disk_bytes).text, unpacker);
     cli_report_key(cli, key);
-    bool windows = target_is_windows(&manifest->target);
+    bool windows = target_system(&manifest->target)->is_windows;
     const char *python = !manifest->needs.python ? ""
                          : windows               ? " --python python"
                                                  : str_format(cli->arena, " --python python%s",
@@ -123,7 +123,8 @@ static bool write_bundle(CommandContext *cli, const BuildOptions *options, const
     const char *first = NULL;
     const char *folder =
         os_stat(path).kind == OS_SPECIAL ? os_absolute_path(arena, ".") : path_parent(arena, path);
-    const char *unpacker = path_join(arena, folder, unpacker_name(options->lock->target.platform));
+    const char *unpacker =
+        path_join(arena, folder, unpacker_name(arena, target_system(&options->lock->target)));
     if (text_equal(path, unpacker)) {
         err_set(err, ERR_INPUT, "a bundle cannot be called %s, since the unpacker goes beside it",
                 path_name(path));

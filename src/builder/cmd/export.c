@@ -19,10 +19,12 @@ static const Option own_options[] = {
 /* One that a person wrote is the source of a lock, and no export of one. */
 static bool starts_requirements(Str start) {
     Str heading = str_take_until(&start, "\n");
-    return str_starts(heading, "# ") &&
-           (str_has(heading, ", for " PLATFORM_LINUX) ||
-            str_has(heading, ", for " PLATFORM_WINDOWS)) &&
-           !str_has(start, "\n@EXPLICIT") && !str_has(start, "\nlock-version");
+    AUTO(arena_free) Arena scratch = {0};
+    bool names_platform = false;
+    for (size_t i = 0; i < PLATFORM_COUNT; i++)
+        names_platform |= str_has(heading, str_format(&scratch, ", for %s", platforms[i].name));
+    return str_starts(heading, "# ") && names_platform && !str_has(start, "\n@EXPLICIT") &&
+           !str_has(start, "\nlock-version");
 }
 
 static bool starts_pylock(Str start) {

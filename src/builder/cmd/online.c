@@ -13,9 +13,9 @@
 
 static const char *file_name_for(Arena *arena, const char *name, const Target *target,
                                  const char *ending) {
-    return str_format(
-        arena, "%s%s%s", name,
-        target_is_windows(target) && !str_ends(str_from(name), "-win-64") ? "-win-64" : "", ending);
+    const char *suffix = target_platform(target)->file_suffix;
+    return str_format(arena, "%s%s%s", name, str_ends(str_from(name), suffix) ? "" : suffix,
+                      ending);
 }
 
 static const char *output_path(const CommandContext *cli, const char *default_name) {

@@ -127,7 +127,7 @@ static bool plan_request(CommandContext *cli, const Input *input, Report *report
                             .cudnn = verdict.cudnn,
                             .extra_cuda = verdict.extra_cuda ? verdict.extra_cuda->series : NULL,
                             .gpu = verdict.gpu};
-    report->glibc = target_is_windows(&request->target) ? NULL : verdict.glibc;
+    report->glibc = target_system(&request->target)->has_glibc ? verdict.glibc : NULL;
     report->companions = companions_of(arena, verdict.pair);
     add_notes(arena, &verdict, &report->notes);
     if (is_unchecked)

@@ -43,8 +43,8 @@ static bool open_for_windows(CommandContext *cli, TargetPrograms *out, Err *err)
     const char *folder = windows_folder(arena), *script = os_env("GAPCRATE_RUN_FOR_WINDOWS");
     if (script && !os_env("GAPCRATE_WINDOWS_DIR"))
         return start_again(cli, str_copy(arena, str_from(script)), err);
-    return (os_open_source(arena, path_join(arena, folder, unpacker_name(PLATFORM_WINDOWS)),
-                           &out->unpacker, err) &&
+    return (os_open_source(arena, path_join(arena, folder, UNPACKER_NAME ".exe"), &out->unpacker,
+                           err) &&
             os_open_source(arena, path_join(arena, folder, "launcher.exe"),
                            &out->launchers[LAUNCHER_CONSOLE], err) &&
             os_open_source(arena, path_join(arena, folder, "launcher-gui.exe"),
@@ -56,8 +56,8 @@ static bool open_for_windows(CommandContext *cli, TargetPrograms *out, Err *err)
 
 bool cli_target_programs(CommandContext *cli, const char *platform, TargetPrograms *out, Err *err) {
     *out = (TargetPrograms){0};
-    if (text_equal(platform, PLATFORM_WINDOWS) ? open_for_windows(cli, out, err)
-                                               : open_for_linux(cli->arena, out, err))
+    if (platform_named(platform)->system->is_windows ? open_for_windows(cli, out, err)
+                                                     : open_for_linux(cli->arena, out, err))
         return true;
     err->kind = ERR_OTHER;
     return false;

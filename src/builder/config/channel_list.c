@@ -24,8 +24,10 @@ static const char *tidied(Arena *arena, const char *channel) {
     Str text = str_from(channel);
     while (text.len > 1 && str_eat_end(&text, "/"))
         continue;
-    if (!str_eat_end(&text, "/" PLATFORM_LINUX) && !str_eat_end(&text, "/" PLATFORM_WINDOWS))
-        str_eat_end(&text, "/noarch");
+    for (size_t i = 0; i < PLATFORM_COUNT; i++)
+        if (str_eat_end(&text, str_format(arena, "/%s", platforms[i].name)))
+            return str_copy(arena, text);
+    str_eat_end(&text, "/noarch");
     return str_copy(arena, text);
 }
 

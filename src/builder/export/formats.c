@@ -148,12 +148,10 @@ bool export_pylock(Arena *arena, ExportOptions *options, Buf *out, Err *err) {
     if (options->context && (!finder_open(arena, options->context, &all.finder, err) ||
                              !os_parallel(wheels.len, PARALLEL_LOOK_UPS, locate, &all, err)))
         return false;
-    buf_format(out,
-               "%slock-version = \"1.0\"\ncreated-by = \"gapcrate\"\nenvironments = [\"%s\"]\n",
-               heading(arena, lock),
-               target_is_windows(&lock->target)
-                   ? "sys_platform == 'win32' and platform_machine == 'AMD64'"
-                   : "sys_platform == 'linux' and platform_machine == 'x86_64'");
+    const Platform *platform = target_platform(&lock->target);
+    buf_format(out, "%slock-version = \"1.0\"\ncreated-by = \"gapcrate\"\n", heading(arena, lock));
+    buf_format(out, "environments = [\"sys_platform == '%s' and platform_machine == '%s'\"]\n",
+               platform->system->sys_platform, platform->python_machine);
     if (lock->stack.python)
         buf_format(out, "requires-python = \"==%s.*\"\n", dotted_series(arena, lock->stack.python));
     buf_add_text(out, wheels.len > 0 ? "" : "packages = []\n");

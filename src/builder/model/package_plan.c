@@ -5,25 +5,21 @@
 
 #define LAUNCHER_TIME 946684800
 
-Layout layout_for_python(Arena *arena, const char *python_version, bool windows, bool is_venv) {
+Layout layout_for_python(Arena *arena, const char *python_version, const Platform *platform,
+                         bool is_venv) {
+    const PythonPaths *paths =
+        is_venv ? &platform->system->venv_paths : &platform->system->conda_paths;
     if (!python_version)
-        return (Layout){.windows = windows};
+        return (Layout){.platform = platform};
     const char *series = dotted_series(arena, python_version);
     bool has_m_abi = dotted_compare(series, "3") > 0 && dotted_compare(series, "3.8") < 0;
-    Layout layout = {.interpreter = str_format(arena, "bin/python%s", series),
-                     .scripts = "bin",
-                     .site_packages = str_format(arena, "lib/python%s/site-packages", series),
-                     .headers =
-                         str_format(arena, "include/python%s%s", series, has_m_abi ? "m" : "")};
-    if (windows)
-        layout = (Layout){.interpreter = is_venv ? "Scripts/python.exe" : "python.exe",
-                          .scripts = "Scripts",
-                          .site_packages = "Lib/site-packages",
-                          .headers = "include",
-                          .windows = true};
-    if (is_venv) /* where pip puts them there */
-        layout.headers = str_format(arena, "include/site/python%s", series);
-    return layout;
+    const char *headers = str_replace(arena, str_from(paths->headers), "ABI", has_m_abi ? "m" : "");
+    return (Layout){.interpreter = str_replace(arena, str_from(paths->interpreter), "X.Y", series),
+                    .scripts = paths->scripts,
+                    .site_packages =
+                        str_replace(arena, str_from(paths->site_packages), "X.Y", series),
+                    .headers = str_replace(arena, str_from(headers), "X.Y", series),
+                    .platform = platform};
 }
 
 static void flush_text(Arena *arena, Template *template) {
@@ -100,7 +96,7 @@ bool entry_point_plan(Arena *arena, const Layout *layout, const char *package, S
     str_cut(function, ".", &first, &ignored);
     const char *path = path_join(arena, layout->scripts, file);
     *out = (EntryPoint){0};
-    if (layout->windows) {
+    if (layout->platform->system->is_windows) {
         add_launcher(arena, &layout->launchers[kind], package, path, out);
         path = str_format(arena, "%s-script.py%s", path, kind == LAUNCHER_GUI ? "w" : "");
     } else {
@@ -110,8 +106,9 @@ bool entry_point_plan(Arena *arena, const Layout *layout, const char *package, S
                "import sys\n\nfrom %.*s import %.*s\n\n"
                "if __name__ == \"__main__\":\n%s    sys.exit(%.*s())\n",
                STR_ARG(module), STR_ARG(first),
-               layout->windows ? "    sys.argv[0] = sys.argv[0].rpartition(\"-script.py\")[0]\n"
-                               : "",
+               layout->platform->system->is_windows
+                   ? "    sys.argv[0] = sys.argv[0].rpartition(\"-script.py\")[0]\n"
+                   : "",
                STR_ARG(function));
     out->script = template_finish(arena, &script, path, true);
     return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/plan.h"
+#include "core/model/platform.h"
 
 typedef enum { LAUNCHER_CONSOLE, LAUNCHER_GUI, LAUNCHER_KINDS } LauncherKind;
 
@@ -16,12 +17,13 @@ typedef struct {
  * Python. */
 typedef struct {
     const char *interpreter, *scripts, *site_packages, *headers;
-    bool windows;
+    const Platform *platform;
     Launcher launchers[LAUNCHER_KINDS];
 } Layout;
 
 /* The launchers are left for the caller. */
-Layout layout_for_python(Arena *arena, const char *python_version, bool windows, bool is_venv);
+Layout layout_for_python(Arena *arena, const char *python_version, const Platform *platform,
+                         bool is_venv);
 
 typedef struct {
     PlanEntries entries; /* each stream is followed by its files; the rest may come anywhere */

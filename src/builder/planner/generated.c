@@ -30,7 +30,7 @@ static void add_script_text(Arena *arena, Template *script, Str text, const Vari
 
 static PlanEntry activation_script(Arena *arena, const Manifest *manifest, const char *path,
                                    Str text) {
-    bool windows = target_is_windows(&manifest->target);
+    bool windows = target_system(&manifest->target)->is_windows;
     Template script = {0};
     for (Str before, repeated; text.len > 0;) {
         str_cut(text, "#@ ", &before, &text);
@@ -79,7 +79,7 @@ static void add_toolkit_variables(Arena *arena, const LockedPackages *packages,
 static void add_venv_parts(Arena *arena, const Layout *layout, Manifest *manifest,
                            PackagePlan *plan) {
     static const char *const names[] = {"python", "python3"};
-    for (size_t i = 0; !layout->windows && i < COUNT(names); i++)
+    for (size_t i = 0; !layout->platform->system->is_windows && i < COUNT(names); i++)
         VEC_PUSH(arena, &plan->entries,
                  (PlanEntry){.op = PLAN_SYMLINK,
                              .path = path_join(arena, layout->scripts, names[i]),
@@ -100,11 +100,11 @@ PackagePlan generated_plan(Arena *arena, const Lock *lock, const Layout *layout,
       windows_scripts[COUNT(scripts)] = {{"Scripts/activate.bat", embedded_activate_bat},
                                          {"Scripts/deactivate.bat", embedded_deactivate_bat},
                                          {"Scripts/Activate.ps1", embedded_Activate_ps1}},
-      *own = layout->windows ? windows_scripts : scripts;
+      *own = layout->platform->system->is_windows ? windows_scripts : scripts;
     PackagePlan plan = {0};
-    if (layout->windows && manifest->needs.python)
+    if (layout->platform->system->is_windows && manifest->needs.python)
         list_add(arena, &manifest->path, layout->scripts);
-    else if (layout->windows) /* as conda has them */
+    else if (layout->platform->system->is_windows) /* as conda has them */
         list_add_all(arena, &manifest->path,
                      &LIST_OF("", "Library/mingw-w64/bin", "Library/usr/bin", "Library/bin",
                               "Scripts", "bin"));

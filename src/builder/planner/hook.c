@@ -29,7 +29,7 @@ static void add_preload(Preloads *preloads, const char *name, const Linked *impo
     if (!library || depth > DEPTH_MAX || list_has(&preloads->names, library->name) ||
         patterns_match(&linkage->facts->driver, name) ||
         (patterns_match(&linkage->facts->base, name) &&
-         (linkage->facts->windows ||
+         (linkage->facts->platform->system->is_windows ||
           !text_equal(path_parent(preloads->arena, library->path), linkage->library_folder))))
         return;
     list_add(preloads->arena, &preloads->names, library->name);
@@ -103,16 +103,17 @@ static TextList find_preloads(Arena *arena, const Lock *lock, const Linkage *lin
 /* Returns XLA's data folder, or NULL. Windows has no links, so there it is a package's own. */
 static const char *add_xla_files(Arena *arena, const Linkage *linkage, PackagePlan *plan) {
     const char *folder = NULL;
+    bool has_links = linkage->facts->platform->system->has_links;
     for (size_t i = 0; i < linkage->facts->xla_files.len; i++) {
         const XlaFile *wanted = &linkage->facts->xla_files.items[i];
         const char *path = path_join(arena, XLA_FOLDER, wanted->path);
         for (size_t k = 0; k < wanted->from.len; k++) {
             const Linked *file = linkage_at(linkage, wanted->from.items[k]);
             Str root = str_from(file ? file->path : "");
-            if (!file || (linkage->facts->windows && !str_eat_end(&root, wanted->path)))
+            if (!file || (!has_links && !str_eat_end(&root, wanted->path)))
                 continue;
-            folder = linkage->facts->windows ? str_copy(arena, root) : XLA_FOLDER "/";
-            if (!linkage->facts->windows)
+            folder = has_links ? XLA_FOLDER "/" : str_copy(arena, root);
+            if (has_links)
                 VEC_PUSH(arena, &plan->entries,
                          (PlanEntry){
                              .op = PLAN_SYMLINK,
@@ -162,7 +163,8 @@ void hook_plan(Arena *arena, const Lock *lock, const Layout *layout, const Linka
     const Stack *stack = &lock->stack;
     if (!layout->site_packages)
         return;
-    TextList folders = layout->windows ? find_dll_folders(arena, lock, linkage) : (TextList){0};
+    TextList folders = layout->platform->system->is_windows ? find_dll_folders(arena, lock, linkage)
+                                                            : (TextList){0};
     if (folders.len > 0)
         add_module(arena, plan, layout->site_packages, FOLDERS_MODULE, embedded_dll_folders_py,
                    folders, "");

@@ -8,7 +8,7 @@ bool linkage_wants(const SystemFacts *facts, const PlanEntry *entry) {
     if (entry->op != PLAN_FILE)
         return entry->op == PLAN_SYMLINK;
     if (entry->binary)
-        return entry->binary->kind != (facts->windows ? BINARY_ELF : BINARY_PE);
+        return entry->binary->kind == BINARY_DAMAGED || entry->binary->platform == facts->platform;
     for (size_t i = 0; i < facts->xla_files.len; i++)
         if (patterns_match(&facts->xla_files.items[i].from, entry->path))
             return true;
@@ -70,7 +70,7 @@ Linkage linkage_make(Arena *arena, const SystemFacts *facts, const LockedPackage
     AUTO(arena_free) Arena scratch = {0};
     Linkage linkage = {.facts = facts,
                        .library_folder =
-                           path_join(arena, into, facts->windows ? "Library/bin" : "lib")};
+                           path_join(arena, into, facts->platform->system->library_folder)};
     Map by_path = {0};
     /* The first pass settles clashes as the merge does: the later package wins. */
     for (int pass = 0; pass < 2; pass++) {
@@ -91,7 +91,7 @@ Linkage linkage_make(Arena *arena, const SystemFacts *facts, const LockedPackage
 
 const char *linkage_name(Arena *arena, const Linkage *linkage, const char *import) {
     const char *name = path_name(import);
-    return linkage->facts->windows ? str_lower(arena, str_from(name)) : name;
+    return linkage->facts->platform->system->ignores_case ? str_lower(arena, str_from(name)) : name;
 }
 
 static Str folder_of(const Linked *file) {

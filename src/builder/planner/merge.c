@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     Arena arena;
     const StoredPlan *stored_plans;
-    bool windows;
+    const OperatingSystem *system;
     PathOwners owners, spellings; /* on Windows, the former ignore case and the latter do not */
     VEC(Clash) clashes;
     Needs *needs;
@@ -34,13 +34,14 @@ static void merger_free(Merger *merger) {
 
 static PathOwner *claim_at(Merger *merger, Str path) {
     AUTO(arena_free) Arena scratch = {0};
-    return path_owner_at(&merger->owners,
-                         merger->windows ? str_from(os_fold_case(&scratch, path)) : path);
+    return path_owner_at(&merger->owners, merger->system->ignores_case
+                                              ? str_from(os_fold_case(&scratch, path))
+                                              : path);
 }
 
 static bool is_new_spelling(Merger *merger, Str path) {
     size_t known = merger->spellings.len;
-    return merger->windows && path_owner_at(&merger->spellings, path) &&
+    return merger->system->ignores_case && path_owner_at(&merger->spellings, path) &&
            merger->spellings.len > known;
 }
 
@@ -170,7 +171,7 @@ static bool emit_entry(Merger *merger, size_t owner, const PlanEntry *entry, Str
             return true;
         claim->emitted = true;
         add_needs(merger->needs, entry, line);
-        if (merger->windows && is_code(str_from(entry->path)))
+        if (merger->system->is_windows && is_code(str_from(entry->path)))
             merger->needs->longest_code_path =
                 MAX(merger->needs->longest_code_path, windows_length(str_from(entry->path)));
     }
@@ -197,11 +198,10 @@ static void warn_of_clashes(const Merger *merger, Console *console) {
     }
 }
 
-bool merge_plans(const StoredPlan *stored_plans, size_t count, bool windows, Sink plan,
-                 Needs *needs, Console *console, Err *err) {
+bool merge_plans(const StoredPlan *stored_plans, size_t count, const OperatingSystem *system,
+                 Sink plan, Needs *needs, Console *console, Err *err) {
     AUTO(merger_free)
-    Merger merger = {
-        .stored_plans = stored_plans, .windows = windows, .needs = needs, .plan = plan};
+    Merger merger = {.stored_plans = stored_plans, .system = system, .needs = needs, .plan = plan};
     VEC(const StoredPlan *) order = {0};
     for (size_t owner = count; owner > 0; owner--) {
         VEC_PUSH(&merger.arena, &order, &stored_plans[owner - 1]);

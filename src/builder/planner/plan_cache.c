@@ -70,10 +70,11 @@ static json_t *linkable_to_json(const Linkable *linkable) {
     return object;
 }
 
-static Linkable linkable_from_json(Fields *fields, const json_t *object) {
+static Linkable linkable_from_json(Fields *fields, const Platform *platform, const json_t *object) {
     Binary *binary = json_object_get(object, "kind") ? ARENA_NEW(fields->arena, Binary, 1) : NULL;
     if (binary)
         *binary = (Binary){.kind = (BinaryKind)field_size(fields, object, "kind"),
+                           .platform = platform,
                            .libraries = field_text_list(fields, object, "libraries"),
                            .delayed = field_text_list(fields, object, "delayed"),
                            .glibc = field_optional_text(fields, object, "glibc"),
@@ -144,7 +145,9 @@ bool plan_cache_load(Arena *arena, const PlanOptions *options, const LockedPacka
     const json_t *linkables = field_array(&fields, root, "linkables"),
                  *sizes = field_array(&fields, root, "sizes");
     for (size_t i = 0; i < json_array_size(linkables); i++)
-        VEC_PUSH(arena, &out->linkables, linkable_from_json(&fields, json_array_get(linkables, i)));
+        VEC_PUSH(
+            arena, &out->linkables,
+            linkable_from_json(&fields, options->layout->platform, json_array_get(linkables, i)));
     for (size_t i = 0; i < PARTS; i++) {
         Str part = str_head(rest, (size_t)json_integer_value(json_array_get(sizes, i)));
         if (!plan_spool_append(options->spool, part,

@@ -67,7 +67,7 @@ static bool plan_package(const PlanQueue *queue, const PlanTask *task, Arena *ar
                                        .binary_buffer = &binary_buffer}};
     if (!package_ops(request.package)->plan(arena, &request, out, err))
         return false;
-    return !options->layout->windows || windows_fit_plan(arena, out, err);
+    return !options->layout->platform->system->is_windows || windows_fit_plan(arena, out, err);
 }
 
 static TextList copy_list(Arena *arena, const TextList *list) {

@@ -117,13 +117,15 @@ static void note_files(Arena *arena, const InputFiles *files, Lock *lock) {
 }
 
 /* Guides say to copy libraries into cuda/lib64, which is a link here. */
-static void avoid_toolkit_links(Arena *arena, const ToolkitSlots *slots, InputFiles *files) {
+static void avoid_toolkit_links(Arena *arena, const Platform *platform, const ToolkitSlots *slots,
+                                InputFiles *files) {
     for (const ToolkitSlot *slot = slots->items; slot < slots->items + slots->len; slot++) {
         for (size_t i = 0; slot->needs_toolkit && i < files->len; i++) {
             ExtraFile *extra_file = &files->items[i].extra_file;
             Str rest = str_from(extra_file->to);
             if (str_eat(&rest, slot->to) && str_eat(&rest, "/"))
-                extra_file->to = path_join(arena, slot->to, toolkit_real_path(arena, rest.ptr));
+                extra_file->to =
+                    path_join(arena, slot->to, toolkit_real_path(arena, platform, rest.ptr));
         }
     }
 }
@@ -270,7 +272,7 @@ bool extra_files_add(const ResolveInputs *inputs, const Judgement *judgement, Lo
         return false;
     if (!supply_slots(inputs, fetcher, &slots, &files, &lock, err))
         return false;
-    avoid_toolkit_links(arena, &slots, &files);
+    avoid_toolkit_links(arena, inputs->catalog.platform, &slots, &files);
     for (const InputFile *input = files.items; input < files.items + files.len; input++)
         if (input->is_free && input->extra_file.role >= ROLE_TOOLKIT &&
             input->extra_file.role <= ROLE_CUDNN)

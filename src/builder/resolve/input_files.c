@@ -70,7 +70,7 @@ const char *input_files_driver(const ResolveInputs *inputs) {
         const char *name = requested->url ? url_file_name(inputs->arena, requested->url)
                                           : path_name(requested->path);
         const char *version = driver_of_file_name(inputs->arena, name, &platform);
-        if (text_equal(platform, PLATFORM_WINDOWS) == target_is_windows(&inputs->request->target))
+        if (text_equal(platform, inputs->target.platform))
             driver = dotted_later(driver, version);
     }
     return driver;

@@ -42,7 +42,7 @@ static bool applies(const Normalizer *normalizer, const Requirement *requirement
     const char *named = normalizer->normalized->stack.python;
     named = dotted_parts(named) >= 2 ? named : normalizer->catalog->preferred_python;
     Python python = {.version = python_full_version(normalizer->arena, named),
-                     .windows = normalizer->catalog->windows,
+                     .platform = normalizer->catalog->platform,
                      .glibc = NULL};
     return requirement_applies(requirement, &python, "");
 }

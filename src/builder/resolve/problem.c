@@ -34,7 +34,7 @@ static WheelProblem wheel_problem(const ResolveInputs *inputs, const Judgement *
     Arena *arena = inputs->arena;
     const ResolveOptions *options = inputs->options;
     const NormalizedRequest *normalized = &judgement->normalized;
-    WheelProblem problem = {.python.windows = inputs->catalog.windows,
+    WheelProblem problem = {.python.platform = inputs->catalog.platform,
                             .constraints = inputs->request->constraints,
                             .overrides = inputs->request->overrides,
                             .caps = caps_of(inputs, judgement),
@@ -90,11 +90,11 @@ static bool select_for_target(const ResolveInputs *inputs, const Judgement *judg
                               WheelProblem problem, PythonChoices *choices, PythonSelection *out,
                               Err *err) {
     const Request *request = inputs->request;
-    bool windows = problem.python.windows;
+    bool has_glibc = problem.python.platform->system->has_glibc;
     *choices = (PythonChoices){.pythons = python_choices(inputs, judgement),
                                .conditions = request->conditions,
-                               .glibc_is_open = !windows && !request->target.glibc};
-    problem.python.glibc = windows ? NULL
+                               .glibc_is_open = has_glibc && !request->target.glibc};
+    problem.python.glibc = !has_glibc ? NULL
                            : choices->glibc_is_open
                                ? dotted_later(DEFAULT_GLIBC, judgement->verdict.glibc)
                                : request->target.glibc;

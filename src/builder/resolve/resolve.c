@@ -7,8 +7,7 @@ static ResolveInputs inputs_of(Arena *arena, const ResolveOptions *options) {
                             .context = options->context,
                             .target = options->request->target,
                             .channels = ARENA_NEW(arena, LazyChannels, 1)};
-    if (!inputs.target.platform)
-        inputs.target.platform = PLATFORM_LINUX;
+    inputs.target.platform = target_platform(&inputs.target)->name;
     return inputs;
 }
 

@@ -47,7 +47,7 @@ static void note_cpu_wheels(const ResolveInputs *inputs, const Solution *solutio
                                       : lock->stack.cuda || machine_has_gpu(&inputs->machine);
     if (solution->got_cpu_unasked ||
         (torch && torch->kind == PACKAGE_WHEEL && expects_gpu &&
-         !text_equal(verdict->project, "torch") && inputs->catalog.windows &&
+         !text_equal(verdict->project, "torch") && inputs->catalog.platform->system->is_windows &&
          !str_has(str_from(torch->version), "+cu")))
         list_add(inputs->arena, &lock->notes,
                  "the indexes gave a CPU build of PyTorch; for the GPU, name the build, as in "

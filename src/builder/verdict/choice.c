@@ -17,7 +17,7 @@ bool judge_wants_gpu(const VerdictContext *judge) {
         return spec->processor == PROCESSOR_GPU;
     return spec->cuda || spec->cudnn || spec->label || spec->cuda_from ||
            machine_has_gpu(judge->machine) ||
-           (judge->family->id == FAMILY_PYTORCH && !judge->catalog->windows);
+           (judge->family->id == FAMILY_PYTORCH && !judge->catalog->platform->system->is_windows);
 }
 
 bool build_accepts_cudnn(const Build *build, const char *cudnn) {
@@ -42,10 +42,11 @@ static StackCandidate measure(const VerdictContext *judge, const StackSpec *spec
     StackCandidate candidate = {
         .release = release,
         .build = build,
-        .platform_fits = !build || !catalog->windows || release->gpu_on_windows,
+        .platform_fits =
+            !build || !catalog->platform->system->is_windows || release->gpu_on_windows,
         .python_fits = any_agrees(&release->pythons, spec->python),
         .cuda_fits = !build || any_agrees(&build->cuda_loadable, spec->cuda),
-        .glibc_fits = !judge->machine->glibc || catalog->windows ||
+        .glibc_fits = !judge->machine->glibc || !catalog->platform->system->has_glibc ||
                       dotted_compare(glibc, judge->machine->glibc) <= 0,
         .is_reachable = true};
     if (!build)
@@ -65,7 +66,7 @@ static StackCandidate measure(const VerdictContext *judge, const StackSpec *spec
     if (spec->label)
         candidate.is_reachable = text_equal(spec->label, build->label);
     else if (judge->family->id == FAMILY_PYTORCH)
-        candidate.is_reachable = build->is_default && !catalog->windows;
+        candidate.is_reachable = build->is_default && !catalog->platform->system->is_windows;
     return candidate;
 }
 

@@ -105,7 +105,7 @@ void require_wheel_framework(const VerdictContext *judge, const StackCandidates 
     verdict->pair = pair;
     if (pair && (spec->label_is_fixed ? spec->label != NULL
                  : chosen->build      ? !chosen->is_reachable
-                                      : !judge->catalog->windows)) {
+                                      : !judge->catalog->platform->system->is_windows)) {
         require_variant(judge, pair, chosen->build ? chosen->build->label : "cpu");
         return;
     }

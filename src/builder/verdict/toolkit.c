@@ -42,8 +42,9 @@ static void add_libraries(const VerdictContext *judge, const CudaRelease *cuda, 
     list_add_all(judge->arena, &verdict->libraries, &cuda->libraries);
     if (major > 0)
         list_add(judge->arena, &verdict->libraries,
-                 judge->catalog->windows ? str_format(judge->arena, "cudnn64_%u.dll", major)
-                                         : str_format(judge->arena, "libcudnn.so.%u", major));
+                 judge->catalog->platform->system->is_windows
+                     ? str_format(judge->arena, "cudnn64_%u.dll", major)
+                     : str_format(judge->arena, "libcudnn.so.%u", major));
 }
 
 static bool fail_no_wheels(const VerdictContext *judge, const CudaRelease *cuda, Err *err) {

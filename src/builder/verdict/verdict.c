@@ -40,7 +40,8 @@ static void cap_cudnn(const VerdictContext *judge) {
 /* Someone who wrote only "torch" or "jax" may well expect the GPU. */
 static void warn_of_cpu_build(const VerdictContext *judge) {
     const Family *family = judge->family;
-    bool can_have_gpu = !judge->catalog->windows || family->releases.items[0].gpu_on_windows;
+    bool can_have_gpu =
+        !judge->catalog->platform->system->is_windows || family->releases.items[0].gpu_on_windows;
     if (judge_wants_gpu(judge))
         return;
     if (family->id == FAMILY_TENSORFLOW || judge->spec->processor == PROCESSOR_CPU) {
@@ -54,7 +55,8 @@ static void warn_of_cpu_build(const VerdictContext *judge) {
     }
     list_add(judge->arena, &judge->verdict->warnings,
              str_format(judge->arena, "this is the CPU build of %s, which is what pip takes%s; %s",
-                        family->title, judge->catalog->windows ? " on Windows" : "",
+                        family->title,
+                        judge->catalog->platform->system->is_windows ? " on Windows" : "",
                         can_have_gpu ? "for the GPU, name a CUDA, --gpu or --driver"
                                      : "for the GPU, build for linux-64 and install under WSL2"));
 }
@@ -96,7 +98,7 @@ static void take_unknown_wheels(const VerdictContext *judge, const Build *like) 
                             dotted_series(judge->arena, verdict->version)));
     if (!judge_wants_gpu(judge))
         return;
-    if (!spec->label && judge->catalog->windows)
+    if (!spec->label && judge->catalog->platform->system->is_windows)
         list_add(judge->arena, &verdict->warnings,
                  "the main index's PyTorch for Windows is a CPU build; for the GPU, name the "
                  "build, as in torch==2.3.1+cu118");

@@ -8,10 +8,8 @@
 
 /* What PEP 600 lets a wheel expect of any Linux with glibc. */
 static const char *const system_libraries[] = {
-    "ld-linux-x86-64.so.2", "libc.so.6",  "libdl.so.2",
-    "libgcc_s.so.1",        "libm.so.6",  "libpthread.so.0",
-    "libresolv.so.2",       "librt.so.1", "libstdc++.so.6",
-    "libutil.so.1",         "libz.so.1"};
+    "libc.so.6",      "libdl.so.2", "libgcc_s.so.1",  "libm.so.6",    "libpthread.so.0",
+    "libresolv.so.2", "librt.so.1", "libstdc++.so.6", "libutil.so.1", "libz.so.1"};
 
 /* The C++ runtime that the oldest common system with each glibc has. */
 static const struct {
@@ -56,7 +54,8 @@ static bool check_member(Arena *arena, Source wheel, const ZipEntries *entries,
     if (needs.kind != BINARY_ELF)
         return true;
     for (size_t i = 0; i < needs.libraries.len; i++)
-        if (!is_available(entries, needs.libraries.items[i]))
+        if (!text_equal(needs.libraries.items[i], needs.platform->loader) &&
+            !is_available(entries, needs.libraries.items[i]))
             return err_set(err, ERR_UNFIT,
                            "its %s needs this machine's %s, which the target may lack",
                            path_name(entry->name), needs.libraries.items[i]);
@@ -80,7 +79,7 @@ bool wheel_audit(Arena *arena, const char *wheel, const Python *target, const ch
     if (!os_open_source(&scratch, wheel, &content, err) ||
         !zip_list(&scratch, content, &entries, err))
         return false;
-    for (size_t i = 0; i < entries.len && !target->windows; i++)
+    for (size_t i = 0; i < entries.len && target->platform->system->has_glibc; i++)
         if (!check_member(&scratch, content, &entries, &entries.items[i], &needed, err))
             return false;
     if (needed && dotted_compare(needed, target->glibc) > 0)

@@ -96,7 +96,7 @@ static bool make(WheelBuildContext *builder, const SourceTree *tree, const char 
     out->lacks_compiled_parts = made && job.wanted_compiler;
     if (!made && err->kind == ERR_UNFIT && job.wanted_compiler) {
         job.may_compile = true;
-        made = tree->python.windows
+        made = tree->python.platform->system->is_windows
                    ? err_set(err, ERR_UNFIT,
                              "it has code to compile, which cannot be done for Windows here")
                    : try_once(builder, &job, out, err);

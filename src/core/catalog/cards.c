@@ -11,10 +11,10 @@ static void read_architectures(Fields *fields, const json_t *rows, CardTable *ta
         Architecture architecture = {
             .compute_capability = field_text(fields, row, "compute_capability"),
             .name = field_text(fields, row, "name"),
-            .first_linux_driver = field_optional_dotted(fields, first, PLATFORM_LINUX),
-            .first_windows_driver = field_optional_dotted(fields, first, PLATFORM_WINDOWS),
             .last_branch = field_optional_dotted(fields, row, "last_branch"),
         };
+        for (size_t k = 0; k < PLATFORM_COUNT; k++)
+            architecture.first_driver[k] = field_optional_dotted(fields, first, platforms[k].name);
         field_require(fields, dotted_valid(architecture.compute_capability), "compute_capability");
         VEC_PUSH(fields->arena, &table->architectures, architecture);
     }
@@ -39,10 +39,10 @@ static void read_models(Fields *fields, const json_t *rows, CardTable *table) {
 static void read_early_cuda(Fields *fields, const json_t *rows, CardTable *table) {
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        VEC_PUSH(fields->arena, &table->early_cuda,
-                 (EarlyCuda){.series = field_text(fields, row, "series"),
-                             .linux_driver = field_text(fields, row, PLATFORM_LINUX),
-                             .windows_driver = field_text(fields, row, PLATFORM_WINDOWS)});
+        EarlyCuda early = {.series = field_text(fields, row, "series")};
+        for (size_t k = 0; k < PLATFORM_COUNT; k++)
+            early.driver[k] = field_text(fields, row, platforms[k].name);
+        VEC_PUSH(fields->arena, &table->early_cuda, early);
     }
 }
 
@@ -266,8 +266,7 @@ Fitness card_driver_fitness(Arena *arena, const CardTable *table, Card card, con
     const Architecture *row = architecture_of(table, card.compute_capability);
     if (!row || !driver)
         return (Fitness){.fit = FIT_GOOD};
-    const char *first = text_equal(platform, PLATFORM_WINDOWS) ? row->first_windows_driver
-                                                               : row->first_linux_driver;
+    const char *first = row->first_driver[platform_index(platform_named(platform))];
     if (dotted_is_older(driver, first))
         return (Fitness){FIT_DOUBTFUL,
                          str_format(arena, "driver %s probably predates %s, which came with %s",

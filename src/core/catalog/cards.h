@@ -3,10 +3,11 @@
 #pragma once
 
 #include "core/catalog/compatibility.h"
+#include "core/model/platform.h"
 
 typedef struct {
     const char *compute_capability, *name;
-    const char *first_linux_driver, *first_windows_driver, *last_branch; /* each may be NULL */
+    const char *first_driver[PLATFORM_COUNT], *last_branch; /* each may be NULL */
 } Architecture;
 
 typedef struct {
@@ -15,7 +16,7 @@ typedef struct {
 } CardModel;
 
 typedef struct {
-    const char *series, *linux_driver, *windows_driver;
+    const char *series, *driver[PLATFORM_COUNT];
 } EarlyCuda;
 
 typedef struct {

@@ -82,7 +82,7 @@ bool catalog_load(Arena *arena, const json_t *newer, const char *platform, Catal
     AUTO(arena_free) Arena scratch = {0};
     Fields fields = {.arena = arena};
     const json_t *cuda = NULL, *python = NULL, *exports = NULL;
-    *out = (Catalog){.windows = text_equal(platform, PLATFORM_WINDOWS)};
+    *out = (Catalog){.platform = platform_named(platform)};
     if (!section_load(&scratch, newer, "cuda", &cuda, err) ||
         !section_load(&scratch, newer, "exports", &exports, err) ||
         !section_load(&scratch, newer, "python", &python, err))

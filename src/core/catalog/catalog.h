@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/catalog/family.h"
+#include "core/model/platform.h"
 
 typedef struct {
     const char *series;
@@ -28,7 +29,7 @@ typedef struct {
 
 /* Releases are oldest first. */
 typedef struct {
-    bool windows;
+    const Platform *platform;
     VEC(CudaRelease) cuda;
     VEC(CudnnLimit) cudnn;
     VEC(CudnnNeeds) cudnn_needs;

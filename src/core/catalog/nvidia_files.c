@@ -15,9 +15,7 @@ static NvidiaFile read_row(Fields *fields, const json_t *row) {
     nvidia_file.cuda = nvidia_file.role == ROLE_CUDNN ? field_dotted(fields, row, "cuda") : NULL;
     if (nvidia_file.role != ROLE_MANIFEST) {
         const char *platform = nvidia_file.platform = field_text(fields, row, "platform");
-        field_require(
-            fields, text_equal(platform, PLATFORM_LINUX) || text_equal(platform, PLATFORM_WINDOWS),
-            "platform");
+        field_require(fields, platform_find(platform) != NULL, "platform");
     }
     nvidia_file.url = field_text(fields, row, "url");
     nvidia_file.file = url_file_name(fields->arena, nvidia_file.url);

@@ -44,7 +44,7 @@ bool system_load(Arena *arena, const json_t *newer, const char *platform, System
         return false;
     const json_t *own = field_object(&fields, root, platform);
     const json_t *levels = field_object(&fields, root, "cpu_levels");
-    *out = (SystemFacts){.windows = text_equal(platform, PLATFORM_WINDOWS)};
+    *out = (SystemFacts){.platform = platform_named(platform)};
     out->base = section_groups(&fields, own, "base");
     out->driver = section_groups(&fields, own, "driver");
     out->python = section_groups(&fields, own, "python");

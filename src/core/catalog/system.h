@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/model/json.h"
+#include "core/model/platform.h"
 
 #define CPU_LEVEL_MAX 4
 
@@ -25,7 +26,7 @@ typedef struct {
 } XlaFile;
 
 typedef struct {
-    bool windows;
+    const Platform *platform;
     TextList base, driver;     /* on every target */
     TextList python, cuda;     /* on a target that supplies these */
     TextList optional;         /* libraries that only plug-ins need */

@@ -17,7 +17,7 @@ const char *shell_word(Arena *arena, const char *path) {
 
 const char *shell_word_on(Arena *arena, const char *platform, const char *path) {
     AUTO(buf_free) Buf quoted = {0};
-    if (text_equal(platform, PLATFORM_WINDOWS))
+    if (platform_named(platform)->system->is_windows)
         return str_format(arena, str_all(str_from(path), needs_none_on_windows) ? "%s" : "\"%s\"",
                           windows_path(arena, path));
     if (str_all(str_from(path), needs_no_quotes))

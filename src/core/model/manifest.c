@@ -23,14 +23,13 @@ void manifest_add_frame(Arena *arena, Manifest *manifest, Frame frame) {
     VEC_PUSH(arena, &manifest->frames, frame);
 }
 
-const char *unpacker_name(const char *platform) {
-    return text_equal(platform, PLATFORM_WINDOWS) ? UNPACKER_NAME ".exe" : UNPACKER_NAME;
+const char *unpacker_name(Arena *arena, const OperatingSystem *system) {
+    return str_format(arena, UNPACKER_NAME "%s", system->program_ending);
 }
 
 const char *manifest_python(const Manifest *manifest) {
-    if (!target_is_windows(&manifest->target))
-        return "bin/python";
-    return manifest->needs.python ? "Scripts/python.exe" : "python.exe";
+    const OperatingSystem *system = target_system(&manifest->target);
+    return manifest->needs.python ? system->venv_paths.python : system->conda_paths.python;
 }
 
 json_t *needs_to_json(const Needs *needs) {

@@ -73,7 +73,7 @@ typedef struct {
     VEC(Member) members;
 } Manifest;
 
-const char *unpacker_name(const char *platform);
+const char *unpacker_name(Arena *arena, const OperatingSystem *system);
 /* The path in the prefix by which users run Python. */
 const char *manifest_python(const Manifest *manifest);
 

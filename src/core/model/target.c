@@ -3,28 +3,24 @@
 #include "core/base/dotted.h"
 #include "core/base/text.h"
 
-bool target_is_windows(const Target *target) {
-    return text_equal(target->platform, PLATFORM_WINDOWS);
+const Platform *target_platform(const Target *target) { return platform_named(target->platform); }
+
+const OperatingSystem *target_system(const Target *target) {
+    return target_platform(target)->system;
 }
 
 static bool set_platform(Target *target, const char *value, Err *err) {
-    static const struct {
-        const char *typed, *platform;
-    } spellings[] = {
-        {"linux-64", PLATFORM_LINUX},     {"linux", PLATFORM_LINUX},
-        {"linux-x86_64", PLATFORM_LINUX}, {"linux_x86_64", PLATFORM_LINUX},
-        {"linux64", PLATFORM_LINUX},      {"win-64", PLATFORM_WINDOWS},
-        {"win64", PLATFORM_WINDOWS},      {"windows", PLATFORM_WINDOWS},
-        {"win_amd64", PLATFORM_WINDOWS},
-    };
-    for (size_t i = 0; i < COUNT(spellings); i++) {
-        if (str_is_any_case(str_from(value), spellings[i].typed)) {
-            target->platform = spellings[i].platform;
-            return true;
-        }
+    AUTO(arena_free) Arena scratch = {0};
+    const Platform *platform = platform_parse(str_from(value));
+    TextList names = {0};
+    if (platform) {
+        target->platform = platform->name;
+        return true;
     }
+    for (size_t i = 0; i < PLATFORM_COUNT; i++)
+        list_add(&scratch, &names, platforms[i].name);
     err_set(err, ERR_INPUT, "'%s' is not a platform that gapcrate knows", value);
-    return err_hint(err, "use " PLATFORM_LINUX " or " PLATFORM_WINDOWS);
+    return err_hint(err, "use %s", list_join(&scratch, &names, " or "));
 }
 
 bool target_set(Arena *arena, Target *target, const char *key, const char *value, Err *err) {
@@ -77,7 +73,7 @@ bool target_parse_probe(Arena *arena, Str text, Target *out, Err *err) {
     /* Pasted output need not show the platform. */
     bool any_platform = json_is_null(json_object_get(root, "platform"));
     if (any_platform)
-        json_put_text(root, "platform", PLATFORM_LINUX);
+        json_put_text(root, "platform", platforms[0].name);
     *out = target_from_json(&fields, root);
     if (!out->gpu && out->cards.len > 0)
         out->gpu = out->cards.items[0].name;

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "core/model/gpu.h"
-
-#define PLATFORM_LINUX "linux-64"
-#define PLATFORM_WINDOWS "win-64"
+#include "core/model/platform.h"
 
 typedef struct {
     const char *platform, *glibc, *gpu, *driver;
@@ -12,7 +10,8 @@ typedef struct {
     TextList cpu_features; /* from a probe; empty if not known */
 } Target;
 
-bool target_is_windows(const Target *target);
+const Platform *target_platform(const Target *target);
+const OperatingSystem *target_system(const Target *target);
 /* Checks and sets the field called `key` from what a user typed. Fails with ERR_INPUT. */
 MUST_USE bool target_set(Arena *arena, Target *target, const char *key, const char *value,
                          Err *err);

@@ -58,7 +58,7 @@ bool cli_show_driver_steps(CommandContext *cli, const Bundle *bundle, const Driv
         return false;
     const char *folder = str_format(arena, "nvidia-driver-%s", driver->driver);
     const char *installer = shell_word(arena, path_join(arena, folder, driver->member));
-    bool windows = target_is_windows(&bundle->manifest.target);
+    bool windows = target_system(&bundle->manifest.target)->is_windows;
     TextList commands = {0};
     list_add(arena, &commands, extract_command(cli, bundle, folder, driver->member));
     if (windows)

@@ -37,7 +37,7 @@ static void show_next_steps(CommandContext *cli, const Manifest *manifest, const
         console_result(cli->console, "Run:       %s",
                        shell_word(arena, path_join(arena, prefix, manifest_python(manifest))));
     }
-    if (target_is_windows(&manifest->target))
+    if (target_system(&manifest->target)->is_windows)
         console_result(cli->console, "Activate:  %s\n           or in PowerShell: & %s",
                        shell_word(arena, path_join(arena, prefix, "Scripts/activate.bat")),
                        shell_word(arena, path_join(arena, prefix, "Scripts/Activate.ps1")));
@@ -91,7 +91,7 @@ static bool check_serial(CommandContext *cli, const Manifest *new, const Manifes
 
 static bool check_old(CommandContext *cli, const Bundle *bundle, const char *prefix,
                       const Receipt *old, Err *err) {
-    if (target_is_windows(&old->manifest.target) &&
+    if (target_system(&old->manifest.target)->is_windows &&
         os_path_within(os_absolute_path(cli->arena, bundle->path), prefix)) {
         err_set(err, ERR_INPUT, "'%s' cannot be replaced while the bundle is read from it", prefix);
         return err_hint(err, "move the bundle to another folder");

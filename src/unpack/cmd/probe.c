@@ -49,7 +49,7 @@ static void show(CommandContext *cli, const Probe *probe) {
     Console *console = cli->console;
     console_result(console, "Platform:  %s%s", or_unknown(target->platform),
                    probe->wsl ? " (WSL2)" : "");
-    if (!target_is_windows(target))
+    if (target_system(target)->has_glibc)
         console_result(console, "glibc:     %s", or_unknown(target->glibc));
     console_result(console, "CPU:       %s",
                    or_unknown(list_join(cli->arena, &target->cpu_features, " ")));

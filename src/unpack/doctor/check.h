@@ -20,7 +20,7 @@ typedef struct {
     Arena *arena;
     const char *prefix;
     Stack stack; /* zero without a prefix */
-    bool windows;
+    const OperatingSystem *system;
     const char *python; /* its path in the prefix */
     DoctorReport *report;
     LogCatalog logs;

@@ -11,10 +11,11 @@ static bool is_outside(const CheckContext *check, const char *path) {
 
 /* Only warnings: one that the framework really loaded has failed the layer of libraries. */
 static void check_library_variables(CheckContext *check) {
-    const char *variable = check->windows ? "PATH" : "LD_LIBRARY_PATH";
+    const char *variable = check->system->library_variable;
     SystemCudas system_cudas =
-        check->windows ? system_cudas_on_path(check->arena)
-                       : system_cudas_find(check->arena, variable, &check->logs.cuda_libraries);
+        check->system->is_windows
+            ? system_cudas_on_path(check->arena)
+            : system_cudas_find(check->arena, variable, &check->logs.cuda_libraries);
     for (size_t i = 0; i < system_cudas.len; i++)
         if (is_outside(check, system_cudas.items[i].folder))
             check_note(

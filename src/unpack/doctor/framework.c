@@ -32,7 +32,7 @@ static void fail_for_no_gpu(CheckContext *check, const char *name) {
     else
         check_fail_from_log(
             check, LAYER_FRAMEWORK, summary, buf_str(&log),
-            check->windows
+            check->system->is_windows
                 ? "Install NVIDIA's driver again. --json has the framework's own output."
                 : "Check that this user may open /dev/nvidia*, and that JAX_PLATFORMS is "
                   "not set. --json has the framework's own output.");

@@ -40,7 +40,7 @@ static bool prefix_has_one_like(const CheckContext *check, const char *name) {
 
 static const char *fix_for_stranger(const CheckContext *check, const char *path) {
     const char *folder = path_parent(check->arena, path);
-    if (check->windows)
+    if (check->system->is_windows)
         return str_format(
             check->arena,
             "Something loaded it before the framework was imported. Take %s off PATH, "
@@ -129,8 +129,8 @@ static void compare_version(CheckContext *check, const char *what, const char *l
         str_format(arena,
                    "%s. If a package was replaced after installing, install the bundle again "
                    "into a new prefix.",
-                   check->windows ? "Take other CUDAs off PATH"
-                                  : "Unset LD_LIBRARY_PATH and LD_PRELOAD"),
+                   check->system->is_windows ? "Take other CUDAs off PATH"
+                                             : "Unset LD_LIBRARY_PATH and LD_PRELOAD"),
         "%s %s is loaded, but the bundle has %s", what, loaded, bundled);
 }
 

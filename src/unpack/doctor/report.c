@@ -1,6 +1,7 @@
 #include "unpack/doctor/check.h"
 
 #include "core/base/path.h"
+#include "core/os/process.h"
 
 const char *const layer_names[LAYER_COUNT] = {
     "card", "driver", "python", "libraries", "versions", "surroundings", "framework", "cpu", "gpu"};
@@ -93,7 +94,7 @@ static bool try_framework(CheckContext *check, uint64_t seconds, Err *err) {
                  check->stack.libraries.len ? &check->stack.libraries
                                             : &check->installed.gpu_names);
     list_add_all(check->arena, &options.gpu_libraries, &check->logs.cuda_libraries);
-    list_add(check->arena, &options.gpu_libraries, check->windows ? "nvcuda.dll" : "libcuda.so*");
+    list_add(check->arena, &options.gpu_libraries, check->system->driver_library);
     return smoke_test_run(check->arena, &options, &check->smoke_test, err);
 }
 
@@ -120,11 +121,14 @@ static void trust_the_result(DoctorReport *report) {
 }
 
 bool doctor_report_run(Arena *arena, const DoctorOptions *options, DoctorReport *out, Err *err) {
-    CheckContext check = {.arena = arena, .prefix = options->prefix, .report = out};
+    CheckContext check = {.arena = arena,
+                          .prefix = options->prefix,
+                          .system = platform_named(os_platform(arena))->system,
+                          .report = out};
     if (options->prefix) {
         const Manifest *manifest = &options->receipt->manifest;
         check.stack = manifest->stack;
-        check.windows = target_is_windows(&manifest->target);
+        check.system = target_system(&manifest->target);
         check.python = manifest_python(manifest);
     }
     *out =

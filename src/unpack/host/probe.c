@@ -104,14 +104,14 @@ static GpuStatus ask_kernel(const Asker *asker, SmiReport *report) {
 static bool infer_max_cuda(Arena *arena, const json_t *newer, const CardTable *table, Probe *probe,
                            Err *err) {
     Catalog catalog;
-    bool windows_driver = probe->wsl || target_is_windows(&probe->target);
-    if (!catalog_load(arena, newer, windows_driver ? PLATFORM_WINDOWS : PLATFORM_LINUX, &catalog,
-                      err))
+    const Platform *platform =
+        platform_named(probe->wsl ? PLATFORM_WINDOWS : probe->target.platform);
+    if (!catalog_load(arena, newer, platform->name, &catalog, err))
         return false;
     const char *series = catalog_cuda_of_driver(&catalog, probe->target.driver);
     for (size_t i = 0; i < table->early_cuda.len; i++) {
         const EarlyCuda *early = &table->early_cuda.items[i];
-        const char *first = windows_driver ? early->windows_driver : early->linux_driver;
+        const char *first = early->driver[platform_index(platform)];
         if (dotted_compare(first, probe->target.driver) <= 0)
             series = dotted_later(series, early->series);
     }

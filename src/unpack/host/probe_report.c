@@ -30,9 +30,9 @@ const char *probe_problem(Arena *arena, const Probe *probe) {
 
 const char *probe_remedy(const Probe *probe) {
     bool lacks_driver = probe->status == GPU_NO_DRIVER || probe->status == GPU_FAILED;
-    if (target_is_windows(&probe->target) && probe->status == GPU_NO_CARD)
+    if (target_system(&probe->target)->is_windows && probe->status == GPU_NO_CARD)
         return "if Device Manager shows one under Display adapters, have NVIDIA's driver installed";
-    if (target_is_windows(&probe->target) && lacks_driver)
+    if (target_system(&probe->target)->is_windows && lacks_driver)
         return "have an administrator install NVIDIA's driver and restart; on a laptop, check that "
                "the card is not switched off";
     if (probe->wsl && (probe->status == GPU_NO_CARD || probe->status == GPU_NO_DRIVER))

@@ -34,7 +34,7 @@ bool host_python(Arena *arena, const char *program, const char *oldest, HostPyth
                     STR_ARG(str_head(str_trim(outcome.output), 300)));
         err->kind = ERR_INPUT;
         return err_hint(err, "name the program itself, such as %s",
-                        text_equal(os_platform(arena), PLATFORM_WINDOWS)
+                        platform_named(os_platform(arena))->system->is_windows
                             ? "C:\\Python\\python.exe"
                             : str_format(arena, "/usr/bin/python%s", series));
     }

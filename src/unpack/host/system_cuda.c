@@ -36,7 +36,7 @@ static bool is_in_a_prefix(Arena *arena, const char *folder) {
 
 SystemCudas system_cudas_on_path(Arena *arena) {
     SystemCudas system_cudas = {0};
-    if (!text_equal(os_platform(arena), PLATFORM_WINDOWS))
+    if (!platform_named(os_platform(arena))->system->is_windows)
         return system_cudas;
     SystemCudas all = system_cudas_find(arena, "PATH", &LIST_OF("cudart64_*.dll", "cudnn64_*.dll"));
     /* Every desktop driver puts PhysX on PATH, with a runtime that no framework asks for. */

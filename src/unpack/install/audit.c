@@ -122,7 +122,7 @@ bool audit_prefix(Arena *arena, const char *prefix, const Receipt *receipt, Audi
         !receipt_load_hashes(&scratch, prefix, receipt, &auditor.patched, err) ||
         !os_parallel(workers, workers, work, &auditor, err))
         return false;
-    bool has_links = !target_is_windows(&receipt->manifest.target);
+    bool has_links = target_system(&receipt->manifest.target)->has_links;
     TextList own = venv_files(arena, &receipt->manifest);
     for (size_t i = 0; i < own.len; i++) {
         const char *path = path_join(arena, prefix, own.items[i]);

@@ -10,7 +10,7 @@ static bool install_entry(const InstallContext *install, const PlanEntry *entry,
         return install_template(install, entry, err);
     if (entry->op == PLAN_DIRECTORY)
         return os_stage_dir(install->stage, entry->path, err);
-    if (target_is_windows(&install->bundle->manifest.target))
+    if (target_system(&install->bundle->manifest.target)->is_windows)
         return err_set(err, ERR_INTEGRITY,
                        "the plan has the link '%s', and one for Windows has none", entry->path);
     return os_stage_link(install->stage, entry->path, entry->target, err);
@@ -29,7 +29,7 @@ static bool check_links(Bundle *bundle, const OsStage *stage, bool is_venv, Err 
     AUTO(member_reader_free) MemberReader member_reader = {.bundle = bundle};
     AUTO(plan_reader_free) PlanReader plan = {0};
     Err no_links = {0};
-    if (target_is_windows(&bundle->manifest.target) || os_stage_try_link(stage, &no_links))
+    if (!target_system(&bundle->manifest.target)->has_links || os_stage_try_link(stage, &no_links))
         return true;
     if (!member_reader_open(&member_reader, PLAN_NAME, &plan.lines.source, err))
         return false;

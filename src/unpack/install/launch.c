@@ -15,11 +15,11 @@
 static const char *folder_in(Arena *arena, const char *prefix, const Manifest *manifest,
                              const char *folder) {
     const char *path = path_join(arena, prefix, folder);
-    return target_is_windows(&manifest->target) ? windows_path(arena, path) : path;
+    return target_system(&manifest->target)->is_windows ? windows_path(arena, path) : path;
 }
 
 static void set_variables(Arena *arena, const char *prefix, const Manifest *manifest) {
-    bool windows = target_is_windows(&manifest->target);
+    bool windows = target_system(&manifest->target)->is_windows;
     TextList path = {0};
     if (!windows)
         list_add(arena, &path, path_join(arena, prefix, "bin"));
@@ -27,7 +27,7 @@ static void set_variables(Arena *arena, const char *prefix, const Manifest *mani
         list_add(arena, &path, folder_in(arena, prefix, manifest, manifest->path.items[i]));
     if (os_env("PATH") || !windows)
         list_add(arena, &path, os_env("PATH") ? os_env("PATH") : "/usr/bin:/bin");
-    os_set_env("PATH", list_join(arena, &path, windows ? ";" : ":"));
+    os_set_env("PATH", list_join(arena, &path, target_system(&manifest->target)->path_separator));
     os_set_env("PYTHONHOME", NULL);
     for (size_t i = 0; i < manifest->variables.len; i++) {
         Variable variable = manifest->variables.items[i];
@@ -59,7 +59,7 @@ bool launch_in_prefix(const char *prefix, const Manifest *manifest, const TextLi
                       Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     const char *hooks = path_join(&scratch, prefix, HOOKS);
-    bool windows = target_is_windows(&manifest->target);
+    bool windows = target_system(&manifest->target)->is_windows;
     TextList argv = {0}, names = {0};
     set_variables(&scratch, prefix, manifest);
     if (os_stat(hooks).kind == OS_DIRECTORY && !os_list_dir(&scratch, hooks, &names, err))

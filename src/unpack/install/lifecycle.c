@@ -90,7 +90,7 @@ bool prefix_check_replaceable(Arena *arena, const char *prefix, const Receipt *r
         !inventory_check(out, err) ||
         !previous_open(&scratch, prefix, AUDIT_METADATA, &previous, err))
         return false;
-    if (target_is_windows(&receipt->manifest.target) &&
+    if (target_system(&receipt->manifest.target)->is_windows &&
         !(check_no_junction(out, err) && check_no_junction(&previous.inventory, err)))
         return false;
     return os_check_replaceable(prefix, console, err);

@@ -55,7 +55,7 @@ static bool check_windows_prefix(const char *prefix, Err *err) {
 
 bool preflight_place(const Manifest *manifest, const char *prefix, OsStageGoal goal, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    if (!(text_equal(os_platform(&scratch), PLATFORM_WINDOWS)
+    if (!(platform_named(os_platform(&scratch))->system->is_windows
               ? check_windows_prefix(prefix, err)
               : check_prefix_text(&manifest->needs, prefix, err)))
         return false;
@@ -171,7 +171,8 @@ static bool check_length(const Preflight *preflight, Err *err) {
 static bool check_runtime(const Preflight *preflight, Err *err) {
     const char *dll = path_join(preflight->arena, os_env("SystemRoot"), "System32/msvcp140.dll");
     (void)err;
-    if (preflight->manifest->needs.python && target_is_windows(&preflight->manifest->target) &&
+    if (preflight->manifest->needs.python &&
+        target_system(&preflight->manifest->target)->is_windows &&
         os_stat(os_plain_path(preflight->arena, dll)).kind == OS_MISSING)
         console_warn(preflight->console,
                      "this machine lacks msvcp140.dll, which many wheels need; have Microsoft's "

@@ -5,7 +5,8 @@
 #include "unpack/install/site_packages.h"
 
 PathMap path_map_new(Arena *arena, const Manifest *manifest) {
-    return (PathMap){.arena = arena, .ignores_case = target_is_windows(&manifest->target)};
+    return (PathMap){.arena = arena,
+                     .ignores_case = target_system(&manifest->target)->ignores_case};
 }
 
 static Str key_of(Arena *arena, const PathMap *map, const char *path) {

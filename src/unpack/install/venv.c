@@ -18,7 +18,7 @@ TextList venv_files(Arena *arena, const Manifest *manifest) {
     if (!manifest->needs.python)
         return files;
     list_add(arena, &files, SETTINGS);
-    if (target_is_windows(&manifest->target))
+    if (target_system(&manifest->target)->is_windows)
         list_add_all(arena, &files, &LIST_OF(WINDOWS_PYTHON, WINDOWS_PYTHONW));
     else
         list_add(arena, &files, python_link(arena, manifest));
@@ -48,7 +48,7 @@ static bool copy_redirector(const InstallContext *install, const char *home, con
 
 bool install_venv(const InstallContext *install, const HostPython *python, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    bool windows = target_is_windows(&install->bundle->manifest.target);
+    bool windows = target_system(&install->bundle->manifest.target)->is_windows;
     const char *home = path_parent(&scratch, python->executable);
     const char *text = str_format(
         &scratch,

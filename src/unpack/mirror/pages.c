@@ -116,8 +116,9 @@ static void add_python_index(Arena *arena, const MirrorIndex *contents, MirrorPa
 /* Clients take a channel without noarch, or without their own platform, for a wrong address. */
 static void add_channel(Arena *arena, const MirrorIndex *contents, MirrorPages *pages) {
     TextList folders = {0};
-    list_add_all(arena, &folders,
-                 &LIST_OF("conda/noarch", "conda/" PLATFORM_LINUX, "conda/" PLATFORM_WINDOWS));
+    list_add(arena, &folders, "conda/noarch");
+    for (size_t i = 0; i < PLATFORM_COUNT; i++)
+        list_add(arena, &folders, path_join(arena, "conda", platforms[i].name));
     for (size_t i = 0; i < contents->files.len; i++)
         if (mirror_file_form(&contents->files.items[i]) == INDEX_CONDA_RECORD)
             list_add_once(arena, &folders, path_parent(arena, contents->files.items[i].path));

@@ -45,7 +45,7 @@ static void add(CondaPlanner *planner, Placed placed) {
 
 /* On Windows conda leaves binary files alone, but for the "#!" line inside pip's launchers. */
 static Patch patch_of(const CondaPlanner *planner, const ListedFile *listed) {
-    if (!planner->layout->windows || listed->patch.kind != PATCH_BINARY)
+    if (!planner->layout->platform->system->is_windows || listed->patch.kind != PATCH_BINARY)
         return listed->patch;
     return str_ends(str_from(listed->path), ".exe")
                ? (Patch){.kind = PATCH_LAUNCHER, .placeholder = listed->patch.placeholder}
@@ -88,7 +88,7 @@ static bool add_listed(CondaPlanner *planner, const ListedFile *listed, Err *err
         entry = scanned_entry(file, entry.path);
         entry.patch = patch_of(planner, listed);
         if (is_link_script(str_from(file->path)) &&
-            str_ends(str_from(file->path), ".bat") == planner->layout->windows)
+            str_ends(str_from(file->path), ".bat") == planner->layout->platform->system->is_windows)
             note_link_script(planner, file);
     }
     add(planner, (Placed){.entry = entry, .file = file, .in_conda_meta = true});
@@ -153,7 +153,7 @@ static void add_path_data(const CondaPlanner *planner, const Placed *placed, Tem
     const PlanEntry *entry = &placed->entry;
     json_t *data = json_object();
     json_put_text(data, "_path", entry->path);
-    bool is_script = entry->op == PLAN_TEMPLATE && planner->layout->windows;
+    bool is_script = entry->op == PLAN_TEMPLATE && planner->layout->platform->system->is_windows;
     json_put_text(data, "path_type",
                   placed->launched ? "windows_python_entry_point_exe"
                   : is_script      ? "windows_python_entry_point_script"

@@ -237,7 +237,8 @@ static bool add_virtual(CondaResolver *resolver, const char *name, const char *v
 /* CEP 30. The kernel is taken to be CentOS 7's, the oldest that goes with glibc 2.17. */
 static bool add_virtuals(CondaResolver *resolver, Err *err) {
     const CondaProblem *problem = resolver->problem;
-    bool windows = text_equal(problem->platform, PLATFORM_WINDOWS);
+    const Platform *platform = platform_named(problem->platform);
+    bool windows = platform->system->is_windows;
     const char *kernel =
         problem->glibc && dotted_compare(problem->glibc, "2.28") >= 0 ? "4.18" : "3.10";
     return add_virtual(resolver, "__win", windows ? "10" : NULL, "0", err) &&
@@ -245,7 +246,7 @@ static bool add_virtuals(CondaResolver *resolver, Err *err) {
            add_virtual(resolver, "__linux", windows ? NULL : kernel, "0", err) &&
            add_virtual(resolver, "__glibc", windows ? NULL : problem->glibc, "0", err) &&
            add_virtual(resolver, "__cuda", problem->cuda, "0", err) &&
-           add_virtual(resolver, "__archspec", "1", "x86_64", err);
+           add_virtual(resolver, "__archspec", "1", platform->cpu, err);
 }
 
 static bool add_requirements(CondaResolver *resolver, Err *err) {

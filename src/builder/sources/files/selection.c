@@ -50,8 +50,7 @@ static bool has_included_content(const Selection *selection, const char *folder)
 
 /* A recipe often lies in the folder that it names, and its results must not go into the next. */
 static bool is_own_output(const char *name, const char *real, OsKind kind) {
-    return (kind == OS_FILE &&
-            list_has(&LIST_OF(UNPACKER_NAME, unpacker_name(PLATFORM_WINDOWS)), name)) ||
+    return (kind == OS_FILE && list_has(&LIST_OF(UNPACKER_NAME, UNPACKER_NAME ".exe"), name)) ||
            (str_starts(str_from(name), ".") && str_has(str_from(name), ".gapcrate-")) ||
            (kind == OS_FILE && own_file_kind(real) != OWN_NONE);
 }

@@ -72,10 +72,12 @@ static bool read_part(const Inquiry *inquiry, NvidiaRole role, const char *platf
             fail_unknown_layout(err));
 }
 
-/* A file that is not compiled for x86-64 has no `binary`. */
+/* A file that is compiled for none of our platforms has no `binary`. */
 static const char *platform_of(const ArchiveItem *library) {
     if (!library || !library->file.binary)
         return "another processor";
+    if (library->file.binary->platform)
+        return library->file.binary->platform->name;
     return str_starts(str_from(library->file.start), "MZ") ? PLATFORM_WINDOWS : PLATFORM_LINUX;
 }
 

@@ -5,8 +5,6 @@
 #include "core/catalog/nvidia_files.h"
 #include "core/catalog/system.h"
 
-#define LINUX_TARGET "targets/x86_64-linux"
-
 static bool tells_version(Str path) {
     static const char *const names[] = {"version.txt", "version.json", "cudnn.h", "cudnn_version.h",
                                         "cuda_runtime_api.h"};
@@ -62,9 +60,11 @@ static bool is_of_toolkit(const void *self, const char *path, OsKind kind) {
 }
 
 /* The layouts disagree on which of lib, lib64 and the target's lib is the real folder. */
-const char *toolkit_real_path(Arena *arena, const char *path) {
-    static const char *const aliases[][2] = {
-        {LINUX_TARGET "/lib", "lib"}, {LINUX_TARGET "/include", "include"}, {"lib64", "lib"}};
+const char *toolkit_real_path(Arena *arena, const Platform *platform, const char *path) {
+    const char *target = platform->nvidia_target;
+    const char *aliases[][2] = {{path_join(arena, target, "lib"), "lib"},
+                                {path_join(arena, target, "include"), "include"},
+                                {"lib64", "lib"}};
     for (size_t i = 0; i < COUNT(aliases); i++) {
         Str rest = str_from(path);
         if (str_eat(&rest, aliases[i][0]) && (rest.len == 0 || str_starts(rest, "/")))
@@ -74,12 +74,15 @@ const char *toolkit_real_path(Arena *arena, const char *path) {
 }
 
 /* NULL for a link that is one of those aliases, or that leads out of the toolkit. */
-static const char *relinked(Arena *arena, const char *inner, const char *target) {
-    const char *path = toolkit_real_path(arena, inner);
+static const char *relinked(Arena *arena, const Platform *platform, const char *inner,
+                            const char *target) {
+    const char *path = toolkit_real_path(arena, platform, inner);
     const char *goal = toolkit_real_path(
-        arena, path_tidy(arena, str_from(path_join(arena, path_parent(arena, inner), target))));
+        arena, platform,
+        path_tidy(arena, str_from(path_join(arena, path_parent(arena, inner), target))));
     if (target[0] == '/' || goal[0] == '.' || text_equal(goal, path) ||
-        list_has(&LIST_OF("lib", "include", "targets", LINUX_TARGET), path))
+        text_equal(path, platform->nvidia_target) ||
+        list_has(&LIST_OF("lib", "include", "targets"), path))
         return NULL;
     return path_relative(arena, strchr(path, '/') ? path_parent(arena, path) : "", goal);
 }
@@ -89,9 +92,9 @@ static void add_item(Arena *arena, const ToolkitLayout *layout, ArchiveItem item
     if (!inner || item.file.kind == SCANNED_DIRECTORY ||
         patterns_match(&layout->left_out_paths, inner))
         return;
-    item.file.path = toolkit_real_path(arena, inner);
+    item.file.path = toolkit_real_path(arena, layout->platform, inner);
     if (item.file.kind == SCANNED_LINK)
-        item.file.target = relinked(arena, inner, item.file.target);
+        item.file.target = relinked(arena, layout->platform, inner, item.file.target);
     if (item.file.kind != SCANNED_LINK || item.file.target)
         VEC_PUSH(arena, &part->items, item);
 }
@@ -127,8 +130,8 @@ static bool check_whole(Arena *arena, const ToolkitLayout *layout, const Toolkit
                         Err *err) {
     TextList missing = {0};
     if (has_path(part, "targets/*/lib/libcudart.so*") && !has_path(part, "lib/libcudart.so*")) {
-        err_set(err, ERR_UNFIT, "it is for another processor than x86-64");
-        return err_hint(err, "give the file for x86_64");
+        err_set(err, ERR_UNFIT, "it is for another processor than %s", layout->platform->cpu);
+        return err_hint(err, "give the file for %s", layout->platform->cpu);
     }
     for (size_t i = 0; i < layout->essentials.len; i++)
         if (!has_path(part, layout->essentials.items[i]))
@@ -223,10 +226,10 @@ bool fail_unknown_layout(Err *err) {
 }
 
 /* nvcc and build scripts look under each of these names. */
-static void add_aliases(Arena *arena, const char *to, PackagePlan *plan) {
-    static const char *const links[][2] = {{"lib64", "lib"},
-                                           {LINUX_TARGET "/lib", "../../lib"},
-                                           {LINUX_TARGET "/include", "../../include"}};
+static void add_aliases(Arena *arena, const char *target, const char *to, PackagePlan *plan) {
+    const char *links[][2] = {{"lib64", "lib"},
+                              {path_join(arena, target, "lib"), "../../lib"},
+                              {path_join(arena, target, "include"), "../../include"}};
     for (size_t i = 0; i < COUNT(links); i++) {
         VEC_PUSH(arena, &plan->entries,
                  (PlanEntry){.op = PLAN_DIRECTORY,
@@ -249,8 +252,8 @@ bool part_plan(Arena *arena, const ToolkitLayout *layout, const LockedPackage *p
         part.items.items[i].file.path =
             path_join(arena, extra_file->to, part.items.items[i].file.path);
     extra_file_plan_items(arena, package, &part.listing, &part.items, out);
-    if (extra_file->role != ROLE_CUDNN && !layout->windows)
-        add_aliases(arena, extra_file->to, out);
+    if (extra_file->role != ROLE_CUDNN && layout->platform->nvidia_target)
+        add_aliases(arena, layout->platform->nvidia_target, extra_file->to, out);
     if (package->license)
         list_add(arena, &out->notices,
                  str_format(arena, "By using these files you accept the %s", package->license));

@@ -17,7 +17,7 @@ MUST_USE bool part_read(Arena *arena, const ToolkitLayout *layout, NvidiaRole ro
 /* The first regular file whose path matches, or NULL. */
 const ArchiveItem *part_find(const ToolkitPart *part, const char *pattern);
 /* A path in the toolkit, without the links that stand for lib and include. */
-const char *toolkit_real_path(Arena *arena, const char *path);
+const char *toolkit_real_path(Arena *arena, const Platform *platform, const char *path);
 /* Ends an error that part_read gave. Always false. */
 bool fail_unknown_layout(Err *err);
 

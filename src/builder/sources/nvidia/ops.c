@@ -7,8 +7,7 @@ static bool plan(Arena *arena, const PlanRequest *request, PackagePlan *out, Err
     if (package->extra_file->use != USE_LAY_OUT)
         return extra_file_plan(arena, package, &request->archive, out, err);
     if (!toolkit_layout_load(arena, request->archive.context->newer_catalog,
-                             request->layout->windows ? PLATFORM_WINDOWS : PLATFORM_LINUX, &layout,
-                             err))
+                             request->layout->platform->name, &layout, err))
         return false;
     return part_plan(arena, &layout, package, &request->archive, out, err);
 }

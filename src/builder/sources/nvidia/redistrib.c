@@ -36,14 +36,13 @@ bool redistrib_parse(Arena *arena, Str text, const char *url, const ToolkitLayou
     for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at)) {
         const char *name = json_object_iter_key(at);
         const json_t *component = json_object_iter_value(at);
-        const json_t *file =
-            json_object_get(component, layout->windows ? "windows-x86_64" : "linux-x86_64");
+        const json_t *file = json_object_get(component, layout->platform->nvidia_name);
         Fields fields = {.arena = arena};
         if (!json_object_get(file, "relative_path") ||
             patterns_match(&layout->left_out_components, name))
             continue;
         NvidiaFile nvidia_file = read_component(&fields, name, component, file, url);
-        nvidia_file.platform = layout->windows ? PLATFORM_WINDOWS : PLATFORM_LINUX;
+        nvidia_file.platform = layout->platform->name;
         if (!fields_check(&fields, err))
             return err_wrap(err, "%s", name);
         VEC_PUSH(arena, out, nvidia_file);

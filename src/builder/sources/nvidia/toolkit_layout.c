@@ -15,7 +15,7 @@ bool toolkit_layout_load(Arena *arena, const json_t *newer, const char *platform
     const json_t *components = field_object(&fields, root, "components");
     const json_t *left_out = field_object(&fields, root, "left_out");
     json_t *needs = field_object(&fields, components, "needs");
-    *out = (ToolkitLayout){.windows = text_equal(platform, PLATFORM_WINDOWS)};
+    *out = (ToolkitLayout){.platform = platform_named(platform)};
     out->nested = field_text_list(&fields, json_object_get(own, "nested"), "names");
     out->roots = section_groups(&fields, own, "roots");
     out->left_out_components = field_text_list(&fields, left_out, "components");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/model/json.h"
+#include "core/model/platform.h"
 
 typedef struct {
     const char *component;
@@ -16,7 +17,7 @@ typedef struct {
 } GlibcStep;
 
 typedef struct {
-    bool windows;
+    const Platform *platform;
     VEC(GlibcStep) glibc_steps;
     TextList nested; /* an installer within the installer, which is all toolkit */
     TextList roots;  /* the folders that, merged, make the toolkit */

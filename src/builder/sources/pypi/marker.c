@@ -27,7 +27,7 @@ static Str series_of(Str version) {
 
 static Value variable(Marker *marker, Str typed) {
     Str version = str_from(marker->python->version);
-    bool windows = marker->python->windows;
+    const Platform *platform = marker->python->platform;
     if (str_equal(typed, STR("extra")))
         return (Value){.text = str_from(marker->extra), .is_extra = true};
     const struct {
@@ -40,10 +40,10 @@ static Value variable(Marker *marker, Str typed) {
         {"implementation_name", NULL, {STR("cpython")}},
         {"platform_python_implementation", "platform.python_implementation", {STR("CPython")}},
         {"python_implementation", NULL, {STR("CPython")}},
-        {"os_name", "os.name", {windows ? STR("nt") : STR("posix")}},
-        {"sys_platform", "sys.platform", {windows ? STR("win32") : STR("linux")}},
-        {"platform_system", NULL, {windows ? STR("Windows") : STR("Linux")}},
-        {"platform_machine", "platform.machine", {windows ? STR("AMD64") : STR("x86_64")}},
+        {"os_name", "os.name", {str_from(platform->system->os_name)}},
+        {"sys_platform", "sys.platform", {str_from(platform->system->sys_platform)}},
+        {"platform_system", NULL, {str_from(platform->system->platform_system)}},
+        {"platform_machine", "platform.machine", {str_from(platform->python_machine)}},
         /* The target's kernel is not known. */
         {"platform_release", NULL, {STR(""), .is_version = true}},
         {"platform_version", "platform.version", {STR("")}},

@@ -12,7 +12,7 @@ static bool fail_lost(const LockedPackage *package, const char *why, Err *err) {
 static bool rebuild(Arena *arena, const Finder *finder, const WheelBuilder *builder,
                     const Lock *lock, const LockedPackage *package, Err *err) {
     Python python = {.version = lock->stack.python,
-                     .windows = target_is_windows(&lock->target),
+                     .platform = target_platform(&lock->target),
                      .glibc = lock->target.glibc};
     SourceTree tree = package->address ? direct_tree(arena, package->address, &python)
                                        : (SourceTree){.python = python};

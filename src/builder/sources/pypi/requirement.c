@@ -23,7 +23,8 @@ static bool take_extras(Arena *arena, Str *rest, TextList *extras) {
 }
 
 static const char *find_fault(Arena *arena, Str rest, Requirement *out) {
-    static const Python any_python = {.version = "3.0.0", .windows = false, .glibc = "2.17"};
+    static const Python any_python = {
+        .version = "3.0.0", .platform = &platforms[0], .glibc = "2.17"};
     Str name = str_take_while(&rest, is_name_char), versions = STR("");
     bool holds = false;
     rest = str_trim_start(rest);

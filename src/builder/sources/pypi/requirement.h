@@ -3,12 +3,13 @@
 
 #include "builder/sources/pypi/version.h"
 #include "core/base/err.h"
+#include "core/model/platform.h"
 #include "core/model/python_text.h"
 
-/* The Python that requirements and wheels are judged for. It is always CPython on x86-64. */
+/* The Python that requirements and wheels are judged for. It is always CPython. */
 typedef struct {
     const char *version; /* in full, such as "3.7.12" */
-    bool windows;
+    const Platform *platform;
     const char *glibc; /* NULL on Windows */
 } Python;
 

@@ -68,10 +68,11 @@ static bool read_minor(Str digits, uint64_t *out) {
     return str_to_u64(digits, out) && (digits.len == 1 || digits.ptr[0] != '0');
 }
 
-/* The N of the glibc 2.N that an x86-64 manylinux tag needs, or zero. */
-static uint64_t manylinux_minor(Str tag) {
+/* The N of the glibc 2.N that a manylinux tag needs; zero unless it is one for the platform. */
+static uint64_t manylinux_minor(Str tag, const Platform *platform) {
     uint64_t minor = 0;
-    if (!str_eat(&tag, "manylinux") || !str_eat_end(&tag, "_x86_64"))
+    if (!platform->system->has_glibc || !str_eat(&tag, "manylinux") ||
+        !str_eat_end(&tag, platform->cpu) || !str_eat_end(&tag, "_"))
         return 0;
     if (str_eat(&tag, "_2_"))
         return read_minor(tag, &minor) && minor >= OLDEST_MANYLINUX && minor < SPAN / 2 ? minor : 0;
@@ -79,12 +80,13 @@ static uint64_t manylinux_minor(Str tag) {
 }
 
 static uint64_t platform_rank(Str tag, const Python *python) {
-    if (python->windows)
-        return str_is(tag, "win_amd64") ? 0 : WHEEL_UNFIT;
+    const Platform *platform = python->platform;
+    if (!platform->system->has_glibc)
+        return str_is(tag, platform->wheel_tag) ? 0 : WHEEL_UNFIT;
     /* Last, though pip has it first: such a wheel promises to run only where it was built. */
-    if (str_is(tag, "linux_x86_64"))
+    if (str_is(tag, platform->wheel_tag))
         return SPAN - 1;
-    uint64_t needed = manylinux_minor(tag);
+    uint64_t needed = manylinux_minor(tag, platform);
     if (needed == 0 || needed > dotted_part(python->glibc, 1))
         return WHEEL_UNFIT;
     /* An old name, such as manylinux2014, comes just after its twin of PEP 600. */
@@ -139,9 +141,9 @@ static bool has_tag(Str tags, Str wanted) {
 /* Platforms go first, since they rule out most of a project's wheels. */
 uint64_t wheel_rank(const WheelName *wheel, const Python *python) {
     AUTO(arena_free) Arena scratch = {0};
-    Str platforms = in_lower_case(&scratch, wheel->platform);
+    Str platform_tags = in_lower_case(&scratch, wheel->platform);
     uint64_t minor = WHEEL_UNFIT;
-    for (Str rest = platforms, platform; next_piece(&rest, '.', &platform);) {
+    for (Str rest = platform_tags, platform; next_piece(&rest, '.', &platform);) {
         uint64_t rank = platform_rank(platform, python);
         minor = MIN(minor, rank);
     }
@@ -151,7 +153,7 @@ uint64_t wheel_rank(const WheelName *wheel, const Python *python) {
         minor == WHEEL_UNFIT ? WHEEL_UNFIT : best_interpreter_rank(interpreters, abis, python);
     if (major != WHEEL_UNFIT)
         return major * SPAN + minor;
-    if (has_tag(platforms, STR("any")) && has_tag(abis, STR("none")))
+    if (has_tag(platform_tags, STR("any")) && has_tag(abis, STR("none")))
         major = best_interpreter_rank(interpreters, STR("none"), python);
     return major == WHEEL_UNFIT ? WHEEL_UNFIT : (2 * SPAN + major) * SPAN;
 }
@@ -159,25 +161,30 @@ uint64_t wheel_rank(const WheelName *wheel, const Python *python) {
 bool wheel_is_foreign(const WheelName *wheel) {
     AUTO(arena_free) Arena scratch = {0};
     for (Str rest = in_lower_case(&scratch, wheel->platform), tag; next_piece(&rest, '.', &tag);)
-        if (str_equal(tag, STR("any")) || str_equal(tag, STR("win_amd64")) ||
-            str_equal(tag, STR("linux_x86_64")) || manylinux_minor(tag) > 0)
-            return false;
+        for (size_t i = 0; i < PLATFORM_COUNT; i++)
+            if (str_is(tag, "any") || str_is(tag, platforms[i].wheel_tag) ||
+                manylinux_minor(tag, &platforms[i]) > 0)
+                return false;
     return true;
 }
 
 const char *wheel_glibc(Arena *arena, const WheelName *wheel) {
     uint64_t oldest = 0;
-    for (Str platforms = in_lower_case(arena, wheel->platform), platform;
-         next_piece(&platforms, '.', &platform);) {
-        uint64_t minor = manylinux_minor(platform);
-        if (minor > 0 && (oldest == 0 || minor < oldest))
-            oldest = minor;
+    for (Str rest = in_lower_case(arena, wheel->platform), tag; next_piece(&rest, '.', &tag);) {
+        for (size_t i = 0; i < PLATFORM_COUNT; i++) {
+            uint64_t minor = manylinux_minor(tag, &platforms[i]);
+            if (minor > 0 && (oldest == 0 || minor < oldest))
+                oldest = minor;
+        }
     }
     return oldest ? str_format(arena, "2.%" PRIu64, oldest) : NULL;
 }
 
 const char *python_label(Arena *arena, const Python *python) {
-    return str_format(arena, "Python %s on %s%s", dotted_series(arena, python->version),
-                      python->windows ? "win_amd64" : "Linux with glibc ",
-                      python->windows ? "" : python->glibc);
+    const char *series = dotted_series(arena, python->version);
+    const OperatingSystem *system = python->platform->system;
+    if (!system->has_glibc)
+        return str_format(arena, "Python %s on %s", series, python->platform->wheel_tag);
+    return str_format(arena, "Python %s on %s with glibc %s", series, system->platform_system,
+                      python->glibc);
 }
