@@ -18,18 +18,24 @@ foreach(name IN LISTS isal_assembly ITEMS rfc1951_lookup)
   list(APPEND isal_objects "${object}")
 endforeach()
 
-# Only raw deflate is decoded. What the gzip and zlib wrappers call would bring in the whole compressor.
-set(unused "${PROJECT_BINARY_DIR}/isal-unused.c")
-file(CONFIGURE OUTPUT "${unused}" CONTENT [[
+# What ISA-L's inflate calls for gzip and zlib would bring in its whole compressor. gzip's CRC comes
+# from zlib instead, and the other two are never reached.
+set(glue "${PROJECT_BINARY_DIR}/isal-glue.c")
+file(CONFIGURE OUTPUT "${glue}" CONTENT [[
+#include <stdint.h>
 #include <stdlib.h>
+#include <zlib.h>
+uint32_t crc32_gzip_refl(uint32_t crc, const unsigned char *bytes, uint64_t size) {
+    return (uint32_t)crc32_z(crc, bytes, size);
+}
 void isal_gzip_header_init(void) { abort(); }
 void isal_adler32_bam1(void) { abort(); }
-void crc32_gzip_refl(void) { abort(); }
 ]])
 
 add_library(isal STATIC "${isal}/erasure_code/ec_base.c" "${isal}/igzip/hufftables_c.c"
-  "${isal}/igzip/igzip_inflate.c" "${unused}" ${isal_objects})
+  "${isal}/igzip/igzip_inflate.c" "${glue}" ${isal_objects})
 target_include_directories(isal SYSTEM PUBLIC "${isal}/include")
 target_compile_definitions(isal PRIVATE GF_LARGE_TABLES)
 target_compile_options(isal PRIVATE -O2 -funroll-loops -ffunction-sections -fdata-sections)
+target_link_libraries(isal PRIVATE system::z)
 add_library(system::isal ALIAS isal)

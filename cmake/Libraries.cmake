@@ -1,7 +1,7 @@
 # The system's libraries, as targets called system::NAME.
 
 find_package(Threads REQUIRED)
-find_package(CURL 7.77 REQUIRED)
+find_package(CURL 7.85 REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 

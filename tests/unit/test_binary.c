@@ -162,8 +162,8 @@ TEST(patterns) {
         {"a*b*b", "ab", false},    {"libcu*.so*", "libcublas.so.12", true},
     };
     for (size_t i = 0; i < COUNT(rows); i++)
-        CHECK(pattern_matches(rows[i].pattern, rows[i].text) == rows[i].matches, "%s on %s",
-              rows[i].pattern, rows[i].text);
+        CHECK(pattern_matches(str_from(rows[i].pattern), str_from(rows[i].text)) == rows[i].matches,
+              "%s on %s", rows[i].pattern, rows[i].text);
 }
 
 RUN_TESTS(USE(one_field_at_a_time), USE(a_file_cut_anywhere_is_damaged),

@@ -119,6 +119,24 @@ TEST(zeros_may_follow_a_stream) {
     }
 }
 
+/* The decoder reads 128 KiB at a time, so the padding moves a read's end across the second part. */
+TEST(a_gzip_header_and_trailer_may_span_two_reads) {
+    AUTO(buf_free) Buf second = {0};
+    Str first = encode(arena, CODEC_GZIP, STR("ab"));
+    buf_add(&second, STR("\x1f\x8b\x08\x1e\0\0\0\0\0\x03\3\0xyzname\0comment\0"));
+    buf_add_le(&second, crc32(0, (const Bytef *)second.ptr, (uInt)second.len), 2);
+    buf_add(&second, str_skip(encode(arena, CODEC_GZIP, STR("cd")), 10));
+    for (size_t before = 0; before <= second.len; before++) {
+        AUTO(buf_free) Buf stored = {0};
+        buf_add(&stored, first);
+        buf_add_zeros(&stored, 128 * KIB - first.len - before);
+        buf_add(&stored, buf_str(&second));
+        CHECK(decodes_to(CODEC_GZIP, buf_str(&stored), STR("abcd"), err), "%zu", before);
+        stored.ptr[stored.len - 8] ^= 1;
+        CHECK(!decodes_to(CODEC_GZIP, buf_str(&stored), STR("abcd"), err), "%zu, CRC", before);
+    }
+}
+
 TEST(zstd_may_start_with_a_skippable_frame) {
     AUTO(buf_free) Buf stored = {0};
     Str plain = sample(arena);
@@ -232,7 +250,8 @@ TEST(skimming_counts_entries_and_not_their_extensions) {
 }
 
 RUN_TESTS(USE(every_codec_decodes_and_notices_a_cut), USE(joined_streams_decode_as_one),
-          USE(zeros_may_follow_a_stream), USE(zstd_may_start_with_a_skippable_frame),
-          USE(a_stream_is_held_to_its_window), USE(a_stream_can_lie_within_another),
-          USE(raw_frames_are_zstd), USE(libarchive_reads_our_tar_headers),
+          USE(zeros_may_follow_a_stream), USE(a_gzip_header_and_trailer_may_span_two_reads),
+          USE(zstd_may_start_with_a_skippable_frame), USE(a_stream_is_held_to_its_window),
+          USE(a_stream_can_lie_within_another), USE(raw_frames_are_zstd),
+          USE(libarchive_reads_our_tar_headers),
           USE(skimming_counts_entries_and_not_their_extensions))

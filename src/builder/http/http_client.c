@@ -126,15 +126,6 @@ static void set_login(const Http *http, CURL *curl, const char *url) {
     }
 }
 
-static void set_protocols(CURL *curl) {
-#if LIBCURL_VERSION_NUM >= 0x075500
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https,file");
-#else
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS,
-                     (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS | CURLPROTO_FILE));
-#endif
-}
-
 static CURL *take_idle(Http *http) {
     AUTO(os_unlock) OsMutex *held = os_lock(http->mutex);
     return http->idle.len ? http->idle.items[--http->idle.len] : memory_check(curl_easy_init());
@@ -156,7 +147,7 @@ CURL *client_take(Http *http, const char *url) {
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, seconds);
     curl_easy_setopt(curl, CURLOPT_PROXY, https ? options->https_proxy : options->http_proxy);
     curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    set_protocols(curl);
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https,file");
     set_tls(http, curl, &parts);
     set_login(http, curl, url);
     return curl;

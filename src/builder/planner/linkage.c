@@ -120,7 +120,7 @@ const Linked *linkage_find(const Linkage *linkage, const char *name, const Linke
     const Linked *best = NULL;
     for (size_t i = 0; files && i < files->len; i++) {
         const Linked *file = files->items[i];
-        if (file->binary && pattern_matches(name, file->name) &&
+        if (file->binary && pattern_matches(str_from(name), str_from(file->name)) &&
             (!best || is_better(linkage, file, best, importer)))
             best = file;
     }
@@ -129,7 +129,7 @@ const Linked *linkage_find(const Linkage *linkage, const char *name, const Linke
 
 const Linked *linkage_at(const Linkage *linkage, const char *pattern) {
     for (size_t i = 0; i < linkage->files.len; i++)
-        if (pattern_matches(pattern, linkage->files.items[i]->path))
+        if (pattern_matches(str_from(pattern), str_from(linkage->files.items[i]->path)))
             return linkage->files.items[i];
     return NULL;
 }

@@ -66,7 +66,7 @@ static bool read_pip_requirement(Normalizer *normalizer, RequestedPackage reques
     requested.alone = requested.alone || normalizer->request->no_deps;
     if (!requested_parse(arena, &requested, &requirement, err))
         return false;
-    if (catalog_names(&normalizer->catalog->foreign_projects, requirement.name) &&
+    if (patterns_match(&normalizer->catalog->foreign_projects, requirement.name) &&
         !requirement.marker && !requested.address && !normalizer->request->policy.strict) {
         list_add_once(arena, &normalizer->left_out, requirement.name);
         return true;

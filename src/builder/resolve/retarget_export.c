@@ -102,8 +102,8 @@ static bool sort_requirement(Retargeting *move, RequestedPackage requested, Err 
     if (!channels_find(move->channels, spec.name, &records, err))
         return false;
     const char *variant = carry_variant(arena, &spec, records);
-    if (catalog_names(&move->catalog->foreign_packages, spec.name) ||
-        catalog_names(&move->catalog->anaconda_packages, spec.name)) {
+    if (patterns_match(&move->catalog->foreign_packages, spec.name) ||
+        patterns_match(&move->catalog->anaconda_packages, spec.name)) {
         list_add(arena, &move->foreign, spec.name);
     } else if (!version || str_has(str_from(spec.build), "*") ||
                (records->len == 0 && !spec.build && !move->is_complete)) {

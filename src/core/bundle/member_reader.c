@@ -2,8 +2,7 @@
 
 #include <zstd.h>
 
-/* From this release, zstd never writes over input that it has yet to read. */
-#define ZSTD_DECODES_IN_PLACE 10504
+_Static_assert(ZSTD_VERSION_NUMBER >= 10504, "an older zstd cannot decode over its own input");
 
 static size_t frame_holding(const Manifest *manifest, uint64_t offset) {
     size_t low = 0, high = manifest->frames.len;
@@ -38,8 +37,7 @@ static bool load(void *self, size_t place, Err *err) {
     const Frame *frame = &member_reader->bundle->manifest.frames.items[index];
     size_t with_margin = frame->content_size + frame->content_size / 128 + 256 * KIB;
     bool fitted = false;
-    if (ZSTD_versionNumber() >= ZSTD_DECODES_IN_PLACE &&
-        !decode(member_reader->bundle, index, with_margin - MIN(frame->size, with_margin),
+    if (!decode(member_reader->bundle, index, with_margin - MIN(frame->size, with_margin),
                 &member_reader->contents[place], &fitted, err))
         return false;
     if (!fitted && !decode(member_reader->bundle, index, frame->content_size,

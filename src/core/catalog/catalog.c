@@ -140,17 +140,7 @@ const char *catalog_python_among(const Catalog *catalog, const TextList *pythons
     return pythons->items[count - 1];
 }
 
-bool catalog_names(const TextList *patterns, const char *name) {
-    for (size_t i = 0; i < patterns->len; i++) {
-        Str pattern = str_from(patterns->items[i]);
-        bool any_ending = str_eat_end(&pattern, "*");
-        if (str_equal(any_ending ? str_head(str_from(name), pattern.len) : str_from(name), pattern))
-            return true;
-    }
-    return false;
-}
-
 bool catalog_marks_export(const Catalog *catalog, const char *name) {
-    return catalog_names(&catalog->foreign_packages, name) ||
-           (name[0] == '_' && catalog_names(&catalog->anaconda_packages, name));
+    return patterns_match(&catalog->foreign_packages, name) ||
+           (name[0] == '_' && patterns_match(&catalog->anaconda_packages, name));
 }

@@ -1,6 +1,7 @@
 /* The facts in recipes/catalog/, which are compiled into the program. */
 #pragma once
 
+#include "core/base/glob.h"
 #include "core/catalog/family.h"
 #include "core/model/platform.h"
 
@@ -54,8 +55,6 @@ GpuNeeds catalog_gpu_needs(const Catalog *catalog, GpuNeeds needs, const char *c
                            const char *cudnn);
 /* The newest of `pythons`, which are oldest first, that is not past the preferred one. */
 const char *catalog_python_among(const Catalog *catalog, const TextList *pythons);
-/* Whether one of the catalog's patterns, which may end in "*", is for `name`. */
-bool catalog_names(const TextList *patterns, const char *name);
 /* Whether a conda package is one that nobody lists by hand, such as vs2015_runtime or
  * _libgcc_mutex. */
 bool catalog_marks_export(const Catalog *catalog, const char *name);

@@ -62,26 +62,3 @@ bool system_load(Arena *arena, const json_t *newer, const char *platform, System
             field_text_list(&fields, levels, str_format(arena, "v%u", level));
     return section_check(&fields, "system", err);
 }
-
-bool pattern_matches(const char *pattern, const char *text) {
-    Str rest = str_from(text), pieces, piece;
-    if (!str_cut(str_from(pattern), "*", &piece, &pieces))
-        return text_equal(pattern, text);
-    if (!str_equal(str_head(rest, piece.len), piece))
-        return false;
-    rest = str_skip(rest, piece.len);
-    while (str_cut(pieces, "*", &piece, &pieces)) {
-        size_t at = piece.len ? str_find(rest, piece) : 0;
-        if (at == STR_NOT_FOUND)
-            return false;
-        rest = str_skip(rest, at + piece.len);
-    }
-    return piece.len <= rest.len && str_equal(str_skip(rest, rest.len - piece.len), piece);
-}
-
-bool patterns_match(const TextList *patterns, const char *text) {
-    for (size_t i = 0; i < patterns->len; i++)
-        if (pattern_matches(patterns->items[i], text))
-            return true;
-    return false;
-}

@@ -2,6 +2,7 @@
  * without. Names and paths are patterns, in which "*" stands for any text. */
 #pragma once
 
+#include "core/base/glob.h"
 #include "core/model/json.h"
 #include "core/model/platform.h"
 
@@ -43,5 +44,3 @@ typedef struct {
 /* The facts for one platform. `*out` lives in `arena`. Fails with ERR_INPUT. */
 MUST_USE bool system_load(Arena *arena, const json_t *newer, const char *platform, SystemFacts *out,
                           Err *err);
-bool pattern_matches(const char *pattern, const char *text);
-bool patterns_match(const TextList *patterns, const char *text);

@@ -8,8 +8,6 @@
 #include <igzip_lib.h>
 #include <lzma.h>
 #include <stdlib.h>
-#define ZLIB_CONST
-#include <zlib.h>
 #include <zstd.h>
 
 #define BUFFER_BYTES (128 * KIB)
@@ -25,6 +23,12 @@ typedef struct {
     void (*stop)(CodecState *state);
 } CodecOps;
 
+typedef struct {
+    struct inflate_state z;
+    struct isal_gzip_header header; /* ISA-L's own copy does not last from one call to the next */
+    bool has_begun;
+} Inflater;
+
 struct CodecState {
     const CodecOps *ops;
     Source source; /* only its size counts if there is an outer stream */
@@ -33,8 +37,7 @@ struct CodecState {
     bool running, ended;
     Str input, output;
     union {
-        struct inflate_state *deflate;
-        z_stream gzip;
+        Inflater *inflater;
         Bzip2Blocks *bzip2;
         lzma_stream xz;
         ZSTD_DCtx *zstd;
@@ -60,45 +63,41 @@ static DecodeStep step_none(CodecState *state) {
 static void stop_none(CodecState *state) { (void)state; }
 
 static bool start_deflate(CodecState *state) {
-    state->as.deflate = memory_check(malloc(sizeof *state->as.deflate));
-    isal_inflate_init(state->as.deflate);
+    Inflater *inflater = state->as.inflater = memory_check(malloc(sizeof *inflater));
+    isal_inflate_init(&inflater->z);
+    inflater->header = (struct isal_gzip_header){0};
+    inflater->has_begun = false;
     return true;
 }
 
-static DecodeStep step_deflate(CodecState *state) {
-    struct inflate_state *z = state->as.deflate;
+/* `header` is NULL unless one is still to be read. */
+static DecodeStep inflate_some(CodecState *state, struct isal_gzip_header *header) {
+    struct inflate_state *z = &state->as.inflater->z;
     z->next_in = (uint8_t *)state->input.ptr;
     z->avail_in = (uint32_t)state->input.len;
     z->next_out = (uint8_t *)state->output_bytes;
     z->avail_out = BUFFER_BYTES;
-    bool is_fine = isal_inflate(z) == ISAL_DECOMP_OK;
+    int result = header ? isal_read_gzip_header(z, header) : isal_inflate(z);
+    bool is_fine = result == ISAL_DECOMP_OK || result == ISAL_END_INPUT;
     return account(state, z->avail_in, z->avail_out, is_fine && z->block_state == ISAL_BLOCK_FINISH,
                    is_fine);
 }
 
-static void stop_deflate(CodecState *state) { free(state->as.deflate); }
+static DecodeStep step_deflate(CodecState *state) { return inflate_some(state, NULL); }
 
-static bool start_gzip(CodecState *state) {
-    return inflateInit2(&state->as.gzip, 16 + MAX_WBITS) == Z_OK;
-}
+static void stop_deflate(CodecState *state) { free(state->as.inflater); }
 
 static bool is_padding(char c) { return c == 0; }
 
 /* A tar that writes to a pipe pads its output with zeros. */
 static DecodeStep step_gzip(CodecState *state) {
-    z_stream *z = &state->as.gzip;
-    if (z->total_in == 0 && str_take_while(&state->input, is_padding).len > 0)
+    Inflater *inflater = state->as.inflater;
+    if (!inflater->has_begun && str_take_while(&state->input, is_padding).len > 0)
         return STEP_END;
-    z->next_in = (const Bytef *)state->input.ptr;
-    z->avail_in = (uInt)state->input.len;
-    z->next_out = (Bytef *)state->output_bytes;
-    z->avail_out = BUFFER_BYTES;
-    int result = inflate(z, Z_NO_FLUSH);
-    return account(state, z->avail_in, z->avail_out, result == Z_STREAM_END,
-                   result == Z_OK || result == Z_BUF_ERROR);
+    inflater->has_begun = true;
+    inflater->z.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    return inflate_some(state, inflater->z.wrapper_flag ? NULL : &inflater->header);
 }
-
-static void stop_gzip(CodecState *state) { inflateEnd(&state->as.gzip); }
 
 static bool start_bzip2(CodecState *state) {
     state->as.bzip2 = bzip2_blocks_new();
@@ -157,7 +156,7 @@ static const CodecOps codecs[] = {
     [CODEC_BZIP2] = {"bzip2", true, start_bzip2, step_bzip2, stop_bzip2},
     [CODEC_XZ] = {"xz", true, start_xz, step_xz, stop_xz},
     [CODEC_ZSTD] = {"zstd", true, start_zstd, step_zstd, stop_zstd},
-    [CODEC_GZIP] = {"gzip", true, start_gzip, step_gzip, stop_gzip},
+    [CODEC_GZIP] = {"gzip", true, start_deflate, step_gzip, stop_deflate},
 };
 
 bool decoder_open(Decoder *decoder, Source member, const Stream *stream, Err *err) {

@@ -24,7 +24,7 @@ static void check_library_variables(CheckContext *check) {
                 "%s has %s", variable, system_cuda_label(check->arena, system_cudas.items[i]));
     for (Str rest = str_from(os_env("LD_PRELOAD")), word; str_next_word(&rest, ": ", &word);) {
         const char *path = str_copy(check->arena, word);
-        if (catalog_names(&check->logs.cuda_libraries, path_name(path)) && is_outside(check, path))
+        if (patterns_match(&check->logs.cuda_libraries, path_name(path)) && is_outside(check, path))
             check_note(check, LAYER_SURROUNDINGS, HEALTH_WARNING, "Take it out of LD_PRELOAD.",
                        "LD_PRELOAD has another CUDA's %s", path);
     }

@@ -17,7 +17,7 @@ static bool serves_the_gpu(const CheckContext *check, const char *path) {
         str_has(str_from(path), "/stubs/"))
         return false;
     return list_has(&check->stack.libraries, name) ||
-           (catalog_names(&check->logs.cuda_libraries, name) && has_version(str_from(name)));
+           (patterns_match(&check->logs.cuda_libraries, name) && has_version(str_from(name)));
 }
 
 static void look_for(CheckContext *check, const PlanEntry *entry) {

@@ -99,7 +99,7 @@ const LogRule *logs_rule_for_library(const LogCatalog *catalog, const char *name
         const LogRule *rule = &catalog->rules.items[i];
         if (list_has(&rule->libraries, "*"))
             general = rule;
-        else if (catalog_names(&rule->libraries, name))
+        else if (patterns_match(&rule->libraries, name))
             return rule;
     }
     return general;

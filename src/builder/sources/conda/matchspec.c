@@ -2,25 +2,10 @@
 
 #include "builder/sources/conda/version.h"
 #include "core/base/buf.h"
+#include "core/base/glob.h"
 #include "core/base/limits.h"
 
 #define OPERATORS "<>=!~"
-
-static bool glob_matches(Str pattern, Str text) {
-    Str piece;
-    if (!str_cut(pattern, "*", &piece, &pattern))
-        return str_equal(piece, text);
-    if (!str_equal(str_head(text, piece.len), piece))
-        return false;
-    text = str_skip(text, piece.len);
-    while (str_cut(pattern, "*", &piece, &pattern)) {
-        size_t at = str_find(text, piece);
-        if (at == STR_NOT_FOUND)
-            return false;
-        text = str_skip(text, at + piece.len);
-    }
-    return piece.len <= text.len && str_equal(str_skip(text, text.len - piece.len), piece);
-}
 
 /* Evaluates a version expression for one version, noting whether it is well formed. */
 typedef struct {
@@ -57,7 +42,7 @@ static bool take_comparison(Expression *expression) {
     if (wildcard && bound.len == 0)
         return !str_is(op, "!=");
     if (op.len == 0 && str_has(bound, "*"))
-        return glob_matches(typed, expression->version);
+        return pattern_matches(typed, expression->version);
     if (!conda_version_valid(bound))
         expression->failed = true;
     return holds(expression, op, bound, wildcard);
@@ -89,7 +74,7 @@ static bool expression_valid(const char *text) {
 
 bool matchspec_admits(const MatchSpec *spec, const char *version, const char *build) {
     Expression expression = {.rest = str_from(spec->version), .version = str_from(version)};
-    return (!spec->build || glob_matches(str_from(spec->build), str_from(build))) &&
+    return (!spec->build || pattern_matches(str_from(spec->build), str_from(build))) &&
            (!spec->version || take_alternatives(&expression, 0));
 }
 

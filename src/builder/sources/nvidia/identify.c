@@ -124,7 +124,7 @@ static const ArchiveItem *cudnn_core(const ToolkitPart *part) {
         for (const ArchiveItem *item = part->items.items;
              item < part->items.items + part->items.len; item++)
             if (item->file.size > (largest ? largest->file.size : 0) &&
-                pattern_matches(patterns[i], item->file.path))
+                pattern_matches(str_from(patterns[i]), str_from(item->file.path)))
                 largest = item;
     return largest;
 }

@@ -38,7 +38,7 @@ static const char *below_root(const ToolkitLayout *layout, const char *root, con
         if (patterns_match(&layout->left_out_components, str_copy(&scratch, part)))
             return NULL;
     const char *folder = str_copy(&scratch, (Str){path, (size_t)(rest.ptr - path) - 1});
-    return pattern_matches(root, folder) ? rest.ptr : NULL;
+    return pattern_matches(str_from(root), str_from(folder)) ? rest.ptr : NULL;
 }
 
 /* Where a path of an installer goes in the toolkit, or NULL. */
@@ -101,7 +101,7 @@ static void add_item(Arena *arena, const ToolkitLayout *layout, ArchiveItem item
 
 static bool has_path(const ToolkitPart *part, const char *pattern) {
     for (size_t i = 0; i < part->items.len; i++)
-        if (pattern_matches(pattern, part->items.items[i].file.path) &&
+        if (pattern_matches(str_from(pattern), str_from(part->items.items[i].file.path)) &&
             !str_has(str_from(part->items.items[i].file.path), "/stubs/"))
             return true;
     return false;
@@ -110,7 +110,8 @@ static bool has_path(const ToolkitPart *part, const char *pattern) {
 const ArchiveItem *part_find(const ToolkitPart *part, const char *pattern) {
     for (size_t i = 0; i < part->items.len; i++) {
         const ArchiveItem *item = &part->items.items[i];
-        if (item->file.kind == SCANNED_FILE && pattern_matches(pattern, item->file.path))
+        if (item->file.kind == SCANNED_FILE &&
+            pattern_matches(str_from(pattern), str_from(item->file.path)))
             return item;
     }
     return NULL;
