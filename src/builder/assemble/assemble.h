@@ -4,8 +4,8 @@
 #include "builder/assemble/update.h"
 #include "builder/context.h"
 #include "builder/model/package_plan.h"
+#include "builder/signing/secret_key.h"
 #include "builder/sources/pypi/wheel_builder.h"
-#include "core/bundle/keys.h"
 #include "core/os/file.h"
 
 typedef struct {

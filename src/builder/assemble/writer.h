@@ -2,7 +2,7 @@
 #pragma once
 
 #include "builder/context.h"
-#include "core/bundle/keys.h"
+#include "builder/signing/secret_key.h"
 #include "core/model/manifest.h"
 #include "core/os/file.h"
 

@@ -2,22 +2,8 @@
 #pragma once
 
 #include "core/model/extra_file.h"
+#include "core/model/framework.h"
 #include "core/model/target.h"
-
-typedef enum {
-    FRAMEWORK_NONE,
-    FRAMEWORK_TENSORFLOW,
-    FRAMEWORK_TENSORFLOW_GPU,
-    FRAMEWORK_TENSORFLOW_CPU,
-    FRAMEWORK_PYTORCH,
-    FRAMEWORK_JAX,
-    FRAMEWORK_COUNT,
-} Framework;
-
-/* Its name on the Python index. */
-const char *framework_project(Framework framework);
-/* None, unless it is one of the three that install the tensorflow module. */
-Framework tensorflow_of_project(const char *project);
 
 typedef enum { PROCESSOR_ANY, PROCESSOR_GPU, PROCESSOR_CPU } Processor;
 
@@ -72,14 +58,6 @@ typedef struct {
 } RequestedFile;
 
 typedef VEC(RequestedFile) RequestedFiles;
-
-/* A limit that the catalog puts on a package, should anything need it. */
-typedef struct {
-    const char *requirement; /* in pip's syntax; it binds conda too, if conda can read it */
-    const char *reason;
-} VersionCap;
-
-typedef VEC(VersionCap) VersionCaps;
 
 typedef struct {
     const char *index_url, *nvidia_url;

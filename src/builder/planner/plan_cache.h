@@ -2,7 +2,7 @@
 #pragma once
 
 #include "builder/planner/stored_plan.h"
-#include "core/bundle/keys.h"
+#include "builder/signing/secret_key.h"
 
 /* A plan gets signed, and a cache may be shared, so each entry is sealed with a secret. */
 typedef struct PlanCache {

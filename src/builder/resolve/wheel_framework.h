@@ -2,6 +2,7 @@
  * resolver may choose among their releases, and become the stack's framework as well. */
 #pragma once
 
+#include "builder/model/request.h"
 #include "builder/sources/pypi/requirement.h"
 #include "core/catalog/catalog.h"
 

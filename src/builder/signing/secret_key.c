@@ -148,3 +148,13 @@ bool secret_key_create(const char *secret_path, const char *public_path, const c
 }
 
 void secret_key_wipe(SecretKey *key) { sodium_memzero(key, sizeof *key); }
+
+Signature signature_make(const SecretKey *key, Str message) {
+    AUTO(buf_free) Buf comment = {0};
+    Signature signature = {.signer = key->public};
+    Prehash hash = signature_prehash(message);
+    crypto_sign_detached(signature.of_message, NULL, hash.bytes, sizeof hash.bytes, key->bytes);
+    const unsigned char *bytes = signature_comment(&comment, &signature);
+    crypto_sign_detached(signature.of_comment, NULL, bytes, comment.len, key->bytes);
+    return signature;
+}

@@ -3,6 +3,11 @@
 
 #include "core/bundle/keys.h"
 
+typedef struct {
+    PublicKey public;
+    unsigned char bytes[64];
+} SecretKey;
+
 /* Called only for a key that has a password. */
 typedef struct {
     bool (*ask)(void *self, const char *path, const char **password, Err *err);
@@ -16,3 +21,4 @@ SecretKey secret_key_new(void);
 MUST_USE bool secret_key_create(const char *secret_path, const char *public_path,
                                 const char *password, SecretKey *out, Err *err);
 void secret_key_wipe(SecretKey *key);
+Signature signature_make(const SecretKey *key, Str message);

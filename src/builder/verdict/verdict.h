@@ -1,6 +1,7 @@
 /* Turns the stack that a user named into the packages that make it work on the target. */
 #pragma once
 
+#include "builder/model/request.h"
 #include "builder/verdict/machine.h"
 #include "core/catalog/catalog.h"
 

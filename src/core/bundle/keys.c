@@ -78,38 +78,24 @@ bool key_save(const char *path, const PublicKey *key, Err *err) {
     return write_key_file(path, buf_str(&text), OS_MODE_PLAIN, err);
 }
 
-/* minisign's "ED" signs the BLAKE2b-512 of the message. */
-typedef struct {
-    unsigned char bytes[crypto_generichash_BYTES_MAX];
-} Prehash;
-
-static Prehash prehash(Str message) {
+Prehash signature_prehash(Str message) {
     Prehash hash;
     crypto_generichash(hash.bytes, sizeof hash.bytes, (const unsigned char *)message.ptr,
                        message.len, NULL, 0);
     return hash;
 }
 
-static const unsigned char *commented(Buf *out, const Signature *signature) {
+const unsigned char *signature_comment(Buf *out, const Signature *signature) {
     buf_add(out, BYTES(signature->of_message));
     buf_format(out, SIGNER_PREFIX "%s", key_text(&signature->signer).text);
     return (const unsigned char *)out->ptr;
 }
 
-Signature signature_make(const SecretKey *key, Str message) {
-    AUTO(buf_free) Buf comment = {0};
-    Signature signature = {.signer = key->public};
-    Prehash hash = prehash(message);
-    crypto_sign_detached(signature.of_message, NULL, hash.bytes, sizeof hash.bytes, key->bytes);
-    const unsigned char *bytes = commented(&comment, &signature);
-    crypto_sign_detached(signature.of_comment, NULL, bytes, comment.len, key->bytes);
-    return signature;
-}
-
 bool signature_matches(const Signature *signature, Str message) {
     AUTO(buf_free) Buf comment = {0};
-    const unsigned char *key = signature->signer.bytes, *bytes = commented(&comment, signature);
-    Prehash hash = prehash(message);
+    const unsigned char *key = signature->signer.bytes,
+                        *bytes = signature_comment(&comment, signature);
+    Prehash hash = signature_prehash(message);
     return crypto_sign_verify_detached(signature->of_message, hash.bytes, sizeof hash, key) == 0 &&
            crypto_sign_verify_detached(signature->of_comment, bytes, comment.len, key) == 0;
 }

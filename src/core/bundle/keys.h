@@ -9,11 +9,6 @@ typedef struct {
     unsigned char bytes[32];
 } PublicKey;
 
-typedef struct {
-    PublicKey public;
-    unsigned char bytes[64];
-} SecretKey;
-
 /* Its trusted comment carries the signer's public key, so that a reader can tell damage from a
  * wrong key. That copy proves nothing about who signed. */
 typedef struct {
@@ -41,7 +36,14 @@ MUST_USE bool key_of_argument(const char *typed, PublicKey *out, Err *err);
 /* It replaces no file. */
 MUST_USE bool key_save(const char *path, const PublicKey *key, Err *err);
 
-Signature signature_make(const SecretKey *key, Str message);
+/* minisign's "ED" signs the BLAKE2b-512 of the message. */
+typedef struct {
+    unsigned char bytes[64];
+} Prehash;
+
+/* What the two halves of a signature sign. The second is in `out`. */
+Prehash signature_prehash(Str message);
+const unsigned char *signature_comment(Buf *out, const Signature *signature);
 bool signature_matches(const Signature *signature, Str message);
 /* The text always has the same length. */
 void signature_write(Buf *out, const Signature *signature);

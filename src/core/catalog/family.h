@@ -1,7 +1,8 @@
 /* One framework's section of the catalog: its releases, and the GPU builds of each. */
 #pragma once
 
-#include "builder/model/request.h"
+#include "core/model/framework.h"
+#include "core/model/target.h"
 
 typedef struct {
     const char *label;       /* PyTorch's local version or JAX's extra; NULL for TensorFlow */

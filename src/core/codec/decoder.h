@@ -1,7 +1,8 @@
 /* Decodes a stream. The builder plans through the same code that the unpacker installs with. */
 #pragma once
 
-#include "core/model/plan.h"
+#include "core/base/source.h"
+#include "core/codec/stream.h"
 
 typedef struct CodecState CodecState;
 

@@ -12,20 +12,6 @@ static const char *const hole_names[] = {"shell-path", "shebang", "sha256-hex", 
                                          "size"};
 static const char *const mode_names[] = {"644", "755"};
 
-Stream stream_of(Packing packing) {
-    return (Stream){.offset = packing.offset,
-                    .size = packing.size,
-                    .codec = packing.codec,
-                    .window = packing.window};
-}
-
-Packing stream_packing(const Stream *stream) {
-    return (Packing){.offset = stream->offset,
-                     .size = stream->size,
-                     .codec = stream->codec,
-                     .window = stream->window};
-}
-
 PlanSection plan_section(PlanOp op) {
     if (op == PLAN_STREAM || op == PLAN_FILE)
         return SECTION_STREAMS;

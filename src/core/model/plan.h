@@ -3,36 +3,17 @@
 #pragma once
 
 #include "core/base/source.h"
+#include "core/codec/stream.h"
 #include "core/model/json.h"
 
 /* The unpacker's own folder in a prefix, which no plan may touch. */
 #define RECEIPT_FOLDER ".gapcrate"
 
 typedef enum { PLAN_STREAM, PLAN_FILE, PLAN_TEMPLATE, PLAN_DIRECTORY, PLAN_SYMLINK } PlanOp;
-typedef enum { CODEC_NONE, CODEC_DEFLATE, CODEC_BZIP2, CODEC_XZ, CODEC_ZSTD, CODEC_GZIP } Codec;
 typedef enum { PATCH_NONE, PATCH_TEXT, PATCH_BINARY, PATCH_SHEBANG, PATCH_LAUNCHER } PatchKind;
 
 /* A plan has these in this order, so that no link exists while files are being written. */
 typedef enum { SECTION_STREAMS, SECTION_GENERATED, SECTION_LINKS, SECTION_COUNT } PlanSection;
-
-/* A range of compressed bytes. */
-typedef struct {
-    uint64_t offset, size;
-    Codec codec;
-    uint64_t window;
-} Packing;
-
-/* Compressed bytes inside a member of the bundle. */
-typedef struct {
-    const char *package, *member;
-    uint64_t offset, size;
-    Codec codec;
-    uint64_t window; /* the memory that decoding takes, for zstd and xz */
-    Packing within;  /* unless its size is zero, the range lies in the decoded bytes of this one */
-} Stream;
-
-Stream stream_of(Packing packing);
-Packing stream_packing(const Stream *stream);
 
 typedef struct {
     PatchKind kind;
