@@ -252,3 +252,11 @@ def test_a_signed_but_unsound_plan_writes_nothing(user, plan, says):
 @on_both_platforms
 def test_a_later_format_asks_for_a_newer_unpacker(user):
     user.install(forge(user, [], format=2), code=2, says=["bundle format 2", "newer"])
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_required_feature_is_named_and_an_unknown_field_is_ignored(user, version):
+    bundle = forge(user, [], format=version, requires=["teleport", "time-travel"])
+    user.install(bundle, code=2, says=["requires teleport and time-travel", "newer"])
+    assert not user.prefix.exists()
+    user.install(forge(user, [], teleport=True))

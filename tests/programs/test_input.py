@@ -122,6 +122,7 @@ def test_options_override_the_recipe(user):
         (lambda lock: lock["packages"][0].update(file="../x.conda"), "'file'"),
         (lambda lock: lock["packages"].append(lock["packages"][0]), "listed twice"),
         (lambda lock: lock.update(format=2), "newer gapcrate"),
+        (lambda lock: lock.update(format=2, requires=["teleport"]), "lock requires teleport"),
     ],
 )
 def test_a_bad_lock_names_the_field(user, change, says):

@@ -115,7 +115,7 @@ def test_two_damaged_copies_make_a_sound_one(user):
     user.unpack("repair", bundle, copy)
     assert (bundle.read_bytes(), copy.read_bytes()) == (sound, theirs)
     bundle.write_bytes(spoilt(sound, 2_500_000, 1))
-    user.unpack("repair", bundle, copy, code=4, says="nothing here can mend 1 of")
+    user.unpack("repair", bundle, copy, code=4, says="nothing here can repair 1 of")
     user.unpack("repair", bundle, user.build("python"), code=2, says="another bundle")
 
 

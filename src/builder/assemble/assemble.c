@@ -30,7 +30,8 @@ static void list_carried(Arena *arena, const LockedPackages *packages, Manifest 
 }
 
 static Manifest start_manifest(Arena *arena, const Lock *lock) {
-    Manifest manifest = {.name = lock->name,
+    Manifest manifest = {.features = lock->features,
+                         .name = lock->name,
                          .created_by = "gapcrate " GAPCRATE_VERSION,
                          .serial = lock->serial,
                          .target = lock->target,

@@ -35,7 +35,7 @@ static const char *name_of(Arena *arena, const PlanOptions *options, const Locke
     const Layout *layout = options->layout;
     LockedPackage copy = *package;
     Lock alone = {
-        .name = "memo", .target.platform = options->lock->target.platform, .packages = {&copy, 1}};
+        .name = "one", .target.platform = options->lock->target.platform, .packages = {&copy, 1}};
     const char *python = str_format(
         arena, "%s %s %s %s %s %s", str_from(layout->interpreter).ptr,
         str_from(layout->scripts).ptr, str_from(layout->site_packages).ptr,

@@ -4,8 +4,6 @@
 #include "core/base/limits.h"
 #include "core/base/path.h"
 
-#include <inttypes.h>
-
 const LockedPackage *packages_find(const LockedPackages *packages, const char *name) {
     for (size_t i = 0; i < packages->len; i++)
         if (!packages->items[i].into && !packages->items[i].extra_file &&
@@ -101,7 +99,7 @@ bool lock_is_wheels_only(const Lock *lock) {
 
 json_t *lock_to_json(const Lock *lock) {
     json_t *root = json_object(), *packages = json_array();
-    json_put(root, "format", json_size(LOCK_FORMAT));
+    features_to_json(&lock->features, root);
     json_put_text(root, "name", lock->name);
     json_put(root, "serial", json_size(lock->serial));
     json_put(root, "target", target_to_json(&lock->target));
@@ -140,13 +138,10 @@ bool lock_parse(Arena *arena, Str text, Lock *out, Err *err) {
     if (!json_parse(arena, text, &root, err))
         return false;
     Fields fields = {.arena = arena};
-    uint64_t format = field_size(&fields, root, "format");
-    if (format > LOCK_FORMAT) {
-        err_set(err, ERR_INPUT, "it has lock format %" PRIu64 ", and this program reads up to %d",
-                format, LOCK_FORMAT);
+    Lock lock = {0};
+    if (!features_from_json(&fields, root, "lock", &lock.features, err))
         return err_hint(err, "use a newer gapcrate");
-    }
-    Lock lock = {.name = field_text(&fields, root, "name")};
+    lock.name = field_text(&fields, root, "name");
     lock.serial = field_optional_size(&fields, root, "serial");
     lock.target = target_from_json(&fields, field_object(&fields, root, "target"));
     lock.stack = stack_from_json(&fields, field_object(&fields, root, "stack"));

@@ -2,10 +2,10 @@
  * credential. */
 #pragma once
 
+#include "core/model/features.h"
 #include "core/model/package.h"
 #include "core/model/target.h"
 
-#define LOCK_FORMAT 1
 /* Where in the prefix a stack's `extra_cuda` goes, or else NVIDIA's toolkit. */
 #define EXTRA_CUDA_FOLDER "cuda"
 
@@ -23,6 +23,7 @@ typedef struct {
 } Stack;
 
 typedef struct {
+    TextList features; /* what a reader must understand */
     const char *name;
     uint64_t serial;
     Target target;

@@ -97,7 +97,7 @@ static json_t *carried_to_json(const Manifest *manifest) {
 
 json_t *manifest_to_json(const Manifest *manifest) {
     json_t *root = json_object(), *variables = json_object();
-    json_put(root, "format", json_size(BUNDLE_FORMAT));
+    features_to_json(&manifest->features, root);
     json_put_text(root, "name", manifest->name);
     json_put(root, "serial", json_size(manifest->serial));
     json_put_text(root, "created_by", manifest->created_by);
@@ -205,9 +205,7 @@ static void read_members(Fields *fields, const json_t *array, Manifest *manifest
     }
 }
 
-static bool read_manifest(Arena *arena, json_t *root, Manifest *manifest, Err *err) {
-    Fields fields = {.arena = arena};
-    field_require(&fields, field_size(&fields, root, "format") == BUNDLE_FORMAT, "format");
+static bool read_manifest(Fields fields, json_t *root, Manifest *manifest, Err *err) {
     manifest->name = field_text(&fields, root, "name");
     manifest->serial = field_size(&fields, root, "serial");
     manifest->created_by = field_text(&fields, root, "created_by");
@@ -241,13 +239,10 @@ bool manifest_parse(Arena *arena, Str text, Manifest *out, Err *err) {
     json_t *root = NULL;
     *out = (Manifest){0};
     bool parsed = json_parse(&scratch, text, &root, err);
-    int64_t format = json_integer_value(json_object_get(root, "format"));
-    if (format > BUNDLE_FORMAT) {
-        err_set(err, ERR_INPUT, "it has bundle format %" PRId64 ", and this program reads up to %d",
-                format, BUNDLE_FORMAT);
+    Fields fields = {.arena = arena};
+    if (parsed && !features_from_json(&fields, root, "bundle", &out->features, err))
         return err_hint(err, "use the " UNPACKER_NAME " that came with it, or a newer one");
-    }
-    if (parsed && read_manifest(arena, root, out, err))
+    if (parsed && read_manifest(fields, root, out, err))
         return true;
     err->kind = ERR_INTEGRITY;
     return err_wrap(err, MANIFEST_NAME);

@@ -3,7 +3,6 @@
 
 #include "core/model/lock.h"
 
-#define BUNDLE_FORMAT 1
 #define MANIFEST_NAME "manifest.json"
 #define PLAN_NAME "plan.jsonl"
 #define LOCK_NAME "lock.json"
@@ -57,6 +56,7 @@ typedef struct {
 } UpdateBase;
 
 typedef struct {
+    TextList features; /* what a reader must understand */
     const char *name, *created_by;
     uint64_t serial;
     Target target;
@@ -80,7 +80,8 @@ const char *manifest_python(const Manifest *manifest);
 json_t *needs_to_json(const Needs *needs);
 json_t *base_to_json(const UpdateBase *base);
 json_t *manifest_to_json(const Manifest *manifest);
-/* `*out` lives in `arena`. Fails with ERR_INTEGRITY; a newer format fails with ERR_INPUT. */
+/* `*out` lives in `arena`. Fails with ERR_INTEGRITY; a newer format or feature fails with
+ * ERR_INPUT. */
 MUST_USE bool manifest_parse(Arena *arena, Str text, Manifest *out, Err *err);
 
 /* Appends a frame, filling in its offsets. */

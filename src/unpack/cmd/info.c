@@ -11,7 +11,7 @@ static const Option own_options[] = {
 static void report_json(CommandContext *cli, const Bundle *bundle, const Lock *lock) {
     const Manifest *manifest = &bundle->manifest;
     json_object_update(cli->result, json_keep(cli->arena, lock_to_json(lock)));
-    json_put(cli->result, "format", json_size(BUNDLE_FORMAT));
+    features_to_json(&manifest->features, cli->result);
     json_put_text(cli->result, "created_by", manifest->created_by);
     json_put(cli->result, "size", json_size(bundle->file.size));
     json_put(cli->result, "needs", needs_to_json(&manifest->needs));

@@ -104,7 +104,7 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_repair = {
     .name = "repair",
     .usage = "BUNDLE [COPY...] | PREFIX BUNDLE...",
-    .about = "Mend a bundle from its parity or other copies, or a prefix from its bundle",
+    .about = "Repair a bundle from its parity or other copies, or a prefix from its bundle",
     .example = "tf2.tar.zst",
     .min_operands = 1,
     .max_operands = SIZE_MAX,

@@ -89,7 +89,7 @@ static bool find_head(BundleRepair *repair, uint64_t size, Err *err) {
         is_found = true;
     }
     if (!is_found)
-        return err_wrap(err, "nothing here can mend its start");
+        return err_wrap(err, "nothing here can repair its start");
     if (!manifest_parse(repair->arena, repair->head.manifest, &repair->manifest, err))
         return false;
     repair->size = repair->head_size + manifest_stored_size(&repair->manifest);
@@ -165,7 +165,7 @@ static bool repair_frames(BundleRepair *repair, Err *err) {
     }
     progress_finish(&progress);
     return lost == 0 || err_set(err, ERR_INTEGRITY,
-                                "nothing here can mend %" PRIu64
+                                "nothing here can repair %" PRIu64
                                 " of its %zu frames, the first of them at byte %" PRIu64,
                                 lost, repair->manifest.frames.len, first_lost);
 }
@@ -304,7 +304,7 @@ bool bundle_repair(Arena *arena, const RepairOptions *options, Repaired *out, Er
         err_wrap(err, "%s was left as it is", options->path);
         return err->kind == ERR_INTEGRITY &&
                err_hint(err, parity.size
-                                 ? "more is damaged than the parity can mend; add another copy, "
+                                 ? "more is damaged than the parity can repair; add another copy, "
                                    "even a damaged one"
                                  : "put its " PARITY_ENDING
                                    " file beside it, or add another copy, even a damaged one");
