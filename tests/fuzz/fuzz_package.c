@@ -64,11 +64,12 @@ static void read_back(const PackagePlan *plan) {
 }
 
 static void as_nvidias(Arena *arena, Str zip) {
-    Cache cache = {".", console_new(arena)};
+    BuilderContext context = {.console = console_new(arena), .scratch_folder = "."};
     InputFile given = {&(RequestedFile){0}, "a.zip", fuzz_file("a.zip", zip), .is_free = true};
     Err err = {0};
-    cache.console->quiet = true;
-    fuzz_explained(identify(arena, &cache, NULL, &given, &err), &err);
+    context.console->quiet = true;
+    context.cache = (Cache){.folder = ".", .console = context.console};
+    fuzz_explained(identify(arena, &context, &given, &err), &err);
 }
 
 void fuzz_one(Arena *arena, Str bytes) {
