@@ -258,5 +258,5 @@ def test_a_later_format_asks_for_a_newer_unpacker(user):
 def test_a_required_feature_is_named_and_an_unknown_field_is_ignored(user, version):
     bundle = forge(user, [], format=version, requires=["teleport", "time-travel"])
     user.install(bundle, code=2, says=["requires teleport and time-travel", "newer"])
-    assert not user.prefix.exists()
+    assert not (user.home / "env").exists()
     user.install(forge(user, [], teleport=True))
