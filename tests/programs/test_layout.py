@@ -7,6 +7,7 @@ import subprocess
 from pathlib import PurePosixPath
 
 import pytest
+
 from support.user import RELEASE, ROOT
 
 SOURCES = {

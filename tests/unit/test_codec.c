@@ -35,6 +35,7 @@ static Str encode(Arena *arena, Codec codec, Str plain) {
     uLongf zlib_size = ROOM;
     switch (codec) {
     case CODEC_NONE:
+    case CODEC_ZIP_LZMA: /* test_odd_wheels.py has Python write it */
         return plain;
     case CODEC_DEFLATE:
         assert_int_equal(compress((Bytef *)out, &zlib_size, (const Bytef *)plain.ptr, plain.len),

@@ -21,7 +21,7 @@
 #define ZIP64_EXTRA 1
 #define IN_ZIP64_EXTRA UINT32_MAX
 
-enum { STORED = 0, DEFLATED = 8, BZIP2 = 12 };
+enum { STORED = 0, DEFLATED = 8, BZIP2 = 12, LZMA = 14 };
 
 typedef struct {
     uint64_t offset, size;
@@ -136,8 +136,8 @@ bool zip_list(Arena *arena, Source zip, ZipEntries *out, Err *err) {
 }
 
 bool zip_has_codec(const ZipEntry *entry) {
-    return !entry->encrypted &&
-           (entry->method == STORED || entry->method == DEFLATED || entry->method == BZIP2);
+    return !entry->encrypted && (entry->method == STORED || entry->method == DEFLATED ||
+                                 entry->method == BZIP2 || entry->method == LZMA);
 }
 
 /* A tool that streams the file goes by this copy of the name. */
@@ -170,8 +170,9 @@ bool zip_locate(Source zip, const ZipEntry *entry, Stream *stream, Err *err) {
     stream->size = entry->stored_size;
     stream->codec = entry->method == STORED     ? CODEC_NONE
                     : entry->method == DEFLATED ? CODEC_DEFLATE
-                                                : CODEC_BZIP2;
-    return true;
+                    : entry->method == BZIP2    ? CODEC_BZIP2
+                                                : CODEC_ZIP_LZMA;
+    return codec_find_window(zip, stream, err);
 }
 
 bool zip_scan(Arena *arena, Source zip, const ZipEntry *entry, bool keep_content,

@@ -30,7 +30,7 @@ static void list_carried(Arena *arena, const LockedPackages *packages, Manifest 
 }
 
 static Manifest start_manifest(Arena *arena, const Lock *lock) {
-    Manifest manifest = {.features = lock->features,
+    Manifest manifest = {.env = lock->env,
                          .name = lock->name,
                          .created_by = "gapcrate " GAPCRATE_VERSION,
                          .serial = lock->serial,
@@ -41,6 +41,7 @@ static Manifest start_manifest(Arena *arena, const Lock *lock) {
     for (size_t i = 0; i < lock->packages.len; i++)
         manifest.needs.glibc = dotted_later(manifest.needs.glibc, lock->packages.items[i].glibc);
     manifest.needs.python = lock_is_wheels_only(lock) ? lock->stack.python : NULL;
+    list_add_all(arena, &manifest.features, &lock->features);
     list_carried(arena, &lock->packages, &manifest);
     return manifest;
 }
@@ -170,8 +171,8 @@ static bool finish_plan(Arena *arena, const BuildOptions *options, Planning *pla
         return false;
     if (!os_file_open_scratch(plan, options->context->scratch_folder, err))
         return false;
-    if (!merge_plans(planning->stored_plans, lock->packages.len + 1, target_system(&lock->target),
-                     os_file_sink(plan), &manifest->needs, console, err))
+    if (!merge_plans(arena, planning->stored_plans, lock->packages.len + 1, os_file_sink(plan),
+                     manifest, console, err))
         return false;
     return os_file_source(plan, out, err);
 }
@@ -216,6 +217,8 @@ static bool make_compact(Arena *arena, const BuildOptions *options, PathOwners *
     inputs->packs = &compacted->packs;
     manifest->base.members = compacted->left_out;
     manifest->is_compact = true;
+    /* It has none of the packages' own streams. */
+    manifest->features = options->lock->features;
     return true;
 }
 

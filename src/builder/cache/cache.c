@@ -1,6 +1,8 @@
 #include "builder/cache/cache.h"
 
+#include "builder/cache/entry.h"
 #include "builder/cache/sha256.h"
+#include "builder/http/file_version.h"
 #include "builder/http/url.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
@@ -34,6 +36,14 @@ typedef struct {
     Sha256 hash;
     uint64_t size;
     bool resumed;
+
+    /* For a file without a hash. */
+    const Cache *cache;
+    const char *partial_key;
+    FileVersion version; /* of the bytes in `file` */
+    bool has_changed;    /* once, so it is not resumed again */
+    FileVersion held;    /* of the copy that the cache has */
+    bool is_current;
 } Transfer;
 
 static void transfer_free(Transfer *transfer) {
@@ -118,8 +128,26 @@ static bool restart(Transfer *transfer, Err *err) {
     return os_file_truncate(&transfer->file, 0, err);
 }
 
+/* Without a hash, only the server can show that two halves belong together. */
+static bool follow_version(Transfer *transfer, const HttpResponse *response, Err *err) {
+    transfer->is_current =
+        file_version_lasts(transfer->held) && file_version_matches(transfer->held, response);
+    if (transfer->is_current)
+        return err_set(err, ERR_OTHER, "the cache has it");
+    if (response->start > 0 && !file_version_matches(transfer->version, response)) {
+        transfer->resumed = transfer->has_changed = true;
+        return err_set(err, ERR_INTEGRITY, "it changed while it was being downloaded");
+    }
+    transfer->version = file_version_of(response);
+    cache_entry_store(transfer->cache, transfer->partial_key,
+                      str_from(file_version_text(&transfer->arena, transfer->version)));
+    return true;
+}
+
 static bool begin_body(void *self, const HttpResponse *response, Err *err) {
     Transfer *transfer = self;
+    if (!transfer->download->has_sha256 && !follow_version(transfer, response, err))
+        return false;
     if (transfer->download->size == 0 && transfer->size == 0)
         progress_expect(transfer->progress, response->total);
     if (response->start == transfer->size) {
@@ -173,13 +201,53 @@ static bool check_hash(Transfer *transfer, const char *url, Err *err) {
     return check_size(download, transfer->size, err);
 }
 
+/* The copy that `key` led to last time, if the cache still has it. */
+static bool find_held(Transfer *transfer, const char *key, Download *out) {
+    DownloadTask task = {.download = out};
+    Str entry;
+    Err damaged;
+    *out = (Download){.name = transfer->download->name, .has_sha256 = true};
+    return cache_entry_load(&transfer->arena, transfer->cache, key, &entry) &&
+           file_version_take(&transfer->arena, &entry, &transfer->held) &&
+           digest_parse(entry, &out->sha256) && look_up(transfer->cache, &task, &damaged) &&
+           task.cached;
+}
+
+static bool receive_unhashed(Transfer *transfer, HttpRequest request, HttpResponse *response,
+                             Err *err) {
+    Arena *arena = &transfer->arena;
+    Download *download = transfer->download, held = {0};
+    const char *key = str_format(arena, "download %s", request.url);
+    if (url_is_file(request.url) || !find_held(transfer, key, &held))
+        transfer->held = (FileVersion){0};
+    request.etag = transfer->held.etag;
+    request.last_modified = transfer->held.last_modified;
+    request.resume_at = transfer->has_changed ? NULL : request.resume_at;
+    bool answered = http_get(download->http, arena, &request, response, err);
+    transfer->is_current |= answered && response->status == 304;
+    if (transfer->is_current) {
+        download->has_sha256 = true;
+        download->sha256 = held.sha256;
+        transfer->size = held.size;
+        return check_size(download, held.size, err);
+    }
+    if (!answered || !check_hash(transfer, request.url, err))
+        return false;
+    cache_entry_store(
+        transfer->cache, key,
+        str_from(str_format(arena, "%s%s", file_version_text(arena, transfer->version),
+                            digest_hex(download->sha256).text)));
+    return true;
+}
+
 static bool receive(Transfer *transfer, const char *url, HttpResponse *response, Err *err) {
     const Download *download = transfer->download;
-    /* Without a hash, nothing would show that two halves do not belong together. */
     HttpRequest request = {.url = url,
-                           .resume_at = download->has_sha256 ? &transfer->size : NULL,
+                           .resume_at = &transfer->size,
                            .begin = begin_body,
-                           .body = {write_body, transfer}};
+                           .body = {.write = write_body, .self = transfer}};
+    if (!download->has_sha256)
+        return receive_unhashed(transfer, request, response, err);
     bool complete = download->size > 0 && transfer->size >= download->size;
     return (complete || http_get(download->http, &transfer->arena, &request, response, err)) &&
            check_hash(transfer, url, err);
@@ -207,7 +275,11 @@ static bool receive_from_any(Transfer *transfer, Err *err) {
 
 static bool take_up_partial(Transfer *transfer, Err *err) {
     Source earlier;
-    if (!transfer->download->has_sha256)
+    Str entry;
+    if (!transfer->download->has_sha256 &&
+        !(cache_entry_load(&transfer->arena, transfer->cache, transfer->partial_key, &entry) &&
+          file_version_take(&transfer->arena, &entry, &transfer->version) &&
+          file_version_lasts(transfer->version)))
         return os_file_truncate(&transfer->file, 0, err);
     if (!os_file_source(&transfer->file, &earlier, err) ||
         !source_copy(earlier, sha256_sink(&transfer->hash), err))
@@ -239,10 +311,12 @@ static bool download_task(void *self, size_t index, Err *err) {
     Batch *batch = self;
     DownloadTask *task = &batch->tasks.items[index];
     Download *download = task->download;
-    AUTO(transfer_free) Transfer transfer = {.download = download, .progress = &batch->progress};
+    AUTO(transfer_free)
+    Transfer transfer = {.download = download, .progress = &batch->progress, .cache = batch->cache};
     Digest key =
         download->has_sha256 ? download->sha256 : sha256_of(str_from(download->urls.items[0]));
     const char *partial = path_in(&transfer.arena, batch->cache, CACHE_PARTIAL, key);
+    transfer.partial_key = str_format(&transfer.arena, "partial %s", digest_hex(key).text);
     if (!lock_partial(batch->cache, &transfer, partial, err) || !look_up(batch->cache, task, err))
         return false;
     if (task->cached) { /* another build finished it meanwhile */
@@ -258,6 +332,10 @@ static bool download_task(void *self, size_t index, Err *err) {
         return err_wrap(err, "downloading %s", download->name);
     }
     download->size = transfer.size;
+    if (transfer.is_current) {
+        os_remove_file(partial);
+        return note_arrival(task);
+    }
     /* No sync is needed: an entry is hashed each time it is used. */
     return os_replace(partial, cache_path(batch->cache, &transfer.arena, download->sha256), err) &&
            note_arrival(task);

@@ -12,12 +12,32 @@ static bool absorb(void *self, Str bytes, Err *err) {
     return check(EVP_DigestUpdate(self, bytes.ptr, bytes.len), err);
 }
 
+static const EVP_MD *digest_named(const char *algorithm) {
+    static const char *const names[][2] = {
+        {"md5", "md5"},           {"sha1", "sha1"},          {"sha224", "sha224"},
+        {"sha256", "sha256"},     {"sha384", "sha384"},      {"sha512", "sha512"},
+        {"sha3_224", "sha3-224"}, {"sha3_256", "sha3-256"},  {"sha3_384", "sha3-384"},
+        {"sha3_512", "sha3-512"}, {"blake2b", "blake2b512"}, {"blake2s", "blake2s256"}};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (text_equal(names[i][0], algorithm))
+            return EVP_get_digestbyname(names[i][1]);
+    return NULL;
+}
+
+const char *hash_listed_form(Arena *arena, Str algorithm, Str hex) {
+    const char *name = str_lower(arena, algorithm), *digits = str_lower(arena, hex);
+    const EVP_MD *digest = digest_named(name);
+    if (!digest || hex.len != 2 * (size_t)EVP_MD_size(digest) || !str_all(hex, is_hex_digit))
+        return NULL;
+    return text_equal(name, "sha256") ? digits : str_format(arena, "%s:%s", name, digits);
+}
+
 bool hash_named(Arena *arena, const char *algorithm, Source source, const char **hex, Err *err) {
     AUTO(context_free) EVP_MD_CTX *self = memory_check(EVP_MD_CTX_new());
     AUTO(buf_free) Buf text = {0};
     unsigned char bytes[EVP_MAX_MD_SIZE];
     unsigned size = 0;
-    if (!check(EVP_DigestInit_ex(self, EVP_get_digestbyname(algorithm), NULL), err) ||
+    if (!check(EVP_DigestInit_ex(self, digest_named(algorithm), NULL), err) ||
         !source_copy(source, (Sink){absorb, self}, err) ||
         !check(EVP_DigestFinal_ex(self, bytes, &size), err))
         return false;

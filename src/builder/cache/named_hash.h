@@ -6,6 +6,9 @@
 /* Those that an address may end in (PEP 503), weakest first. */
 #define HASH_NAMES LIST_OF("md5", "sha1", "sha224", "sha256", "sha384", "sha512")
 
+/* The form that a RequestedPackage lists, or NULL if the algorithm is unknown or `hex` does not
+ * fit. */
+const char *hash_listed_form(Arena *arena, Str algorithm, Str hex);
 /* `algorithm` is as hashlib spells it. `*hex` lives in `arena`. */
 MUST_USE bool hash_named(Arena *arena, const char *algorithm, Source source, const char **hex,
                          Err *err);

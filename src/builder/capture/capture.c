@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 
 #include "builder/capture/site.h"
+#include "builder/capture/variables.h"
 #include "builder/config/channel_list.h"
 #include "builder/sources/pypi/requirement.h"
 #include "core/model/manifest.h"
@@ -52,6 +53,16 @@ static bool claim_projects(Arena *arena, const char *folder, const json_t *files
     return !had || has_still;
 }
 
+static void note_files(Arena *arena, const json_t *files, Capture *capture) {
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        Str path = str_from(json_string_value(json_array_get(files, i)));
+        if (str_ends(path, ".pth"))
+            map_put(arena, &capture->condas_files, str_from(path_name(path.ptr)), capture);
+        else if (str_starts(path, "etc/conda/"))
+            map_put(arena, &capture->condas_files, path, capture);
+    }
+}
+
 static void add_channel(Arena *arena, const char *name, const char *channel, Capture *capture) {
     if (!channel || str_has(str_from(channel), "pkgs/") || channel_is_anacondas(channel))
         return;
@@ -80,6 +91,7 @@ static bool read_conda_record(Arena *arena, const char *folder, const char *path
     const char *build = field_text(&fields, record, "build");
     if (!fields_check(&fields, err))
         return err_wrap(err, "%s", path);
+    note_files(arena, json_object_get(record, "files"), capture);
     if (text_equal(name, "python"))
         capture->python = version;
     if (claim_projects(arena, folder, json_object_get(record, "files"), condas)) {
@@ -206,5 +218,5 @@ bool capture_read(Arena *arena, const char *folder, Capture *out, Err *err) {
     hand_back_to_conda(arena, out);
     note_bundled_files(arena, folder, out);
     list_sort(&out->pip);
-    return true;
+    return variables_read(arena, folder, out, err);
 }

@@ -46,6 +46,13 @@ const char *capture_recipe(Arena *arena, const Capture *capture, const char *nam
     add_list(arena, &out, "channels", &capture->channels);
     add_list(arena, &out, "conda", &capture->conda);
     add_list(arena, &out, "pip", &capture->pip);
+    if (capture->env.len > 0)
+        buf_add_text(&out, "env:\n");
+    for (size_t i = 0; i < capture->env.len; i++) {
+        const EnvVariable *variable = &capture->env.items[i];
+        buf_format(&out, "  %s: %s", variable->name,
+                   json_render(arena, json_text(variable->value), JSON_ONE_LINE).ptr);
+    }
     add_comments(arena, &out,
                  "Left out. To bundle a local project as it is now, add its path under pip.",
                  &capture->lost);

@@ -4,6 +4,7 @@
 #include "builder/sources/pypi/requirement.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/base/text.h"
 #include "core/base/url.h"
 #include "core/model/json.h"
 #include "core/os/dir.h"
@@ -94,6 +95,20 @@ static void add_project(Installed *project) {
     }
 }
 
+/* What lies in site-packages comes back with its own package. Lines that import are their
+ * package's. */
+static void note_added_paths(Arena *arena, const char *folder, const char *name, Capture *capture) {
+    Str rest = text_decode(arena, read_or_empty(arena, path_join(arena, folder, name)));
+    for (Str line; str_next(&rest, '\n', &line);) {
+        line = str_trim(line);
+        bool is_outside = str_starts(line, "/") || str_starts(line, "..") ||
+                          str_starts(line, "\\") || str_starts(str_skip(line, 1), ":");
+        if (is_outside)
+            list_add(arena, &capture->lost,
+                     str_format(arena, "%s puts %.*s on Python's path", name, STR_ARG(line)));
+    }
+}
+
 bool site_read(Arena *arena, const char *folder, const Map *condas, Capture *capture, Err *err) {
     TextList names = {0};
     if (!os_list_dir(arena, folder, &names, err))
@@ -110,6 +125,8 @@ bool site_read(Arena *arena, const char *folder, const Map *condas, Capture *cap
             list_add(arena, &capture->lost,
                      str_format(arena, "%.*s is an editable install of %.*s", STR_ARG(name),
                                 STR_ARG(link)));
+        } else if (str_ends(name, ".pth") && !map_get(&capture->condas_files, name)) {
+            note_added_paths(arena, folder, name.ptr, capture);
         } else if (str_ends(name, ".egg")) {
             list_add(
                 arena, &capture->lost,

@@ -210,6 +210,7 @@ bool cli_open_context(CommandContext *cli, Input *input, BuilderContext *out, Er
     if (!cache_open(cli->arena, cli_value(cli, "cache-dir"), cli->console, &out->cache, err))
         return false;
     out->scratch_folder = out->cache.folder;
-    return cli_has(cli, "offline") || network_configure(cli->arena, addresses, &locked_channels,
-                                                        cli->console, &out->network, err);
+    return cli_has(cli, "offline") ||
+           network_configure(cli->arena, addresses, &locked_channels, input->newer_catalog,
+                             cli->console, &out->network, err);
 }

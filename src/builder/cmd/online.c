@@ -116,7 +116,7 @@ bool cli_lock_input(CommandContext *cli, Input *input, bool output_is_lock, Lock
     if (!cli_open_context(cli, input, &out->context, err))
         return false;
     if (!policy->no_build)
-        out->builder = wheel_builder_new(cli->arena, &out->context,
+        out->builder = wheel_builder_new(cli->arena, &out->context, &input->request.build_env,
                                          policy->wheels_only || lock_is_wheels_only(lock));
     if (!(input->is_lock ? locked_files_acquire(&out->context, &input->request, lock, err)
                          : resolve(cli, input, output_is_lock, out, err)))

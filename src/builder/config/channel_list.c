@@ -19,15 +19,15 @@ static bool is_name(const char *channel) {
            !(has_slash && str_has(first, "."));
 }
 
-/* Without a final slash or subdir, as blogs often give it. */
-static const char *tidied(Arena *arena, const char *channel) {
-    Str text = str_from(channel);
+const char *channel_tidy(Arena *arena, const char *channel) {
+    Str text = str_from(conda_expand_variables(arena, channel));
     while (text.len > 1 && str_eat_end(&text, "/"))
         continue;
     for (size_t i = 0; i < PLATFORM_COUNT; i++)
         if (str_eat_end(&text, str_format(arena, "/%s", platforms[i].name)))
             return str_copy(arena, text);
     str_eat_end(&text, "/noarch");
+    str_eat_end(&text, "/label/main");
     return str_copy(arena, text);
 }
 
@@ -57,7 +57,7 @@ const char *channel_name(Arena *arena, const char *channel) {
 }
 
 const char *channel_portable(Arena *arena, const char *channel) {
-    channel = tidied(arena, channel);
+    channel = channel_tidy(arena, channel);
     Str text = str_from(channel);
     const char *name = channel_name(arena, channel);
     bool is_public =
@@ -67,19 +67,51 @@ const char *channel_portable(Arena *arena, const char *channel) {
                : url_public(arena, channel);
 }
 
-/* `fallback` is the alias to use if conda's settings have none, or NULL for the default. */
+static const char *first_of(TextList values) { return values.len > 0 ? values.items[0] : NULL; }
+
+/* An entry of custom_channels also covers the labels of its channel. */
+static const char *custom_base(Arena *arena, const CondaConfig *config, const char *channel) {
+    const char *base = NULL;
+    Str name = str_from(channel), dropped;
+    do
+        base = first_of(conda_config_entry(config, "custom_channels", str_copy(arena, name)));
+    while (!base && str_cut_last(name, '/', &name, &dropped));
+    return base;
+}
+
+/* `guess` is the alias to try first if conda's settings have none, or NULL. */
 static Remote remote_for(Arena *arena, const CondaConfig *config, const char *channel,
-                         const char *fallback) {
+                         const char *guess) {
     Remote remote = {.name = channel_name(arena, channel), .url = channel};
     if (!is_name(channel))
         return remote;
-    const char *mirror = conda_config_entry(config, "mirrored_channels", channel);
-    const char *base = conda_config_entry(config, "custom_channels", channel);
+    const char *mirror = first_of(conda_config_entry(config, "mirrored_channels", channel));
+    const char *base = custom_base(arena, config, channel);
+    const char *usual = path_join(arena, DEFAULT_CHANNEL_ALIAS, channel);
     base = base ? base : conda_config_get(config, "channel_alias");
-    base = base ? base : fallback;
-    remote.is_default = !mirror && !base;
-    remote.url = mirror ? mirror : path_join(arena, base ? base : DEFAULT_CHANNEL_ALIAS, channel);
+    if (mirror || base) {
+        remote.url = mirror ? mirror : path_join(arena, base, channel);
+    } else if (guess) {
+        remote.url = path_join(arena, guess, channel);
+        remote.fallback_url = usual;
+    } else {
+        remote.url = usual;
+        remote.is_default = true;
+    }
     return remote;
+}
+
+/* A name in custom_multichannels stands for several. */
+static void add_remotes(Arena *arena, const CondaConfig *config, const char *channel,
+                        const char *guess, Remotes *remotes) {
+    TextList members = conda_config_entry(config, "custom_multichannels", channel);
+    if (members.len == 0)
+        VEC_PUSH(arena, remotes, remote_for(arena, config, channel, guess));
+    for (size_t i = 0; i < members.len; i++) {
+        Remote member = remote_for(arena, config, channel_tidy(arena, members.items[i]), guess);
+        member.multichannel = channel;
+        VEC_PUSH(arena, remotes, member);
+    }
 }
 
 /* The folder of community channels on a mirror that any of `channels` points into, or NULL. */
@@ -96,7 +128,7 @@ static const char *mirror_alias(Arena *arena, const TextList *channels) {
 static TextList usable(Arena *arena, const TextList *channels) {
     TextList kept = {0};
     for (size_t i = 0; i < channels->len; i++) {
-        const char *channel = tidied(arena, channels->items[i]);
+        const char *channel = channel_tidy(arena, channels->items[i]);
         if (!channel_is_anacondas(channel))
             list_add_once(arena, &kept, channel);
     }
@@ -130,10 +162,10 @@ static Remotes from_settings(Arena *arena, const CondaConfig *config, const char
         if (locked->items[i][0] && is_name(locked->items[i]))
             list_add_once(arena, &ordered, locked->items[i]);
     Remotes remotes = {0};
-    for (size_t i = 0; i < ordered.len; i++) {
-        VEC_PUSH(arena, &remotes, remote_for(arena, config, ordered.items[i], mirror));
-        remotes.items[i].optional = i > 0;
-    }
+    for (size_t i = 0; i < ordered.len; i++)
+        add_remotes(arena, config, ordered.items[i], mirror, &remotes);
+    for (size_t i = 1; i < remotes.len; i++)
+        remotes.items[i].optional = true;
     return remotes;
 }
 
@@ -158,9 +190,10 @@ static Remotes from_conda_file(Arena *arena, const CondaConfig *config,
         const Remote *same = find_named(&own, channels.items[i]);
         if (!same && text_equal(channels.items[i], MAIN_CHANNEL))
             adds_own = true;
+        else if (same)
+            VEC_PUSH(arena, &remotes, *same);
         else
-            VEC_PUSH(arena, &remotes,
-                     same ? *same : remote_for(arena, config, channels.items[i], mirror));
+            add_remotes(arena, config, channels.items[i], mirror, &remotes);
     }
     for (size_t i = 0; i < listed.len; i++) {
         Remote remote = {
@@ -170,22 +203,66 @@ static Remotes from_conda_file(Arena *arena, const CondaConfig *config,
             VEC_PUSH(arena, &remotes, remote);
     }
     for (size_t i = 0; i < own.len && (adds_own || channels.len == 0); i++)
-        if (!find_named(&remotes, own.items[i].name))
+        if (!find_named(&remotes, own.items[i].name) || own.items[i].multichannel)
             VEC_PUSH(arena, &remotes, own.items[i]);
     return remotes;
 }
 
-Remotes channel_list(Arena *arena, const CondaConfig *config, const Addresses *chosen,
-                     const TextList *locked) {
+static Remotes listed_channels(Arena *arena, const CondaConfig *config, const Addresses *chosen,
+                               const TextList *locked) {
     Remotes remotes = {0};
     if (chosen->channels_from_conda_file)
         return from_conda_file(arena, config, chosen);
     for (size_t i = 0; i < chosen->channels.len; i++) {
-        const char *channel = tidied(arena, chosen->channels.items[i]);
+        const char *channel = channel_tidy(arena, chosen->channels.items[i]);
         if (!is_name(channel) || !channel_is_anacondas(channel))
-            VEC_PUSH(arena, &remotes, remote_for(arena, config, channel, NULL));
+            add_remotes(arena, config, channel, NULL, &remotes);
     }
     if (remotes.len > 0)
         return remotes;
     return from_settings(arena, config, find_mirror(arena, config, &(TextList){0}), locked);
+}
+
+bool channel_is_called(const Remote *channel, const char *name) {
+    return str_is_any_case(str_from(channel->name), name) ||
+           (channel->multichannel && str_is_any_case(str_from(channel->multichannel), name));
+}
+
+/* A channel that only a package's line names comes last, so it outranks no other for the rest. */
+Remotes channel_list(Arena *arena, const CondaConfig *config, const Addresses *chosen,
+                     const TextList *locked) {
+    Remotes remotes = listed_channels(arena, config, chosen, locked);
+    const char *mirror = find_mirror(arena, config, &chosen->channels);
+    for (size_t i = 0; i < chosen->spec_channels.len; i++) {
+        const char *channel = chosen->spec_channels.items[i], *name = channel_name(arena, channel);
+        /* A site's own channels stand in for conda-forge. */
+        bool is_there = text_equal(channel, MAIN_CHANNEL);
+        for (size_t k = 0; k < remotes.len; k++)
+            is_there |= channel_is_called(&remotes.items[k], name);
+        if (!is_there)
+            add_remotes(arena, config, channel, mirror, &remotes);
+    }
+    return remotes;
+}
+
+static bool is_listed(Arena *arena, const TextList *listed, const Remote *channel) {
+    for (size_t i = 0; i < listed->len; i++) {
+        const char *entry = channel_tidy(arena, listed->items[i]);
+        if (is_name(entry) ? channel_is_called(channel, entry)
+                           : text_equal(url_shown(arena, entry), url_shown(arena, channel->url)))
+            return true;
+    }
+    return false;
+}
+
+bool channel_check_allowed(Arena *arena, const CondaConfig *config, const Remote *channel,
+                           Err *err) {
+    TextList denied = conda_config_list(arena, config, "denylist_channels");
+    TextList allowed = conda_config_list(arena, config, "allowlist_channels");
+    bool is_denied = is_listed(arena, &denied, channel);
+    if (!is_denied && (allowed.len == 0 || is_listed(arena, &allowed, channel)))
+        return true;
+    err_set(err, ERR_INPUT, "conda's %s does not allow it",
+            is_denied ? "denylist_channels" : "allowlist_channels");
+    return err_hint(err, "name other channels with --channel, or change that setting");
 }

@@ -8,6 +8,13 @@
  * The addresses in the result are not checked yet, and may hold a login. */
 Remotes channel_list(Arena *arena, const CondaConfig *config, const Addresses *chosen,
                      const TextList *locked);
+/* Fails with ERR_INPUT if conda's settings forbid it. Its address has been checked. */
+MUST_USE bool channel_check_allowed(Arena *arena, const CondaConfig *config, const Remote *channel,
+                                    Err *err);
+/* With its variables filled in, and without a final slash or subdir, as blogs often give it. */
+const char *channel_tidy(Arena *arena, const char *channel);
+/* Whether "name::package" means this channel. */
+bool channel_is_called(const Remote *channel, const char *name);
 /* What a lock calls the channel with that name or address. */
 const char *channel_name(Arena *arena, const char *channel);
 /* Anaconda's own channels have terms of their own, and do not mix well with conda-forge. */

@@ -30,3 +30,22 @@ size_t config_length(const ConfigNode *list) {
 const ConfigNode *config_at(const ConfigNode *list, size_t index) {
     return list->children.items[index].value;
 }
+
+size_t config_key_count(const ConfigNode *map) {
+    return map && map->kind == NODE_MAP ? map->children.len : 0;
+}
+
+const ConfigNode *config_find(const ConfigNode *map, const char *path) {
+    AUTO(arena_free) Arena scratch = {0};
+    for (Str rest = str_from(path), key; str_next(&rest, '.', &key);)
+        map = config_get(map, str_copy(&scratch, key));
+    return map;
+}
+
+bool config_is_true(const ConfigNode *map, const char *key) {
+    return text_equal(config_get_text(map, key), "true");
+}
+
+bool config_is_false(const ConfigNode *map, const char *key) {
+    return text_equal(config_get_text(map, key), "false");
+}

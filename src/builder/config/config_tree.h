@@ -18,6 +18,7 @@ struct ConfigNode {
     NodeKind kind;
     size_t line;
     const char *text;
+    bool is_quoted; /* in TOML, where it tells "true" from true */
     VEC(ConfigItem) children;
 };
 
@@ -31,6 +32,11 @@ const ConfigNode *config_get(const ConfigNode *map, const char *key);
 const char *config_text(const ConfigNode *node);
 const char *config_get_text(const ConfigNode *map, const char *key);
 size_t config_length(const ConfigNode *list);
+size_t config_key_count(const ConfigNode *map);
+/* Follows a path such as "tool.uv.sources". */
+const ConfigNode *config_find(const ConfigNode *map, const char *path);
+bool config_is_true(const ConfigNode *map, const char *key);
+bool config_is_false(const ConfigNode *map, const char *key);
 /* `index` is below the length. */
 const ConfigNode *config_at(const ConfigNode *list, size_t index);
 /* The texts of a list, or one text as a list of one. */

@@ -48,20 +48,26 @@ static bool start_options(Arena *arena, HttpOptions *options, Err *err) {
 }
 
 /* libcurl would print a malformed address, password and all. */
+static bool check_proxy(const char *proxy, const char *setting, Err *err) {
+    if (str_from(proxy).len == 0 || url_valid_proxy(proxy))
+        return true;
+    err_set(err, ERR_INPUT, "%s is not a valid proxy address", setting);
+    return err_hint(err, "write http://user:password@host:port, and percent-encode @ / ? # and "
+                         "spaces in the password: @ is %%40");
+}
+
 static bool check_proxies(const HttpOptions *options, const char *setting, Err *err) {
     const char *const proxies[][2] = {
         {"http_proxy", os_env("http_proxy")},   {"HTTP_PROXY", os_env("HTTP_PROXY")},
         {"https_proxy", os_env("https_proxy")}, {"HTTPS_PROXY", os_env("HTTPS_PROXY")},
         {"all_proxy", os_env("all_proxy")},     {"ALL_PROXY", os_env("ALL_PROXY")},
         {setting, options->http_proxy},         {setting, options->https_proxy}};
-    for (size_t i = 0; i < COUNT(proxies); i++) {
-        if (proxies[i][1] && !url_valid_proxy(proxies[i][1])) {
-            err_set(err, ERR_INPUT, "%s is not a valid proxy address", proxies[i][0]);
-            return err_hint(err,
-                            "write http://user:password@host:port, and percent-encode @ / ? # and "
-                            "spaces in the password: @ is %%40");
-        }
-    }
+    for (size_t i = 0; i < COUNT(proxies); i++)
+        if (!check_proxy(proxies[i][1], proxies[i][0], err))
+            return false;
+    for (size_t i = 0; i < options->proxy_rules.len; i++)
+        if (!check_proxy(options->proxy_rules.items[i].proxy, setting, err))
+            return false;
     return true;
 }
 
@@ -88,13 +94,27 @@ static bool is_any_of(const char *text, const char *words) {
     return false;
 }
 
+/* A key with no value, or with "false", means no proxy. */
+static void add_proxy_rules(Arena *arena, const CondaConfig *config, HttpOptions *options) {
+    for (size_t i = 0; i < config->files.len; i++) {
+        const ConfigNode *servers = config_get(config->files.items[i], "proxy_servers");
+        for (size_t k = 0; k < config_key_count(servers); k++) {
+            ConfigItem item = servers->children.items[k];
+            Str key = str_from(item.key->text);
+            const char *proxy = conda_expand_variables(arena, item.value->text);
+            str_eat_end(&key, "/");
+            VEC_PUSH(arena, &options->proxy_rules,
+                     (ProxyRule){.key = str_copy(arena, key),
+                                 .proxy = proxy && !is_any_of(proxy, "false none") ? proxy : ""});
+        }
+    }
+}
+
 bool options_from_conda(Arena *arena, const CondaConfig *config, HttpOptions *options, Err *err) {
     const char *verify = conda_config_get(config, "ssl_verify");
-    const char *http_proxy = conda_config_entry(config, "proxy_servers", "http");
     if (!start_options(arena, options, err))
         return false;
-    options->http_proxy = http_proxy ? http_proxy : options->http_proxy;
-    options->https_proxy = conda_config_entry(config, "proxy_servers", "https");
+    add_proxy_rules(arena, config, options);
     options->client_cert = conda_config_get(config, "client_ssl_cert");
     options->client_key = conda_config_get(config, "client_ssl_cert_key");
     options->skip_verification = verify && is_any_of(verify, "false no off 0 <false>");

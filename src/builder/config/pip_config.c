@@ -15,7 +15,8 @@ static const char *folded_key(Arena *arena, Str key) {
     return str_replace(arena, str_from(str_lower(arena, key)), "_", "-");
 }
 
-static bool parse_file(Arena *arena, Str text, Map *values, Err *err) {
+static bool parse_file(Arena *arena, const char *path, Str text, PipConfig *config, Err *err) {
+    Map *values = &config->values;
     const char *section = NULL;
     Str key = {0}, line;
     size_t key_indent = 0;
@@ -38,6 +39,7 @@ static bool parse_file(Arena *arena, Str text, Map *values, Err *err) {
             }
             key = str_from(str_format(arena, "%s.%s", section, folded_key(arena, name)));
             key_indent = indent;
+            map_put(arena, &config->file_by_key, key, (void *)path);
             map_put(arena, values, key, str_copy(arena, str_trim(str_skip(line, 1))));
         }
     }
@@ -76,8 +78,8 @@ bool pip_config_load(Arena *arena, PipConfig *out, Err *err) {
             continue;
         if (!os_read_file(arena, paths.items[i], LIMIT_RECIPE_BYTES, &text, err))
             return false;
-        if (!parse_file(arena, text_plain_spaces(arena, text_decode(arena, text)), &out->values,
-                        err))
+        if (!parse_file(arena, paths.items[i], text_plain_spaces(arena, text_decode(arena, text)),
+                        out, err))
             return err_wrap(err, "%s", paths.items[i]);
     }
     return true;
@@ -89,6 +91,19 @@ const char *pip_config_get(const PipConfig *config, const char *key) {
     for (size_t i = 0; !(value && value[0]) && i < COUNT(sections); i++)
         value = map_get(&config->values, str_from(str_format(&scratch, "%s.%s", sections[i], key)));
     return value && value[0] ? value : NULL;
+}
+
+const char *pip_config_origin(Arena *arena, const PipConfig *config, const char *key) {
+    const char *variable = str_env_name(arena, "PIP_", key);
+    if (str_from(os_env(variable)).len > 0)
+        return variable;
+    for (size_t i = 0; i < COUNT(sections); i++) {
+        Str full = str_from(str_format(arena, "%s.%s", sections[i], key));
+        if (str_from(map_get(&config->values, full)).len > 0)
+            return str_format(arena, "%s in %s", key,
+                              (const char *)map_get(&config->file_by_key, full));
+    }
+    return NULL;
 }
 
 TextList pip_config_list(Arena *arena, const PipConfig *config, const char *key) {

@@ -166,7 +166,8 @@ static bool take_items(TomlParser *parser, size_t depth, ConfigNode *node, const
 static bool is_plain_char(char c) { return is_name_char(c) || is_one_of(c, "+: "); }
 
 static bool take_value(TomlParser *parser, size_t depth, ConfigNode *node) {
-    if (at_quote(parser))
+    node->is_quoted = at_quote(parser);
+    if (node->is_quoted)
         return take_string(parser, &node->text);
     if (eat(parser, "[")) {
         node->kind = NODE_LIST;

@@ -195,7 +195,7 @@ static const char *conda_address(Arena *arena, ExportOptions *options,
             str_format(arena,
                        "the channel '%s' is taken to be %s; if it is not, name it with --channel",
                        package->source, url_shown(arena, channel->url)));
-    return url_shown(arena, channel_file_url(arena, channel, package->subdir, package->file));
+    return url_shown(arena, channel_file_url(arena, channel->url, package->subdir, package->file));
 }
 
 bool export_conda_explicit(Arena *arena, ExportOptions *options, Buf *out, Err *err) {

@@ -133,8 +133,8 @@ static void perform(Http *http, HttpAttempt *attempt) {
     headers = with_header(headers, arena, "If-Modified-Since", request->last_modified);
     /* RFC 9110, section 12.5.3: with no such header, any coding is allowed. libcurl's own option
      * would also unpack a .tar.gz that a server labels as gzipped. */
-    headers =
-        with_header(headers, arena, "Accept-Encoding", request->compressed ? NULL : "identity");
+    bool compressed = request->compressed && !attempt->resume_at;
+    headers = with_header(headers, arena, "Accept-Encoding", compressed ? NULL : "identity");
     const char *last =
         request->resume_end ? str_format(arena, "%" PRIu64, request->resume_end - 1) : "";
     const char *range = attempt->resume_at
@@ -142,7 +142,7 @@ static void perform(Http *http, HttpAttempt *attempt) {
                             : request->range;
     curl_easy_setopt(curl, CURLOPT_RANGE, url_is_file(request->url) ? NULL : range);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, request->compressed ? "" : NULL);
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, compressed ? "" : NULL);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, attempt->detail);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, attempt);

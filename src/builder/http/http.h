@@ -9,10 +9,17 @@ typedef struct {
     const char *user, *password;
 } Credential;
 
+/* One entry of conda's proxy_servers. */
+typedef struct {
+    const char *key;   /* "SCHEME" or "SCHEME://HOST", where the scheme may be "all" */
+    const char *proxy; /* empty for none */
+} ProxyRule;
+
 typedef struct {
     TextList ca_paths; /* files or folders; with none, the system's store is used */
     const char *client_cert, *client_key;
     const char *http_proxy, *https_proxy; /* NULL leaves it to the usual variables */
+    VEC(ProxyRule) proxy_rules;           /* these outrank the two above */
     bool skip_verification;
     TextList unverified_hosts;
     TextList plain_hosts; /* more hosts that https may redirect to over http */
@@ -55,5 +62,7 @@ MUST_USE bool http_get(Http *http, Arena *arena, const HttpRequest *request, Htt
 MUST_USE bool http_get_text(Http *http, Arena *arena, HttpRequest request, HttpResponse *response,
                             Str *out, Err *err);
 bool http_not_found(const HttpResponse *response);
+/* Whether a request for `url` would have a login, from wherever. */
+bool http_has_login(const Http *http, const char *url);
 /* Whether the request for `url` had a login, from wherever, and the server did not accept it. */
 bool http_refused_login(const Http *http, const char *url, const HttpResponse *response);

@@ -103,7 +103,7 @@ static const Credential *find_credential(const Http *http, const char *url) {
     return found;
 }
 
-static bool has_login(const Http *http, const char *url) {
+bool http_has_login(const Http *http, const char *url) {
     UrlParts parts;
     return url_split(url, &parts) &&
            (parts.user_info.len > 0 || find_credential(http, url) || netrc_has_login(url));
@@ -111,8 +111,8 @@ static bool has_login(const Http *http, const char *url) {
 
 bool http_refused_login(const Http *http, const char *url, const HttpResponse *response) {
     return (response->status == 401 || response->status == 403) &&
-           (has_login(http, url) || url_has_token(url) ||
-            (response->url && has_login(http, response->url)));
+           (http_has_login(http, url) || url_has_token(url) ||
+            (response->url && http_has_login(http, response->url)));
 }
 
 static void set_login(const Http *http, CURL *curl, const char *url) {
@@ -126,6 +126,25 @@ static void set_login(const Http *http, CURL *curl, const char *url) {
     }
 }
 
+/* In the order in which Python's requests tries them. NULL leaves it to the usual variables. */
+static const char *proxy_for(const HttpOptions *options, const UrlParts *url) {
+    AUTO(arena_free) Arena scratch = {0};
+    Str host, port, schemes[] = {url->scheme, STR("all")};
+    if (!str_cut_last(url->host_port, ':', &host, &port) || !str_all(port, is_digit))
+        host = url->host_port;
+    for (size_t i = 0; options->proxy_rules.len > 0 && i < COUNT(schemes); i++) {
+        const char *keys[] = {
+            str_format(&scratch, "%.*s://%.*s", STR_ARG(schemes[i]), STR_ARG(url->host_port)),
+            str_format(&scratch, "%.*s://%.*s", STR_ARG(schemes[i]), STR_ARG(host)),
+            str_copy(&scratch, schemes[i])};
+        for (size_t k = 0; k < COUNT(keys); k++)
+            for (size_t rule = 0; rule < options->proxy_rules.len; rule++)
+                if (str_is_any_case(str_from(options->proxy_rules.items[rule].key), keys[k]))
+                    return options->proxy_rules.items[rule].proxy;
+    }
+    return str_is_any_case(url->scheme, "https") ? options->https_proxy : options->http_proxy;
+}
+
 static CURL *take_idle(Http *http) {
     AUTO(os_unlock) OsMutex *held = os_lock(http->mutex);
     return http->idle.len ? http->idle.items[--http->idle.len] : memory_check(curl_easy_init());
@@ -136,7 +155,6 @@ CURL *client_take(Http *http, const char *url) {
     CURL *curl = take_idle(http);
     UrlParts parts;
     url_split(url, &parts);
-    bool https = str_is_any_case(parts.scheme, "https");
     long seconds = (long)MAX(options->timeout_seconds, 1); /* to libcurl, zero is no limit */
     curl_easy_setopt(curl, CURLOPT_URL, url);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "gapcrate/" GAPCRATE_VERSION);
@@ -145,7 +163,7 @@ CURL *client_take(Http *http, const char *url) {
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, seconds);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, seconds);
-    curl_easy_setopt(curl, CURLOPT_PROXY, https ? options->https_proxy : options->http_proxy);
+    curl_easy_setopt(curl, CURLOPT_PROXY, proxy_for(options, &parts));
     curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https,file");
     set_tls(http, curl, &parts);

@@ -12,12 +12,15 @@ typedef struct {
     uint64_t size;
     uint64_t start; /* of `held` */
     Str held;
+    bool was_refused; /* the last range */
 } RemoteFile;
 
 static bool fetch_range(RemoteFile *file, const char *range, Err *err) {
-    HttpResponse response;
+    HttpResponse response = {0};
     HttpRequest request = {.url = file->url, .range = range};
-    if (!http_get_text(file->http, file->arena, request, &response, &file->held, err))
+    bool answered = http_get_text(file->http, file->arena, request, &response, &file->held, err);
+    file->was_refused = response.status >= 400;
+    if (!answered)
         return false;
     file->start = response.start;
     file->size = file->size ? file->size : response.total;
@@ -42,10 +45,21 @@ static bool read_remote(void *self, uint64_t offset, void *out, size_t count, Er
     return true;
 }
 
+/* Some servers refuse "the last N bytes", and serve a range that has a start. */
+static bool fetch_end(RemoteFile *file, Err *err) {
+    if (fetch_range(file, str_format(file->arena, "-%" PRIu64, READ_AHEAD_BYTES), err))
+        return true;
+    if (!file->was_refused || !fetch_range(file, "0-0", err))
+        return false;
+    uint64_t start = file->size - MIN(file->size, READ_AHEAD_BYTES);
+    return fetch_range(file, str_format(file->arena, "%" PRIu64 "-%" PRIu64, start, file->size - 1),
+                       err);
+}
+
 bool remote_file_open(Http *http, Arena *arena, const char *url, Source *out, Err *err) {
     RemoteFile *file = ARENA_NEW(arena, RemoteFile, 1);
     *file = (RemoteFile){.http = http, .arena = arena, .url = url};
-    if (!fetch_range(file, str_format(arena, "-%" PRIu64, READ_AHEAD_BYTES), err))
+    if (!fetch_end(file, err))
         return false;
     *out = (Source){.read_at = read_remote, .self = file, .size = file->size};
     return true;

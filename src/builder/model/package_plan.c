@@ -15,6 +15,7 @@ Layout layout_for_python(Arena *arena, const char *python_version, const Platfor
     bool has_m_abi = dotted_compare(series, "3") > 0 && dotted_compare(series, "3.8") < 0;
     const char *headers = str_replace(arena, str_from(paths->headers), "ABI", has_m_abi ? "m" : "");
     return (Layout){.interpreter = str_replace(arena, str_from(paths->interpreter), "X.Y", series),
+                    .python_series = series,
                     .scripts = paths->scripts,
                     .site_packages =
                         str_replace(arena, str_from(paths->site_packages), "X.Y", series),

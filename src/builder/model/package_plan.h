@@ -16,7 +16,7 @@ typedef struct {
 /* Where Python's things go, relative to the prefix. Those are NULL in an environment with no
  * Python. */
 typedef struct {
-    const char *interpreter, *scripts, *site_packages, *headers;
+    const char *interpreter, *scripts, *site_packages, *headers, *python_series;
     const Platform *platform;
     Launcher launchers[LAUNCHER_KINDS];
 } Layout;

@@ -9,3 +9,5 @@ void requested_add_all(Arena *arena, RequestedPackages *requirements,
 bool requested_is_nameless(const RequestedPackage *requested) {
     return requested->address && !is_alnum(requested->text[0]);
 }
+
+PlatformSet platform_bit(const Platform *platform) { return 1U << platform_index(platform); }

@@ -1,6 +1,8 @@
 /* What the user asked for, whichever form it came in. NULL and empty mean "not said". */
 #pragma once
 
+#include "core/base/map.h"
+#include "core/model/env.h"
 #include "core/model/extra_file.h"
 #include "core/model/framework.h"
 #include "core/model/target.h"
@@ -28,16 +30,27 @@ typedef struct {
 
 } StackSpec;
 
+/* One bit for each row of `platforms`. */
+typedef unsigned PlatformSet;
+
+#define ALL_PLATFORMS ((1U << PLATFORM_COUNT) - 1)
+
+PlatformSet platform_bit(const Platform *platform);
+
 /* A requirement, and the place that it was written, for messages. */
 typedef struct {
     const char *text, *origin;
     /* The URL or absolute path to take it from, in place of an index; it may hold a login. `text`
      * then lacks its name if only building can tell that. */
     const char *address;
-    TextList hashes; /* in hex; if there are any, its file must have one of them */
-    TextList links;  /* URLs of its files, as another tool's lock lists them */
-    bool from_lock;  /* another tool's lock chose its files */
-    bool alone;      /* its dependencies are listed already, or not wanted */
+    /* If there are any, its file must have one. Each is a SHA-256 in hex, or "ALGORITHM:HEX". */
+    TextList hashes;
+    TextList links;    /* URLs of its files, as another tool's lock lists them */
+    bool from_lock;    /* another tool's lock chose its files */
+    bool alone;        /* its dependencies are listed already, or not wanted */
+    bool from_stack;   /* the catalog asks for it */
+    const char *index; /* of one of `sources`: the only index that may supply the project */
+    PlatformSet skipped_on;
 } RequestedPackage;
 
 typedef VEC(RequestedPackage) RequestedPackages;
@@ -59,10 +72,34 @@ typedef struct {
 
 typedef VEC(RequestedFile) RequestedFiles;
 
+/* Which index supplies a project that several have. docs/network.md describes each. */
+typedef enum {
+    INDEXES_GUARDED,
+    INDEXES_FIRST,       /* uv's first-index */
+    INDEXES_FIRST_MATCH, /* uv's unsafe-first-match */
+    INDEXES_MERGED,      /* uv's unsafe-best-match */
+} IndexStrategy;
+
+/* conda's channel_priority. */
+typedef enum {
+    PRIORITY_UNSAID,
+    PRIORITY_FLEXIBLE,
+    PRIORITY_STRICT,
+    PRIORITY_DISABLED
+} ChannelPriority;
+
 typedef struct {
     const char *index_url, *nvidia_url;
     TextList extra_index_urls, find_links, trusted_hosts, channels;
-    TextList listed_channels; /* those of an explicit list's files */
+    TextList listed_channels;  /* those of an explicit list's files */
+    TextList spec_channels;    /* those that only a package's own line names */
+    TextList later_index_urls; /* Poetry's supplemental sources, which follow the main index */
+    TextList flat_indexes;     /* those of all these that are one page of links */
+    TextList login_urls;       /* a project's indexes, only for the logins in them */
+    TextList pinned_indexes;   /* those that supply only the projects whose source names them */
+    Map origin_by_index;       /* the place that named each */
+    IndexStrategy strategy;
+    ChannelPriority channel_priority;
     bool no_index;
     bool channels_from_conda_file; /* then conda's own settings add to them */
 } Addresses;
@@ -81,6 +118,21 @@ typedef enum {
     CONDA_EXPLICIT,    /* an export in which each package has its address */
 } CondaForm;
 
+/* The optional parts of a project that are wanted, and whether any input had a use for them. */
+typedef struct {
+    TextList extras, groups; /* normalised */
+    const char *environment; /* pixi's */
+    bool took_extras, took_groups, took_environment;
+    bool omits_project; /* its own wheel */
+} OptionalParts;
+
+/* A file that is only for some platforms. */
+typedef struct {
+    const char *label;
+    TextList names;
+    const char *remedy; /* how to add one */
+} PlatformLimit;
+
 typedef struct {
     const char *name;
     uint64_t serial;
@@ -88,6 +140,16 @@ typedef struct {
     Target target;
     RequestedPackages pip, constraints, overrides, conda;
     RequestedPackages conditions; /* markers that the target must meet */
+    /* Where to take a project from, should anything need it: each has an address or an index. */
+    RequestedPackages sources;
+    RequestedPackages conda_constraints;
+    VEC(PlatformLimit) platform_limits;
+    OptionalParts parts;
+    /* What a project says of the machine. The recipe's keys and the options outrank them. */
+    const char *project_python, *project_glibc, *project_cuda;
+    bool is_managed;      /* by a tool that reads neither pip's settings nor conda's */
+    bool conda_is_locked; /* so no nearest package may stand in for one */
+    EnvVariables env, build_env;
     RequestedFiles extra_files;
     TextList cuda_components;
     CondaForm conda_form;
@@ -95,5 +157,6 @@ typedef struct {
     Addresses addresses;
     Policy policy;
     TextList files;    /* every one that was read */
+    TextList statuses; /* which files and settings were used, where that is not plain */
     TextList warnings; /* about the input; they name its lines, and so stay out of the lock */
 } Request;

@@ -5,9 +5,10 @@
 
 #include <inttypes.h>
 
-extern const Str embedded_cuda_hook_py, embedded_dll_folders_py;
+extern const Str embedded_env_hook_py, embedded_cuda_hook_py, embedded_dll_folders_py;
 
 #define HOOK_MODULE "_gapcrate_cuda"
+#define ENV_MODULE "_gapcrate_env"
 #define FOLDERS_MODULE "_gapcrate_dlls"
 #define XLA_FOLDER "share/gapcrate/xla"
 /* Left to itself, a library with a RUNPATH pulls in the host's older copy for the whole process. */
@@ -146,14 +147,25 @@ static void add_text(Arena *arena, PackagePlan *plan, const char *folder, const 
     VEC_PUSH(arena, &plan->entries, template_of_text(arena, path_join(arena, folder, name), text));
 }
 
-/* The module, the paths that it reads, and the line that has Python import it. */
+static const char *path_lines(Arena *arena, const char *site, const TextList *paths) {
+    AUTO(buf_free) Buf lines = {0};
+    for (size_t i = 0; i < paths->len; i++)
+        buf_format(&lines, "%s\n", path_relative(arena, site, paths->items[i]));
+    return str_copy(arena, buf_str(&lines));
+}
+
+static const char *env_lines(Arena *arena, const EnvVariables *env) {
+    AUTO(buf_free) Buf lines = {0};
+    for (size_t i = 0; i < env->len; i++)
+        buf_format(&lines, "%s=%s\n", env->items[i].name, env->items[i].value);
+    return str_copy(arena, buf_str(&lines));
+}
+
+/* The module, the list that it reads, and the line that has Python import it. */
 static void add_module(Arena *arena, PackagePlan *plan, const char *site, const char *name,
-                       Str source, TextList paths, const char *call) {
-    AUTO(buf_free) Buf listing = {0};
-    for (size_t i = 0; i < paths.len; i++)
-        buf_format(&listing, "%s\n", path_relative(arena, site, paths.items[i]));
+                       Str source, const char *listing, const char *call) {
     add_text(arena, plan, site, str_format(arena, "%s.py", name), str_copy(arena, source));
-    add_text(arena, plan, site, str_format(arena, "%s.txt", name), buf_text(&listing));
+    add_text(arena, plan, site, str_format(arena, "%s.txt", name), listing);
     add_text(arena, plan, site, str_format(arena, "%s.pth", name),
              str_format(arena, "import %s%s\n", name, call));
 }
@@ -167,7 +179,10 @@ void hook_plan(Arena *arena, const Lock *lock, const Layout *layout, const Linka
                                                             : (TextList){0};
     if (folders.len > 0)
         add_module(arena, plan, layout->site_packages, FOLDERS_MODULE, embedded_dll_folders_py,
-                   folders, "");
+                   path_lines(arena, layout->site_packages, &folders), "");
+    if (lock->env.len > 0)
+        add_module(arena, plan, layout->site_packages, ENV_MODULE, embedded_env_hook_py,
+                   env_lines(arena, &lock->env), "");
     if (stack->libraries.len == 0)
         return;
     TextList paths = find_preloads(arena, lock, linkage);
@@ -175,7 +190,8 @@ void hook_plan(Arena *arena, const Lock *lock, const Layout *layout, const Linka
     if (xla_folder)
         list_add(arena, &paths, xla_folder);
     link_toolkit_libraries(arena, lock, linkage, plan);
-    add_module(arena, plan, layout->site_packages, HOOK_MODULE, embedded_cuda_hook_py, paths,
+    add_module(arena, plan, layout->site_packages, HOOK_MODULE, embedded_cuda_hook_py,
+               path_lines(arena, layout->site_packages, &paths),
                str_format(arena, "; " HOOK_MODULE ".install(\"%s\".split())",
                           list_join(arena, &stack->modules, " ")));
 }

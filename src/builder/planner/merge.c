@@ -21,6 +21,7 @@ typedef struct {
     PathOwners owners, spellings; /* on Windows, the former ignore case and the latter do not */
     VEC(Clash) clashes;
     Needs *needs;
+    bool has_zip_lzma;
     Sink plan;
     Buf pending;
 } Merger;
@@ -175,6 +176,9 @@ static bool emit_entry(Merger *merger, size_t owner, const PlanEntry *entry, Str
             merger->needs->longest_code_path =
                 MAX(merger->needs->longest_code_path, windows_length(str_from(entry->path)));
     }
+    merger->has_zip_lzma |=
+        entry->op == PLAN_STREAM &&
+        (entry->stream.codec == CODEC_ZIP_LZMA || entry->stream.within.codec == CODEC_ZIP_LZMA);
     buf_add(&merger->pending, line);
     buf_add_char(&merger->pending, '\n');
     return merger->pending.len < FLUSH_BYTES || flush(merger, err);
@@ -198,10 +202,13 @@ static void warn_of_clashes(const Merger *merger, Console *console) {
     }
 }
 
-bool merge_plans(const StoredPlan *stored_plans, size_t count, const OperatingSystem *system,
-                 Sink plan, Needs *needs, Console *console, Err *err) {
+bool merge_plans(Arena *arena, const StoredPlan *stored_plans, size_t count, Sink plan,
+                 Manifest *manifest, Console *console, Err *err) {
     AUTO(merger_free)
-    Merger merger = {.stored_plans = stored_plans, .system = system, .needs = needs, .plan = plan};
+    Merger merger = {.stored_plans = stored_plans,
+                     .system = target_system(&manifest->target),
+                     .needs = &manifest->needs,
+                     .plan = plan};
     VEC(const StoredPlan *) order = {0};
     for (size_t owner = count; owner > 0; owner--) {
         VEC_PUSH(&merger.arena, &order, &stored_plans[owner - 1]);
@@ -219,5 +226,7 @@ bool merge_plans(const StoredPlan *stored_plans, size_t count, const OperatingSy
             if (!visit_section(&merger, (size_t)(order.items[i] - stored_plans), section,
                                emit_entry, err))
                 return false;
+    if (merger.has_zip_lzma)
+        list_add_once(arena, &manifest->features, FEATURE_ZIP_LZMA);
     return flush(&merger, err);
 }

@@ -5,8 +5,7 @@
 #include "core/model/manifest.h"
 
 /* Of two plans that own a path the later wins, with a warning if their bytes differ. A path
- * that is a folder in one and a file in another fails with ERR_UNFIT. Adds to `needs` what the plan
- * asks of the disk and the prefix. `console` may be NULL. */
-MUST_USE bool merge_plans(const StoredPlan *stored_plans, size_t count,
-                          const OperatingSystem *system, Sink plan, Needs *needs, Console *console,
-                          Err *err);
+ * that is a folder in one and a file in another fails with ERR_UNFIT. Adds to the manifest what the
+ * plan asks of the disk, the prefix and the unpacker. `console` may be NULL. */
+MUST_USE bool merge_plans(Arena *arena, const StoredPlan *stored_plans, size_t count, Sink plan,
+                          Manifest *manifest, Console *console, Err *err);

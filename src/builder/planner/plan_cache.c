@@ -36,11 +36,12 @@ static const char *name_of(Arena *arena, const PlanOptions *options, const Locke
     LockedPackage copy = *package;
     Lock alone = {
         .name = "one", .target.platform = options->lock->target.platform, .packages = {&copy, 1}};
-    const char *python = str_format(
-        arena, "%s %s %s %s %s %s", str_from(layout->interpreter).ptr,
-        str_from(layout->scripts).ptr, str_from(layout->site_packages).ptr,
-        str_from(layout->headers).ptr, digest_hex(layout->launchers[LAUNCHER_CONSOLE].blake2b).text,
-        digest_hex(layout->launchers[LAUNCHER_GUI].blake2b).text);
+    const char *python =
+        str_format(arena, "%s %s %s %s %s %s %s", str_from(layout->python_series).ptr,
+                   str_from(layout->interpreter).ptr, str_from(layout->scripts).ptr,
+                   str_from(layout->site_packages).ptr, str_from(layout->headers).ptr,
+                   digest_hex(layout->launchers[LAUNCHER_CONSOLE].blake2b).text,
+                   digest_hex(layout->launchers[LAUNCHER_GUI].blake2b).text);
     return str_format(arena, "plan %s %s %s", digest_hex(options->plan_cache->maker).text,
                       uses_python ? python : "",
                       json_render(arena, lock_to_json(&alone), JSON_ONE_LINE).ptr);

@@ -30,8 +30,7 @@ static const RequestedPackage *find_objection(const Rounds *rounds, const char *
         if (str_has(str_from(requirements->items[i].text), name) &&
             matchspec_parse(&scratch, str_from(requirements->items[i].text), &spec, &malformed) &&
             text_equal(spec.name, name) &&
-            (record ? !matchspec_admits(&spec, record->version, record->build)
-                    : spec.version != NULL))
+            (record ? !record_matches(record, &spec) : spec.version != NULL))
             return &requirements->items[i];
     }
     return NULL;

@@ -67,7 +67,8 @@ static bool read_pip_requirement(Normalizer *normalizer, RequestedPackage reques
     if (!requested_parse(arena, &requested, &requirement, err))
         return false;
     if (patterns_match(&normalizer->catalog->foreign_projects, requirement.name) &&
-        !requirement.marker && !requested.address && !normalizer->request->policy.strict) {
+        !requirement.marker && !requested.address && !requested.from_lock &&
+        !normalizer->request->policy.strict) {
         list_add_once(arena, &normalizer->left_out, requirement.name);
         return true;
     }
@@ -78,7 +79,8 @@ static bool read_pip_requirement(Normalizer *normalizer, RequestedPackage reques
                               ? tensorflow_of_project(requirement.name)
                               : FRAMEWORK_NONE;
     /* Where the very file is named, that one is bundled, whichever project the catalog picks. */
-    if (framework == FRAMEWORK_NONE || requested.address || requested.hashes.len > 0)
+    if (framework == FRAMEWORK_NONE || requested.address || requested.hashes.len > 0 ||
+        requested.from_lock)
         VEC_PUSH(arena, &normalizer->normalized->pip, requested);
     if (framework == FRAMEWORK_NONE) {
         list_add_once(arena, &normalizer->names, requirement.name);
@@ -117,6 +119,18 @@ static bool read_limits(Normalizer *normalizer, const RequestedPackages *limits,
             limit_framework(normalizer, &requirement, limits->items[i].origin);
         if (applies(normalizer, &requirement))
             VEC_PUSH(normalizer->arena, &normalizer->clues.limits, requirement);
+    }
+    return true;
+}
+
+static bool read_sources(Normalizer *normalizer, Err *err) {
+    const RequestedPackages *sources = &normalizer->request->sources;
+    for (size_t i = 0; i < sources->len; i++) {
+        Requirement source;
+        if (!requested_parse(normalizer->arena, &sources->items[i], &source, err))
+            return false;
+        if (text_equal(source.name, "torch") && applies(normalizer, &source))
+            normalizer->clues.torch_index = sources->items[i].index;
     }
     return true;
 }
@@ -165,13 +179,13 @@ static bool lift_cuda(const Normalizer *normalizer, const RequestedPackage *requ
                       const MatchSpec *spec) {
     NormalizedRequest *normalized = normalizer->normalized;
     const char *series = series_of(normalizer->arena, spec);
+    const char *variant = conda_build_variant(normalizer->arena, spec->build);
     bool is_cuda = list_has(&LIST_OF("cudatoolkit", "cuda-version"), spec->name);
     bool names_cuda =
         is_cuda || list_has(&LIST_OF("cuda", "cuda-toolkit", "pytorch-cuda"), spec->name);
     if (series && names_cuda)
         normalized->conda_cuda = series;
-    else if (!normalized->conda_cuda && (names_cuda || str_has(str_from(spec->build), "cuda") ||
-                                         str_has(str_from(spec->build), "gpu")))
+    else if (!normalized->conda_cuda && (names_cuda || (variant && !text_equal(variant, "cpu"))))
         normalized->conda_cuda =
             normalizer->catalog->cuda.items[normalizer->catalog->cuda.len - 1].series;
     const char **slot = is_cuda                           ? &normalized->stack.cuda
@@ -286,7 +300,7 @@ bool request_normalize(Arena *arena, const Catalog *catalog, const Request *requ
                              .normalized = out,
                              .clues = {.request = request, .found = hints.found}};
     MatchSpec *specs = ARENA_NEW(arena, MatchSpec, request->conda.len);
-    *out = (NormalizedRequest){.stack = request->stack};
+    *out = (NormalizedRequest){.stack = request->stack, .conda_cuda = request->project_cuda};
     if (!parse_conda_requirements(&normalizer, specs, err))
         return false;
     out->stack.python = hints.python ? hints.python : out->stack.python;
@@ -298,7 +312,7 @@ bool request_normalize(Arena *arena, const Catalog *catalog, const Request *requ
             &normalizer, specs,
             request->conda_form != CONDA_AS_WRITTEN && !hints.keeps_conda_framework, err) ||
         !read_limits(&normalizer, &request->constraints, err) ||
-        !read_limits(&normalizer, &request->overrides, err) ||
+        !read_limits(&normalizer, &request->overrides, err) || !read_sources(&normalizer, err) ||
         !lift_other_framework(&normalizer, specs, err))
         return false;
     list_add_joined(arena, &out->notes, "left out ", &normalizer.left_out,

@@ -7,8 +7,9 @@
 
 void problem_add_from_stack(Arena *arena, RequestedPackages *requirements, const TextList *texts) {
     for (size_t i = 0; i < texts->len; i++)
-        VEC_PUSH(arena, requirements,
-                 (RequestedPackage){.text = texts->items[i], .origin = "the stack"});
+        VEC_PUSH(
+            arena, requirements,
+            (RequestedPackage){.text = texts->items[i], .origin = "the stack", .from_stack = true});
 }
 
 /* Should a package need TensorFlow under another of its names, that must be the same release. */
@@ -37,6 +38,7 @@ static WheelProblem wheel_problem(const ResolveInputs *inputs, const Judgement *
     WheelProblem problem = {.python.platform = inputs->catalog.platform,
                             .constraints = inputs->request->constraints,
                             .overrides = inputs->request->overrides,
+                            .sources = inputs->request->sources,
                             .caps = caps_of(inputs, judgement),
                             .policy = inputs->request->policy,
                             .kept = options->kept,
@@ -80,8 +82,10 @@ static TextList python_choices(const ResolveInputs *inputs, const Judgement *jud
     if (framework->len == 0)
         list_add_all(arena, &all, &inputs->catalog.pythons);
     for (size_t i = 0; i < all.len; i++)
-        if (matchspec_admits(&(MatchSpec){.version = judgement->normalized.python.version},
-                             python_full_version(arena, all.items[i]), ""))
+        if (matchspec_admits(
+                &(MatchSpec){.version = judgement->normalized.python.version,
+                             .version_regex = judgement->normalized.python.version_regex},
+                python_full_version(arena, all.items[i]), ""))
             list_add_once(arena, &choices, all.items[i]);
     return choices.len > 0 ? choices : all;
 }
@@ -166,7 +170,7 @@ static void add_preferences(const ResolveInputs *inputs, const Judgement *judgem
 static bool add_ptxas(const ResolveInputs *inputs, const Judgement *judgement,
                       WheelProblem *problem, TextList *notes, Err *err) {
     const char *project = judgement->verdict.ptxas_project;
-    const Listing *listing = NULL;
+    Listings listings = {0};
     bool is_closed = problem->policy.wheels_only || problem->policy.require_hashes ||
                      problem->policy.exclude_newer;
     for (size_t i = 0; i < problem->requirements.len; i++)
@@ -174,9 +178,11 @@ static bool add_ptxas(const ResolveInputs *inputs, const Judgement *judgement,
                      problem->requirements.items[i].from_lock;
     if (!project)
         return true;
-    if (!is_closed && !finder_ask_indexes(inputs->finder, project, &listing, err))
+    if (!is_closed &&
+        !finder_ask_indexes(inputs->arena, inputs->finder, inputs->context->network.strategy,
+                            project, &listings, err))
         return false;
-    if (listing)
+    if (listings_have_files(&listings))
         problem_add_from_stack(inputs->arena, &problem->requirements, &LIST_OF(project));
     else if (!problem->policy.wheels_only)
         list_add(
@@ -195,6 +201,7 @@ bool problem_state(const ResolveInputs *inputs, const Judgement *judgement, Envi
                                 .conditions = request->conditions};
     out->conda = (CondaProblem){.platform = target->platform,
                                 .caps = out->wheels.caps,
+                                .constraints = request->conda_constraints,
                                 .exclude_newer = request->policy.exclude_newer};
     /* The verdict has judged the driver already. With none named, the user vouches for theirs. */
     out->conda.cuda = dotted_later(

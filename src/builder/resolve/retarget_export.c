@@ -54,22 +54,15 @@ static bool try_adding(Retargeting *move, const RequestedPackages *more, const c
     return true;
 }
 
-static const char *variant_of(const char *build) {
-    static const char *const variants[] = {"cuda", "gpu", "cpu"};
-    for (size_t i = 0; i < COUNT(variants); i++)
-        if (str_has(str_from(build), variants[i]))
-            return variants[i];
-    return NULL;
-}
-
 /* The build to ask for, so that a GPU package stays one. NULL if there is no telling. */
 static const char *carry_variant(Arena *arena, const MatchSpec *spec, const Records *records) {
-    const char *own = variant_of(spec->build), *gpu = NULL;
+    const char *own = conda_build_variant(arena, spec->build), *gpu = NULL;
     bool has_cpu = false;
     for (size_t i = 0; i < records->len; i++) {
-        const char *variant = variant_of(records->items[i].build);
+        const char *variant = conda_build_variant(arena, records->items[i].build);
         has_cpu = has_cpu || text_equal(variant, "cpu");
-        gpu = gpu || text_equal(variant, "cpu") ? gpu : variant;
+        if (!text_equal(variant, "cpu") && (!gpu || (own && text_equal(variant, own))))
+            gpu = variant;
     }
     bool was_noarch =
         str_starts(str_from(spec->build), "pyh") || str_starts(str_from(spec->build), "py_");
@@ -111,7 +104,8 @@ static bool sort_requirement(Retargeting *move, RequestedPackage requested, Err 
                  requested); /* somebody's choice, and no export's */
     } else if (records->len == 0 &&
                (str_ends(str_from(spec.name), "-gpu") || text_equal(spec.name, "pytorch") ||
-                (variant_of(spec.build) && !text_equal(variant_of(spec.build), "cpu")))) {
+                (conda_build_variant(arena, spec.build) &&
+                 !text_equal(conda_build_variant(arena, spec.build), "cpu")))) {
         list_add(arena, &move->doubts,
                  str_format(arena, "%s: %s is in none of the channels; add its own",
                             requested.origin, requested.text));
@@ -126,7 +120,7 @@ static bool sort_requirement(Retargeting *move, RequestedPackage requested, Err 
         list_add(arena, &move->doubts,
                  str_format(
                      arena, "%s: %s %s", requested.origin, requested.text,
-                     variant_of(spec.build)
+                     conda_build_variant(arena, spec.build)
                          ? "is a GPU build, and the channels have only CPU builds of it"
                          : "is another system's build, and may stand for a GPU or a CPU one here"));
     } else {
@@ -147,7 +141,8 @@ static bool fail_doubts(const Retargeting *move, Err *err) {
                     " served only that system, and can be left out)");
     err_set(err, ERR_UNFIT, "this export cannot be moved to %s as it is:\n  %s",
             move->problem->conda.platform, list_join(move->arena, &lines, "\n  "));
-    return err_hint(err, "on that line, write *cuda* or *cpu* in place of the build, or remove it");
+    return err_hint(err, "on that line, write *cuda* or *cpu* in place of the build, or remove it; "
+                         "for PyTorch's own channel, write a label such as *cu118*");
 }
 
 /* Python packages go first, and so keep their versions. A library that then cannot be had was
@@ -182,6 +177,10 @@ bool retarget_export(Arena *arena, const Catalog *catalog, Channels *channels, c
         return true;
     if (err->kind != ERR_UNFIT)
         return false;
+    if (export->is_locked)
+        return err_hint(
+            err,
+            "add what you need to the project, and make its lock again with the tool that made it");
     if (export->strict)
         return err_hint(err,
                         "without --strict, the nearest packages that the channels have are taken");

@@ -8,6 +8,7 @@ typedef struct {
     RequestedPackages exported;
     bool glibc_is_open;
     bool strict;
+    bool is_locked; /* by another tool, so nothing may change */
 } Export;
 
 /* Adds the exported packages to `problem`: as they are if that can be, or else as near as the

@@ -53,11 +53,11 @@ static size_t count_unmet(const RequestedPackages *conditions, const Python *pyt
     return unmet;
 }
 
-static void check_file(const PythonCandidate *candidate, RequirementCheck *check) {
+static void check_file(const PythonCandidate *candidate, const char *address,
+                       RequirementCheck *check) {
     Python newer = candidate->python;
     WheelName name;
-    if (!wheel_name_parse(str_from(url_file_name(check->arena, check->requested->address)),
-                          &name) ||
+    if (!wheel_name_parse(str_from(url_file_name(check->arena, address)), &name) ||
         wheel_rank(&name, &candidate->python) != WHEEL_UNFIT)
         return;
     newer.glibc = wheel_glibc(check->arena, &name);
@@ -88,6 +88,21 @@ static void check_releases(const PythonCandidate *candidate, const Project *proj
                      (newest->needs_python && !newest->source.file));
 }
 
+/* One that is malformed is reported when solving. */
+static const RequestedPackage *source_of(const PythonCandidate *candidate, const char *project) {
+    AUTO(arena_free) Arena scratch = {0};
+    const RequestedPackages *sources = &candidate->problem->sources;
+    for (size_t i = 0; i < sources->len; i++) {
+        Requirement source;
+        Err malformed;
+        if (requested_parse(&scratch, &sources->items[i], &source, &malformed) &&
+            text_equal(source.name, project) &&
+            requirement_applies(&source, &candidate->python, ""))
+            return &sources->items[i];
+    }
+    return NULL;
+}
+
 static bool run_check(void *self, size_t index, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     const PythonCandidate *candidate = self;
@@ -103,10 +118,13 @@ static bool run_check(void *self, size_t index, Err *err) {
     check->applies = requirement_applies(&check->requirement, &candidate->python, "");
     if (!check->applies || (check->requirement.specifier.len == 0 && !rules.exclude_newer))
         return true;
-    if (requested->address) {
-        check_file(candidate, check);
+    const RequestedPackage *source = source_of(candidate, check->requirement.name);
+    const char *address = source && source->address ? source->address : requested->address;
+    if (address) {
+        check_file(candidate, address, check);
         return true;
     }
+    rules.index = source ? source->index : NULL;
     if (!project_load(&scratch, candidate->problem->finder, &candidate->python,
                       check->requirement.name, &rules, &project, err))
         return false;

@@ -87,7 +87,8 @@ static bool solve_export(const ResolveInputs *inputs, Channels *channels, Soluti
         return false;
     Export export = {.exported = out->judgement.normalized.conda,
                      .glibc_is_open = problem.conda.glibc && !request->target.glibc,
-                     .strict = request->policy.strict};
+                     .strict = request->policy.strict,
+                     .is_locked = request->conda_is_locked};
     if (!retarget_export(arena, &inputs->catalog, channels, &export, &problem, &out->notes, err))
         return false;
     out->glibc = problem.wheels.python.glibc = problem.conda.glibc;
@@ -117,7 +118,9 @@ static bool takes_list_as_it_is(const ResolveInputs *inputs, const Judgement *ju
     const Request *request = inputs->request;
     return request->conda_form == CONDA_EXPLICIT &&
            explicit_is_for(&request->conda, inputs->target.platform) &&
-           judgement->normalized.conda.len == request->conda.len && !judgement->verdict.cuda;
+           judgement->normalized.conda.len == request->conda.len &&
+           (!judgement->verdict.cuda ||
+            (request->conda_is_locked && judgement->verdict.cuda_from_wheels));
 }
 
 static bool judge_and_solve(const ResolveInputs *inputs, RequestHints hints, Solution *out,

@@ -203,6 +203,9 @@ bool stack_make_lock(const ResolveInputs *inputs, const Solution *solution, Lock
                   .notes = solution->notes,
                   .packages = environment->packages};
     out->target.glibc = solution->glibc;
+    out->env = inputs->request->env;
+    if (out->env.len > 0)
+        list_add(arena, &out->features, FEATURE_ENV);
     if (!check_cpu_builds(inputs, solution, &out->notes, err))
         return false;
     if (tensorflow_of_project(verdict->project))

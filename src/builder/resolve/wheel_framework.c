@@ -83,8 +83,12 @@ static void fix_label(StackSpec *stack, const char *label) {
 static void take_label_from_indexes(const Lifting *lifting) {
     const Addresses *addresses = &lifting->clues->request->addresses;
     TextList urls = {0};
-    list_add_all(lifting->arena, &urls, &addresses->extra_index_urls);
-    list_add(lifting->arena, &urls, addresses->index_url);
+    if (lifting->clues->torch_index) {
+        list_add(lifting->arena, &urls, lifting->clues->torch_index);
+    } else {
+        list_add_all(lifting->arena, &urls, &addresses->extra_index_urls);
+        list_add(lifting->arena, &urls, addresses->index_url);
+    }
     for (size_t i = 0; i < urls.len && !lifting->stack->label; i++) {
         Str url = str_from(urls.items[i]), before, last;
         str_eat_end(&url, "/");

@@ -19,6 +19,7 @@ typedef struct {
     Requirements wanted, limits; /* those that apply to the target */
     const Request *request;
     FoundFramework found;
+    const char *torch_index; /* the one that a project names for it, or NULL */
 } FrameworkClues;
 
 /* Fills in the stack if one of them is wanted. Fails with ERR_UNFIT if PyTorch and its companions

@@ -152,6 +152,33 @@ static bool has_password_setting(Str text, bool is_json) {
     return false;
 }
 
+static bool is_known_token(Str value) {
+    static const char *const starts[] = {"hf_", "ghp_",  "gho_", "github_pat_", "glpat-",
+                                         "sk-", "pypi-", "AKIA", "xoxb-"};
+    for (size_t i = 0; i < COUNT(starts); i++)
+        if (str_starts(value, starts[i]) && looks_like_token(value))
+            return true;
+    return false;
+}
+
+bool variable_is_credential(const char *name, const char *value) {
+    AUTO(arena_free) Arena scratch = {0};
+    Str key = plain_key(&scratch, str_from(name)), text = str_from(value);
+    TextList words = LIST_OF("token", "secret", "password", "passwd", "pass", "pwd", "key",
+                             "apikey", "auth", "pat", "credential", "credentials");
+    if (has_login_address(text) || is_known_token(text))
+        return true;
+    /* The path of a file that holds one is none, nor is a switch. */
+    bool is_place = ends_with_any(key, LIST_OF("_file", "_path", "_dir", "_url")) ||
+                    (str_starts(text, "/") && str_has(key, "credentials"));
+    if (is_place || text.len <= 1 || list_has(&LIST_OF("true", "false"), str_lower(&scratch, text)))
+        return false;
+    for (Str rest = key, word; str_next_word(&rest, "_", &word);)
+        if (list_has(&words, str_copy(&scratch, word)))
+            return true;
+    return names_password(key) || str_ends(key, "token") || str_ends(key, "secret");
+}
+
 bool settings_hold_login(const char *name, Str text, bool is_example) {
     Str file = str_from(name);
     Str headers, description;

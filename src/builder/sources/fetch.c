@@ -30,8 +30,8 @@ static bool locate_all(Arena *arena, Searches *all, Err *err) {
         const LockedPackage *package = all->searches.items[i].package;
         const PackageOps *ops = package_ops(package);
         void **index = &all->indexes[package->kind];
-        if (ops->open_index && !*index && !package->url &&
-            !ops->open_index(arena, all->context, index, err))
+        if (ops->open_index && !package->url &&
+            !ops->open_index(arena, all->context, package, index, err))
             return false;
     }
     return os_parallel(all->searches.len, PARALLEL_LOOK_UPS, locate, all, err);

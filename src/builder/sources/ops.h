@@ -18,9 +18,10 @@ typedef struct {
 } PlanRequest;
 
 typedef struct {
-    /* Makes the `index` that all calls of `locate` share. It may be NULL, and is not called if each
-     * package of the kind has its `url`. */
-    bool (*open_index)(Arena *arena, const BuilderContext *context, void **index, Err *err);
+    /* Makes what `locate` needs, and adds it to the `index` that all packages of the kind share,
+     * which starts as NULL. It may be NULL, and is called for each package that has no `url`. */
+    bool (*open_index)(Arena *arena, const BuilderContext *context, const LockedPackage *package,
+                       void **index, Err *err);
     /* Tells `download` where the file is. Runs on several threads. */
     bool (*locate)(Arena *arena, const BuilderContext *context, const void *index,
                    const LockedPackage *package, Download *download, Err *err);

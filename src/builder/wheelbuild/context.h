@@ -12,6 +12,7 @@ typedef struct {
     Console *console;
     BuilderContext context; /* with a quiet console */
     bool prefers_own_python;
+    TextList variables; /* "NAME=VALUE", sorted */
     const char *folder; /* NULL until it is needed */
     size_t folders_made, depth;
     Map python_by_series, env_by_requirements;
@@ -31,6 +32,11 @@ MUST_USE bool build_python_for(WheelBuildContext *builder, const char *series,
                                const HostPython **out, Err *err);
 MUST_USE bool build_env_for(WheelBuildContext *builder, const HostPython *python,
                             const TextList *requirements, const BuildEnv **out, Err *err);
+
+/* variables.c */
+
+/* Those of ours that build tools read, and over them the `named` ones. */
+TextList build_variables(Arena *arena, const EnvVariables *named);
 
 /* git.c */
 

@@ -48,7 +48,28 @@ static void add_compilers(const BuildRun *run, TextList *variables) {
     }
 }
 
-/* None of our own variables, which may hold credentials, and nothing that differs between runs. */
+/* The user's flags follow ours. Any other variable of theirs replaces ours, but for the compilers
+ * of the first try. */
+static TextList with_named(const BuildRun *run, TextList *variables) {
+    const TextList *named = &run->builder->variables;
+    for (size_t i = 0; i < named->len; i++) {
+        Str name, value;
+        str_cut(str_from(named->items[i]), "=", &name, &value);
+        const char *start = str_format(run->arena, "%.*s=", STR_ARG(name));
+        size_t at = 0;
+        while (at < variables->len && !str_starts(str_from(variables->items[at]), start))
+            at++;
+        if (at == variables->len)
+            list_add(run->arena, variables, named->items[i]);
+        else if (str_ends(name, "FLAGS"))
+            variables->items[at] = str_format(run->arena, "%s %s", variables->items[at], value.ptr);
+        else if (run->job->may_compile || !str_has(str_from(variables->items[at]), "no-compiler"))
+            variables->items[at] = named->items[i];
+    }
+    return *variables;
+}
+
+/* Nothing here differs between runs. */
 static TextList variables_for(const BuildRun *run, const char *programs) {
     Arena *arena = run->arena;
     TextList variables = {0};
@@ -63,7 +84,7 @@ static TextList variables_for(const BuildRun *run, const char *programs) {
     list_add(arena, &variables, str_format(arena, "TMPDIR=%s", inside(run, "home")));
     list_add(arena, &variables, str_format(arena, "GIT_CEILING_DIRECTORIES=%s", run->folder));
     add_compilers(run, &variables);
-    return variables;
+    return with_named(run, &variables);
 }
 
 /* `*answer` is what the driver wrote to its file of results. */
@@ -120,7 +141,10 @@ static bool read_build_system(BuildRun *run, Err *err) {
     run->backend = config_get_text(system, "build-backend");
     run->backend_path = config_texts(arena, config_get(system, "backend-path"));
     run->requirements = config_texts(arena, config_get(system, "requires"));
-    if (!system) {
+    if (!system && !script.ptr && config_find(root, "tool.poetry")) {
+        list_add(arena, &run->requirements, "poetry-core");
+        run->backend = "poetry.core.masonry.api";
+    } else if (!system) {
         bool converts =
             str_has(script, "use_2to3") && dotted_compare(run->python->version, "3.12") < 0;
         list_add(arena, &run->requirements, converts ? SETUPTOOLS_WITH_2TO3 : LEGACY_SETUPTOOLS);

@@ -12,15 +12,16 @@
 #define CACHE_ENTRY_LAYOUT "2"
 
 /* NULL for a folder, which may have changed since. */
-static const char *cache_key(Arena *arena, const SourceTree *tree, const char *repository,
-                             const TextList *tools) {
+static const char *cache_key(const WheelBuildContext *builder, const SourceTree *tree,
+                             const char *repository, const TextList *tools) {
+    Arena *arena = builder->arena;
     if (tree->folder)
         return NULL;
     return str_format(
-        arena, "built " CACHE_ENTRY_LAYOUT " %d %s %s for %s with %s", tree->is_private,
+        arena, "built " CACHE_ENTRY_LAYOUT " %d %s %s for %s with %s\n%s", tree->is_private,
         repository ? repository : str_copy(arena, str_from(digest_hex(tree->sha256).text)),
         tree->subdirectory ? tree->subdirectory : ".", python_label(arena, &tree->python),
-        list_join(arena, tools, " "));
+        list_join(arena, tools, " "), list_join(arena, &builder->variables, "\n"));
 }
 
 static void store_cached(Arena *arena, const Cache *cache, const char *key,
@@ -127,7 +128,7 @@ static bool build(void *self, const SourceTree *tree, BuiltWheel *out, Err *err)
         (!build_folder_new(builder, &source, err) ||
          !git_check_out(arena, tree->repository, source, &out->repository, err)))
         return false;
-    const char *key = cache_key(arena, tree, out->repository, &tree->tools);
+    const char *key = cache_key(builder, tree, out->repository, &tree->tools);
     if (load_cached(arena, cache, key, out))
         return true;
     builder->depth++;
@@ -135,18 +136,19 @@ static bool build(void *self, const SourceTree *tree, BuiltWheel *out, Err *err)
     builder->depth--;
     if (made) {
         store_cached(arena, cache, key, out);
-        store_cached(arena, cache, cache_key(arena, tree, out->repository, &out->tools), out);
+        store_cached(arena, cache, cache_key(builder, tree, out->repository, &out->tools), out);
     }
     return made;
 }
 
 const WheelBuilder *wheel_builder_new(Arena *arena, const BuilderContext *context,
-                                      bool prefers_own_python) {
+                                      const EnvVariables *variables, bool prefers_own_python) {
     WheelBuildContext *builder = ARENA_NEW(arena, WheelBuildContext, 1);
     *builder = (WheelBuildContext){.arena = arena,
                                    .builder = {build, builder},
                                    .console = context->console,
                                    .context = *context,
+                                   .variables = build_variables(arena, variables),
                                    .prefers_own_python = prefers_own_python};
     builder->context.console = console_new(arena);
     builder->context.console->quiet = true;

@@ -7,4 +7,4 @@
 /* It works in a folder of the cache, which goes with `arena`. It builds with conda's Python of the
  * target's series, or with one from PATH; `prefers_own_python` says which to try first. */
 const WheelBuilder *wheel_builder_new(Arena *arena, const BuilderContext *context,
-                                      bool prefers_own_python);
+                                      const EnvVariables *variables, bool prefers_own_python);

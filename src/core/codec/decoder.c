@@ -11,6 +11,7 @@
 #include <zstd.h>
 
 #define BUFFER_BYTES (128 * KIB)
+#define ZIP_LZMA_HEADER_BYTES 9
 
 typedef enum { STEP_MORE, STEP_END, STEP_FAILED } DecodeStep;
 
@@ -118,10 +119,8 @@ static bool start_xz(CodecState *state) {
     return lzma_stream_decoder(&state->as.xz, state->window + MIB, 0) == LZMA_OK;
 }
 
-static DecodeStep step_xz(CodecState *state) {
+static DecodeStep decode_lzma(CodecState *state) {
     lzma_stream *xz = &state->as.xz;
-    if (xz->total_in == 0 && str_take_while(&state->input, is_padding).len > 0)
-        return STEP_END; /* the format's own "stream padding" */
     xz->next_in = (const uint8_t *)state->input.ptr;
     xz->avail_in = state->input.len;
     xz->next_out = (uint8_t *)state->output_bytes;
@@ -131,7 +130,39 @@ static DecodeStep step_xz(CodecState *state) {
                    result == LZMA_OK);
 }
 
+static DecodeStep step_xz(CodecState *state) {
+    if (state->as.xz.total_in == 0 && str_take_while(&state->input, is_padding).len > 0)
+        return STEP_END; /* the format's own "stream padding" */
+    return decode_lzma(state);
+}
+
 static void stop_xz(CodecState *state) { lzma_end(&state->as.xz); }
+
+static bool start_zip_lzma(CodecState *state) { return state != NULL; }
+
+/* APPNOTE.TXT, section 5.8.8: a version, a length, and the properties. */
+static bool read_zip_lzma_header(Str *input, uint64_t most, lzma_stream *xz) {
+    lzma_filter filters[] = {{.id = LZMA_FILTER_LZMA1}, {.id = LZMA_VLI_UNKNOWN}};
+    if (input->len < ZIP_LZMA_HEADER_BYTES ||
+        lzma_properties_decode(filters, NULL, (const uint8_t *)input->ptr + 4,
+                               ZIP_LZMA_HEADER_BYTES - 4) != LZMA_OK)
+        return false;
+    bool has_started = ((const lzma_options_lzma *)filters[0].options)->dict_size <= most &&
+                       lzma_raw_decoder(xz, filters) == LZMA_OK;
+    free(filters[0].options);
+    *input = str_skip(*input, ZIP_LZMA_HEADER_BYTES);
+    return has_started;
+}
+
+/* It need not have an end mark. The zip's sizes tell whether all is there. */
+static DecodeStep step_zip_lzma(CodecState *state) {
+    if (!state->as.xz.internal &&
+        !read_zip_lzma_header(&state->input, state->window, &state->as.xz))
+        return STEP_FAILED;
+    bool had_input = state->input.len > 0;
+    DecodeStep step = decode_lzma(state);
+    return !had_input && state->output.len == 0 ? STEP_END : step;
+}
 
 static bool start_zstd(CodecState *state) {
     int window_log = 10;
@@ -157,6 +188,7 @@ static const CodecOps codecs[] = {
     [CODEC_XZ] = {"xz", true, start_xz, step_xz, stop_xz},
     [CODEC_ZSTD] = {"zstd", true, start_zstd, step_zstd, stop_zstd},
     [CODEC_GZIP] = {"gzip", true, start_deflate, step_gzip, stop_deflate},
+    [CODEC_ZIP_LZMA] = {"LZMA", false, start_zip_lzma, step_zip_lzma, stop_xz},
 };
 
 bool decoder_open(Decoder *decoder, Source member, const Stream *stream, Err *err) {
@@ -294,14 +326,17 @@ static uint64_t read_xz_window(Str start) {
 bool codec_find_window(Source member, Stream *stream, Err *err) {
     char bytes[LZMA_STREAM_HEADER_SIZE + LZMA_BLOCK_HEADER_SIZE_MAX];
     Str start = {bytes, MIN(sizeof bytes, stream->size)};
-    if (stream->codec != CODEC_ZSTD && stream->codec != CODEC_XZ)
+    if (stream->codec != CODEC_ZSTD && stream->codec != CODEC_XZ && stream->codec != CODEC_ZIP_LZMA)
         return true;
     if (!source_read(member, stream->offset, bytes, start.len, err))
         return false;
     Reader header = reader_over(start);
     skip_skippable_frames(&header);
     bool is_zstd = reader_le(&header, 4) == ZSTD_MAGICNUMBER;
-    stream->window = stream->codec == CODEC_XZ ? read_xz_window(start) : read_zstd_window(&header);
+    Reader dictionary = reader_over(str_skip(start, ZIP_LZMA_HEADER_BYTES - 4));
+    stream->window = stream->codec == CODEC_XZ     ? read_xz_window(start)
+                     : stream->codec == CODEC_ZSTD ? read_zstd_window(&header)
+                                                   : reader_le(&dictionary, 4);
     if (stream->codec == CODEC_ZSTD && (!is_zstd || header.failed))
         return err_set(err, ERR_INTEGRITY, "its zstd data is damaged");
     if (stream->window > LIMIT_WINDOW_BYTES)

@@ -3,7 +3,15 @@
 
 #include <stdint.h>
 
-typedef enum { CODEC_NONE, CODEC_DEFLATE, CODEC_BZIP2, CODEC_XZ, CODEC_ZSTD, CODEC_GZIP } Codec;
+typedef enum {
+    CODEC_NONE,
+    CODEC_DEFLATE,
+    CODEC_BZIP2,
+    CODEC_XZ,
+    CODEC_ZSTD,
+    CODEC_GZIP,
+    CODEC_ZIP_LZMA
+} Codec;
 
 /* A range of compressed bytes. */
 typedef struct {
@@ -17,7 +25,7 @@ typedef struct {
     const char *package, *member;
     uint64_t offset, size;
     Codec codec;
-    uint64_t window; /* the memory that decoding takes, for zstd and xz */
+    uint64_t window; /* the memory that decoding takes, for zstd, xz and LZMA */
     Packing within;  /* unless its size is zero, the range lies in the decoded bytes of this one */
 } Stream;
 

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 /* docs/bundle-format.md defines each. */
-static const char *const known_features[] = {NULL};
+static const char *const known_features[] = {FEATURE_ENV, FEATURE_ZIP_LZMA};
 
 static bool is_known(const char *feature) {
-    for (size_t i = 0; known_features[i]; i++)
+    for (size_t i = 0; i < COUNT(known_features); i++)
         if (text_equal(known_features[i], feature))
             return true;
     return false;

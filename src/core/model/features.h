@@ -7,6 +7,9 @@
 /* The first release reads only the plain format, and so refuses whatever has `requires`. */
 enum { FORMAT_PLAIN = 1, FORMAT_WITH_FEATURES = 2 };
 
+#define FEATURE_ENV "env"
+#define FEATURE_ZIP_LZMA "zip-lzma"
+
 unsigned features_format(const TextList *features);
 /* Puts `format`, and `requires` unless there are none. */
 void features_to_json(const TextList *features, json_t *root);

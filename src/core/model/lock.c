@@ -104,6 +104,7 @@ json_t *lock_to_json(const Lock *lock) {
     json_put(root, "serial", json_size(lock->serial));
     json_put(root, "target", target_to_json(&lock->target));
     json_put(root, "stack", stack_to_json(&lock->stack));
+    env_to_json(&lock->env, root);
     json_put(root, "notes", json_text_list(&lock->notes));
     for (size_t i = 0; i < lock->packages.len; i++)
         json_push(packages, package_to_json(&lock->packages.items[i]));
@@ -145,6 +146,7 @@ bool lock_parse(Arena *arena, Str text, Lock *out, Err *err) {
     lock.serial = field_optional_size(&fields, root, "serial");
     lock.target = target_from_json(&fields, field_object(&fields, root, "target"));
     lock.stack = stack_from_json(&fields, field_object(&fields, root, "stack"));
+    lock.env = env_from_json(&fields, root);
     lock.notes = field_text_list(&fields, root, "notes");
     field_require(&fields, lock_name_valid(lock.name), "name");
     const json_t *packages = field_array(&fields, root, "packages");

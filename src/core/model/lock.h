@@ -2,6 +2,7 @@
  * credential. */
 #pragma once
 
+#include "core/model/env.h"
 #include "core/model/features.h"
 #include "core/model/package.h"
 #include "core/model/target.h"
@@ -28,6 +29,7 @@ typedef struct {
     uint64_t serial;
     Target target;
     Stack stack;
+    EnvVariables env;
     TextList notes;
     LockedPackages packages; /* in order of installation: of two that own a path, the later wins */
 } Lock;

@@ -108,6 +108,7 @@ json_t *manifest_to_json(const Manifest *manifest) {
         json_put_text(variables, manifest->variables.items[i].name,
                       manifest->variables.items[i].folder);
     json_put(root, "variables", variables);
+    env_to_json(&manifest->env, root);
     json_put(root, "path", json_text_list(&manifest->path));
     json_put(root, "carried", carried_to_json(manifest));
     json_put(root, "notes", json_text_list(&manifest->notes));
@@ -213,6 +214,7 @@ static bool read_manifest(Fields fields, json_t *root, Manifest *manifest, Err *
     manifest->stack = stack_from_json(&fields, field_object(&fields, root, "stack"));
     manifest->needs = needs_from_json(&fields, field_object(&fields, root, "needs"));
     read_variables(&fields, field_object(&fields, root, "variables"), manifest);
+    manifest->env = env_from_json(&fields, root);
     manifest->path = field_text_list(&fields, root, "path");
     for (size_t i = 0; i < manifest->path.len; i++)
         field_require(&fields, is_folder_within(manifest->path.items[i]), "path");

@@ -61,6 +61,7 @@ typedef struct {
     uint64_t serial;
     Target target;
     Stack stack;
+    EnvVariables env;
     Needs needs;
     VEC(Variable) variables;
     TextList path; /* folders of the prefix that go on PATH; on Linux, after bin */

@@ -46,6 +46,7 @@ static void read_conda(Fields *fields, const json_t *object, LockedPackage *pack
     read_wheel(fields, object, package);
     package->subdir = field_name(fields, object, "subdir");
     package->into = field_optional_name(fields, object, "into");
+    package->has_base_url = json_is_true(json_object_get(object, "base_url"));
     package->record = with_sorted_keys(fields->arena, field_object(fields, object, "record"));
 }
 
@@ -147,6 +148,8 @@ json_t *package_to_json(const LockedPackage *package) {
         extra_file_to_json(package->extra_file, object);
     if (package->built)
         json_put(object, "built", built_to_json(package->built));
+    if (package->has_base_url)
+        json_put(object, "base_url", json_true());
     if (package->record)
         json_put(object, "record", json_incref(package->record));
     return object;

@@ -37,6 +37,7 @@ typedef struct {
     const char *subdir;  /* conda's, or one that keeps two files of the same name apart */
     const char *into;    /* a folder of the prefix with an environment of its own, or NULL */
     json_t *record;      /* conda only: its repodata record */
+    bool has_base_url;   /* conda only: its repodata says where the file is (CEP 15) */
     const char *address; /* the public URL that the user named it by, or NULL */
     const Built *built;  /* NULL unless we built it */
     const ExtraFile *extra_file; /* set for an installer or a file */

@@ -6,7 +6,8 @@
 #include <inttypes.h>
 
 static const char *const op_names[] = {"stream", "file", "template", "directory", "symlink"};
-static const char *const codec_names[] = {"none", "deflate", "bzip2", "xz", "zstd", "gzip"};
+static const char *const codec_names[] = {"none", "deflate", "bzip2",   "xz",
+                                          "zstd", "gzip",    "zip-lzma"};
 static const char *const patch_names[] = {NULL, "text", "binary", "shebang", "launcher"};
 static const char *const hole_names[] = {"shell-path", "shebang", "sha256-hex", "sha256-base64",
                                          "size"};

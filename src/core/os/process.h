@@ -13,6 +13,8 @@ TextList os_arguments(Arena *arena, int count, char **words);
 
 /* NULL if unset or empty. */
 const char *os_env(const char *name);
+/* Those of all variables. POSIX only. */
+TextList os_env_names(Arena *arena);
 /* A NULL value unsets. */
 void os_set_env(const char *name, const char *value);
 /* The folders in a variable such as PATH. */

@@ -33,6 +33,8 @@ static void set_variables(Arena *arena, const char *prefix, const Manifest *mani
         Variable variable = manifest->variables.items[i];
         os_set_env(variable.name, folder_in(arena, prefix, manifest, variable.folder));
     }
+    for (size_t i = 0; i < manifest->env.len; i++)
+        os_set_env(manifest->env.items[i].name, manifest->env.items[i].value);
 }
 
 /* cmd would read the user's command in its own way, so it only runs the hook and lists the result.

@@ -40,4 +40,8 @@ Remove-Item Env:PYTHONHOME -ErrorAction Ignore
 $global:GapcrateSaved['VARIABLE'] = $env:VARIABLE
 $env:VARIABLE = $global:GapcratePrefix + '@TAIL@'
 #@ end
+#@ env
+$global:GapcrateSaved['VARIABLE'] = $env:VARIABLE
+$env:VARIABLE = [uri]::UnescapeDataString('@VALUE@')
+#@ end
 Invoke-GapcrateHooks activate

@@ -17,6 +17,18 @@
 @set "_GAPCRATE_OLD_VARIABLE=%VARIABLE%"
 @set "VARIABLE=%_GAPCRATE_PREFIX%@TAIL@"
 #@ end
+#@ utf8
+@for /f "tokens=2 delims=:." %%P in ('"%SystemRoot%\System32\chcp.com"') do @set "_GAPCRATE_PAGE=%%P"
+@"%SystemRoot%\System32\chcp.com" 65001 >nul
+#@ end
+#@ env
+@set "_GAPCRATE_OLD_VARIABLE=%VARIABLE%"
+@set VARIABLE=@VALUE@
+#@ end
+#@ utf8
+@"%SystemRoot%\System32\chcp.com" %_GAPCRATE_PAGE% >nul
+@set _GAPCRATE_PAGE=
+#@ end
 @set "_GAPCRATE_HOOKS=%_GAPCRATE_PREFIX%\etc\conda\activate.d"
 @if exist "%_GAPCRATE_HOOKS%" pushd "%_GAPCRATE_HOOKS%"
 @if exist "%_GAPCRATE_HOOKS%" for %%H in (*.bat) do @call "%_GAPCRATE_HOOKS%\%%H"

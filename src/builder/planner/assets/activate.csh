@@ -9,6 +9,9 @@ unsetenv PYTHONHOME
 #@ each
 setenv VARIABLE @FOLDER@
 #@ end
+#@ env
+setenv VARIABLE @VALUE@
+#@ end
 if (-d "$_gapcrate_prefix/etc/conda/activate.d") then
     foreach _gapcrate_hook (`ls "$_gapcrate_prefix/etc/conda/activate.d"`)
         if ("$_gapcrate_hook:e" == csh) source "$_gapcrate_prefix/etc/conda/activate.d/$_gapcrate_hook"

@@ -9,6 +9,9 @@ set -e PYTHONHOME
 #@ each
 set -gx VARIABLE @FOLDER@
 #@ end
+#@ env
+set -gx VARIABLE @VALUE@
+#@ end
 for hook in $prefix/etc/conda/activate.d/*.fish
     source $hook
 end

@@ -43,6 +43,9 @@ deactivate() {
 #@ each
     _gapcrate_restore VARIABLE
 #@ end
+#@ env
+    _gapcrate_restore VARIABLE
+#@ end
     unset _gapcrate_prefix
     unset -f deactivate _gapcrate_save _gapcrate_restore _gapcrate_run_hooks
     hash -r
@@ -62,6 +65,10 @@ unset PYTHONHOME
 #@ each
 _gapcrate_save VARIABLE
 export VARIABLE=@FOLDER@
+#@ end
+#@ env
+_gapcrate_save VARIABLE
+export VARIABLE=@VALUE@
 #@ end
 _gapcrate_run_hooks activate
 hash -r

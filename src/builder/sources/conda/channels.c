@@ -9,6 +9,8 @@
 #include "core/codec/decoder.h"
 #include "core/os/file.h"
 
+/* Of each channel: the platform's and noarch. */
+#define SUBDIRS 2
 #define PARALLEL_SUBDIRS 4
 #define DECODING_BUDGET (140 * MIB)
 /* Later than this, a timestamp must be in milliseconds (conda's own rule). */
@@ -19,7 +21,9 @@ struct ChannelSubdir {
     Arena *arena;
     const Remote *channel;
     const char *subdir;
-    bool found;
+    const char *url;      /* the channel's, or its fallback */
+    const char *base_url; /* CEP 15; NULL unless the repodata names one */
+    bool is_due, found;
     Repodata repodata;
 };
 
@@ -30,9 +34,9 @@ typedef struct {
     Progress progress;
 } Loading;
 
-const char *channel_file_url(Arena *arena, const Remote *channel, const char *subdir,
+const char *channel_file_url(Arena *arena, const char *channel, const char *subdir,
                              const char *file) {
-    return url_child(arena, url_child(arena, channel->url, subdir), file);
+    return url_child(arena, url_child(arena, channel, subdir), file);
 }
 
 static bool decompress(const Loading *loading, Arena *arena, Source *text, Err *err) {
@@ -44,7 +48,7 @@ static bool decompress(const Loading *loading, Arena *arena, Source *text, Err *
     OsReservation reservation = os_budget_take(loading->budget, codec_memory(&stream));
     AUTO(decoder_close) Decoder decoder = {0};
     if (!decoder_open(&decoder, *text, &stream, err) ||
-        !os_file_open_scratch(plain, loading->context->cache.folder, err))
+        !os_file_open_scratch(plain, loading->context->scratch_folder, err))
         return false;
     for (Str chunk; decoder_next(&decoder, UINT64_MAX, &chunk, err);) {
         if (chunk.len == 0)
@@ -57,18 +61,22 @@ static bool decompress(const Loading *loading, Arena *arena, Source *text, Err *
     return false;
 }
 
+static bool is_guess(const ChannelSubdir *subdir_index) {
+    return subdir_index->channel->fallback_url && subdir_index->url == subdir_index->channel->url;
+}
+
 /* Leaves the subdir not found if the server has no such file. */
 static bool load_form(Loading *loading, ChannelSubdir *subdir_index, bool compressed, Err *err) {
     const BuilderContext *context = loading->context;
-    const char *url =
-        channel_file_url(subdir_index->arena, subdir_index->channel, subdir_index->subdir,
-                         compressed ? "repodata.json.zst" : "repodata.json");
+    const char *url = channel_file_url(subdir_index->arena, subdir_index->url, subdir_index->subdir,
+                                       compressed ? "repodata.json.zst" : "repodata.json");
     HttpResponse response;
     Source text;
     if (!listing_fetch(&context->cache, context->network.channels.http, subdir_index->arena, url,
                        &loading->progress, &response, &text, err))
         /* Servers have many ways to say that they lack the compressed form. */
-        return http_not_found(&response) || (compressed && response.status / 100 == 4);
+        return http_not_found(&response) ||
+               (response.status / 100 == 4 && (compressed || is_guess(subdir_index)));
     subdir_index->found = (!compressed || decompress(loading, subdir_index->arena, &text, err)) &&
                           repodata_index(subdir_index->arena, text, &subdir_index->repodata, err);
     if (subdir_index->found || err->kind == ERR_OTHER)
@@ -81,42 +89,121 @@ static bool load_form(Loading *loading, ChannelSubdir *subdir_index, bool compre
     return err_hint(err, "check the channel's address, and that no login page stands before it");
 }
 
+/* A channel on the web may not lead to files on this machine. */
+static bool read_base_url(ChannelSubdir *subdir_index, Err *err) {
+    Arena *arena = subdir_index->arena;
+    const char *key = NULL;
+    json_t *info = NULL;
+    if (!subdir_index->found || !subdir_index->repodata.info)
+        return true;
+    if (!repodata_read(arena, &subdir_index->repodata, subdir_index->repodata.info, &key, &info,
+                       err))
+        return err_wrap(err, "the repodata of %s", subdir_index->channel->name);
+    const char *named = json_get_text(info, "base_url");
+    if (str_from(named).len == 0)
+        return true;
+    const char *own =
+        channel_file_url(arena, subdir_index->url, subdir_index->subdir, "repodata.json");
+    Str base = str_from(url_resolve(arena, own, named));
+    str_eat_end(&base, "/");
+    subdir_index->base_url = str_copy(arena, base);
+    if (base.len > 0 && (!url_is_file(subdir_index->base_url) || url_is_file(own)))
+        return true;
+    err_set(err, ERR_NETWORK,
+            "the base_url in %s is malformed, or leads from the web to a local folder",
+            url_shown(arena, own));
+    return err_hint(err, "tell the channel's owner, or use another mirror");
+}
+
 static bool load_subdir(void *self, size_t index, Err *err) {
     Loading *loading = self;
     ChannelSubdir *subdir_index = loading->channels->subdir_indexes.items[index];
-    return load_form(loading, subdir_index, true, err) &&
-           (subdir_index->found || load_form(loading, subdir_index, false, err));
+    if (!subdir_index->is_due)
+        return true;
+    subdir_index->is_due = false;
+    if (!load_form(loading, subdir_index, true, err))
+        return false;
+    if (!subdir_index->found && !load_form(loading, subdir_index, false, err))
+        return false;
+    return read_base_url(subdir_index, err);
 }
 
-bool channels_load(Arena *arena, const BuilderContext *context, const char *platform, Channels *out,
-                   Err *err) {
-    const char *subdirs[] = {platform, "noarch"};
-    Loading loading = {
-        .context = context, .channels = out, .budget = os_budget_new(arena, DECODING_BUDGET)};
-    *out = (Channels){.arena = arena};
-    for (size_t i = 0; i < context->network.channels.remotes.len * COUNT(subdirs); i++) {
-        ChannelSubdir *subdir_index = ARENA_NEW(arena, ChannelSubdir, 1);
-        *subdir_index =
-            (ChannelSubdir){.arena = arena_child(arena),
-                            .channel = &context->network.channels.remotes.items[i / COUNT(subdirs)],
-                            .subdir = subdirs[i % COUNT(subdirs)]};
-        VEC_PUSH(arena, &out->subdir_indexes, subdir_index);
+/* conda knows nothing of our guess at a mirror, and takes such a channel from its usual place. */
+static void turn_to_fallbacks(const BuilderContext *context, const Channels *channels) {
+    for (size_t i = 0; i < channels->subdir_indexes.len; i += SUBDIRS) {
+        ChannelSubdir **pair = &channels->subdir_indexes.items[i];
+        const Remote *channel = pair[0]->channel;
+        if (pair[0]->found || pair[1]->found || !channel->fallback_url)
+            continue;
+        console_status(context->console, "The mirror lacks the channel %s, so it is taken from %s",
+                       channel->name, url_shown(channels->arena, channel->fallback_url));
+        pair[0]->url = pair[1]->url = channel->fallback_url;
+        pair[0]->is_due = pair[1]->is_due = true;
     }
-    progress_start(&loading.progress, context->console, "Fetching repodata:", 0);
-    if (!os_parallel(out->subdir_indexes.len, PARALLEL_SUBDIRS, load_subdir, &loading, err))
-        return false;
-    progress_finish(&loading.progress);
-    for (size_t i = 0; i < out->subdir_indexes.len; i += COUNT(subdirs)) {
-        if (out->subdir_indexes.items[i]->found || out->subdir_indexes.items[i + 1]->found)
+}
+
+static bool check_found(const BuilderContext *context, const Channels *channels, Err *err) {
+    for (size_t i = 0; i < channels->subdir_indexes.len; i += SUBDIRS) {
+        ChannelSubdir *const *pair = &channels->subdir_indexes.items[i];
+        if (pair[0]->found || pair[1]->found)
             continue;
         err_set(err, ERR_NETWORK, "%s is not a conda channel: it has no repodata for %s or noarch",
-                url_shown(arena, out->subdir_indexes.items[i]->channel->url), platform);
-        if (!out->subdir_indexes.items[i]->channel->optional)
+                url_shown(channels->arena, pair[0]->url), pair[0]->subdir);
+        if (!pair[0]->channel->optional)
             return err_hint(err,
                             "give the address of the folder that holds noarch/, with --channel");
         console_warn(context->console, "%s; going on without it", err->text);
     }
     return true;
+}
+
+bool channels_load(Arena *arena, const BuilderContext *context, const char *platform, Channels *out,
+                   Err *err) {
+    const char *subdirs[SUBDIRS] = {platform, "noarch"};
+    const Remotes *remotes = &context->network.channels.remotes;
+    Loading loading = {
+        .context = context, .channels = out, .budget = os_budget_new(arena, DECODING_BUDGET)};
+    *out = (Channels){.arena = arena, .has_strict_priority = context->network.has_strict_priority};
+    for (size_t i = 0; i < remotes->len * SUBDIRS; i++) {
+        ChannelSubdir *subdir_index = ARENA_NEW(arena, ChannelSubdir, 1);
+        *subdir_index = (ChannelSubdir){.arena = arena_child(arena),
+                                        .channel = &remotes->items[i / SUBDIRS],
+                                        .url = remotes->items[i / SUBDIRS].url,
+                                        .subdir = subdirs[i % SUBDIRS],
+                                        .is_due = true};
+        VEC_PUSH(arena, &out->subdir_indexes, subdir_index);
+    }
+    progress_start(&loading.progress, context->console, "Fetching repodata:", 0);
+    if (!os_parallel(out->subdir_indexes.len, PARALLEL_SUBDIRS, load_subdir, &loading, err))
+        return false;
+    turn_to_fallbacks(context, out);
+    if (!os_parallel(out->subdir_indexes.len, PARALLEL_SUBDIRS, load_subdir, &loading, err))
+        return false;
+    progress_finish(&loading.progress);
+    return check_found(context, out, err);
+}
+
+static const char *url_in(Arena *arena, const ChannelSubdir *subdir_index, const char *file) {
+    return subdir_index->base_url
+               ? url_child(arena, subdir_index->base_url, file)
+               : channel_file_url(arena, subdir_index->url, subdir_index->subdir, file);
+}
+
+const char *record_url(Arena *arena, const Record *record) {
+    return url_in(arena, record->subdir_index, record->file);
+}
+
+bool record_has_base_url(const Record *record) { return record->subdir_index->base_url != NULL; }
+
+TextList channels_base_urls(Arena *arena, const Channels *channels, const char *subdir,
+                            const char *file) {
+    TextList urls = {0};
+    for (size_t i = 0; i < channels->subdir_indexes.len; i++) {
+        const ChannelSubdir *subdir_index = channels->subdir_indexes.items[i];
+        if (subdir_index->base_url && text_equal(subdir_index->subdir, subdir))
+            list_add(arena, &urls, url_in(arena, subdir_index, file));
+    }
+    return urls;
 }
 
 bool record_json(Arena *arena, const Record *record, json_t **out, Err *err) {
@@ -189,8 +276,12 @@ static bool add_record(Channels *channels, const ChannelSubdir *subdir_index,
     return true;
 }
 
+static size_t priority_of(const Record *record) {
+    return record->channel ? record->channel->priority : 0;
+}
+
 int record_compare_rank(const Record *a, const Record *b) {
-    int order = COMPARE(a->channel, b->channel);
+    int order = COMPARE(priority_of(a), priority_of(b));
     order = order ? order : COMPARE(a->tracked_features, b->tracked_features);
     order = order ? order : conda_version_compare(str_from(b->version), str_from(a->version));
     return order ? order : COMPARE(b->build_number, a->build_number);
@@ -199,6 +290,7 @@ int record_compare_rank(const Record *a, const Record *b) {
 static int best_first(const void *left, const void *right) {
     const Record *a = left, *b = right;
     int order = record_compare_rank(a, b);
+    order = order ? order : COMPARE(a->channel, b->channel);
     order = order ? order : COMPARE(b->timestamp, a->timestamp);
     order = order ? order : strcmp(a->file, b->file); /* ".conda" before ".tar.bz2" */
     return order ? order : strcmp(a->subdir, b->subdir);

@@ -24,6 +24,7 @@ typedef struct {
     Arena *arena;
     VEC(ChannelSubdir *) subdir_indexes;
     Map records_by_name, lines;
+    bool has_strict_priority;
 } Channels;
 
 /* Downloads and indexes the repodata of `platform` and of noarch. Fails with ERR_NETWORK. */
@@ -38,5 +39,12 @@ const char *channels_suggest(const Channels *channels, const char *name);
 int record_compare_rank(const Record *a, const Record *b);
 /* The record as the repodata has it. It lives in `arena`. */
 MUST_USE bool record_json(Arena *arena, const Record *record, json_t **out, Err *err);
-const char *channel_file_url(Arena *arena, const Remote *channel, const char *subdir,
+const char *record_url(Arena *arena, const Record *record);
+/* Whether its repodata says that the file lies elsewhere (CEP 15). */
+bool record_has_base_url(const Record *record);
+/* Where a file would be, for each channel that says so. */
+TextList channels_base_urls(Arena *arena, const Channels *channels, const char *subdir,
+                            const char *file);
+/* `channel` is its address. */
+const char *channel_file_url(Arena *arena, const char *channel, const char *subdir,
                              const char *file);

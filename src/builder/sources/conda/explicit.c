@@ -4,6 +4,7 @@
 #include "builder/config/channel_list.h"
 #include "builder/sources/conda/contents.h"
 #include "builder/sources/conda/lock_entry.h"
+#include "builder/sources/conda/matchspec.h"
 #include "core/base/url.h"
 #include "core/os/file.h"
 
@@ -18,8 +19,7 @@ bool explicit_is_for(const RequestedPackages *requirements, const char *platform
     for (size_t i = 0; i < requirements->len; i++) {
         Str channel, subdir;
         split_address(requirements->items[i].address, &channel, &subdir);
-        bool names_platform = str_starts(subdir, "linux-") || str_starts(subdir, "win-") ||
-                              str_starts(subdir, "osx-");
+        bool names_platform = conda_is_subdir(subdir) && !str_is(subdir, "noarch");
         if (!requirements->items[i].address || (names_platform && !str_is(subdir, platform)))
             return false;
     }
@@ -44,7 +44,7 @@ static Download download_for(Arena *arena, const BuilderContext *context,
         const Remote *mirror = &context->network.channels.remotes.items[i];
         if (!mirror->is_default && text_equal(mirror->name, package->source))
             list_add(arena, &download.urls,
-                     channel_file_url(arena, mirror, package->subdir, package->file));
+                     channel_file_url(arena, mirror->url, package->subdir, package->file));
     }
     list_add(arena, &download.urls, requested->address);
     return download;

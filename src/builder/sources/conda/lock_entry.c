@@ -79,14 +79,14 @@ bool conda_lock_entry(Arena *arena, const BuilderContext *context, const Record 
     json_t *json = NULL;
     if (!record_json(arena, record, &json, err))
         return false;
-    *out = (LockedPackage){
-        .kind = PACKAGE_CONDA,
-        .name = record->name,
-        .version = record->version,
-        .file = record->file,
-        .source = record->channel->name,
-        .subdir = record->subdir,
-        .url = channel_file_url(arena, record->channel, record->subdir, record->file)};
+    *out = (LockedPackage){.kind = PACKAGE_CONDA,
+                           .name = record->name,
+                           .version = record->version,
+                           .file = record->file,
+                           .source = record->channel->name,
+                           .subdir = record->subdir,
+                           .has_base_url = record_has_base_url(record),
+                           .url = record_url(arena, record)};
     conda_describe_package(arena, json, out);
     return measure(arena, context, json, out, err);
 }

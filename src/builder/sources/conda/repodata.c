@@ -12,6 +12,7 @@ typedef struct {
     Repodata *repodata;
     uint64_t position, key_offset;
     size_t depth;
+    RecordPlace *info; /* while it is being read */
     bool in_string, escaped, in_packages, saw_object;
     char key[KEY_BYTES_MAX];
     size_t key_len;
@@ -52,6 +53,10 @@ static bool scan_byte(Scanner *scanner, char c, uint64_t offset) {
         if (scanner->depth == DEPTH_OF_SECTIONS)
             scanner->in_packages =
                 c == '{' && (str_is(key, "packages") || str_is(key, "packages.conda"));
+        if (scanner->depth == DEPTH_OF_SECTIONS && c == '{' && str_is(key, "info")) {
+            scanner->info = ARENA_NEW(scanner->arena, RecordPlace, 1);
+            scanner->info->offset = (uint32_t)scanner->key_offset;
+        }
         scanner->saw_object = true;
         return scanner->depth++ > 0 || c == '{';
     } else if (c == '}' || c == ']') {
@@ -59,6 +64,11 @@ static bool scan_byte(Scanner *scanner, char c, uint64_t offset) {
             return false;
         if (--scanner->depth == DEPTH_OF_FILES && scanner->in_packages)
             add_record(scanner, offset + 1);
+        if (scanner->depth == DEPTH_OF_SECTIONS && scanner->info) {
+            scanner->info->size = (uint32_t)(offset + 1 - scanner->info->offset);
+            scanner->repodata->info = scanner->info;
+            scanner->info = NULL;
+        }
     }
     return scanner->depth > 0 || c == '}' || is_space(c);
 }

@@ -16,6 +16,7 @@ typedef struct {
     Source text;
     Map places;
     TextList names;
+    const RecordPlace *info; /* may be NULL */
 } Repodata;
 
 /* Reads `text` once. `*out` borrows it and lives in `arena`. Fails with ERR_INPUT. */

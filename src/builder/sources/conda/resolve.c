@@ -1,5 +1,6 @@
 #include "builder/sources/conda/resolve.h"
 
+#include "builder/config/channel_list.h"
 #include "builder/solver/solver.h"
 #include "builder/sources/conda/matchspec.h"
 #include "core/base/dotted.h"
@@ -13,6 +14,7 @@ typedef struct {
     Solver *solver;
     Map virtual_records, package_by_name, rules_added, best_match_by_spec, visited;
     VEC(MatchSpec) wanted, preferred;
+    TextList exempt; /* from strict priority */
     bool has_pip;
 } CondaResolver;
 
@@ -31,6 +33,22 @@ static bool find_records(CondaResolver *resolver, const char *name, const Record
     return true;
 }
 
+/* A package's own line may name another channel, and the catalog's packages are conda-forge's. */
+static void apply_strict_priority(CondaResolver *resolver, SolvePackage *package) {
+    const Remote *first = package->count > 0 ? record_of(package, 0)->channel : NULL;
+    if (!first || !resolver->channels->has_strict_priority ||
+        list_has(&resolver->exempt, package->name))
+        return;
+    SolveRule rule = {
+        .target = package, .allowed = solver_set(resolver->solver, package), .optional = true};
+    for (size_t i = 0; i < package->count && record_of(package, i)->channel == first; i++)
+        set_add(rule.allowed, i);
+    rule.text = str_format(resolver->arena, "strict channel priority allows %s only from %s",
+                           package->name, first->name);
+    if (set_count(rule.allowed) < package->count)
+        solver_add_rule(resolver->solver, rule);
+}
+
 static bool package_for(CondaResolver *resolver, const char *name, SolvePackage **out, Err *err) {
     const Records *records = NULL;
     *out = map_get(&resolver->package_by_name, str_from(name));
@@ -40,20 +58,39 @@ static bool package_for(CondaResolver *resolver, const char *name, SolvePackage 
         return false;
     *out = solver_add_package(resolver->solver, name, records->len, (void *)records);
     map_put(resolver->arena, &resolver->package_by_name, str_from(name), *out);
+    apply_strict_priority(resolver, *out);
     return true;
 }
 
-static bool matches(const MatchSpec *spec, const Record *record) {
-    Str channel =
-        str_from(record->channel ? record->channel->name : NULL); /* may be NAME/label/LABEL */
-    return matchspec_admits(spec, record->version, record->build) &&
-           (!spec->channel || str_is_any_case(str_take_until(&channel, "/"), spec->channel));
+static bool has_fields(const Record *record, const MatchSpec *spec) {
+    AUTO(arena_free) Arena scratch = {0};
+    json_t *json = NULL;
+    Err unreadable;
+    if (!record_json(&scratch, record, &json, &unreadable))
+        return false;
+    json_put_text(json, "fn", record->file);
+    for (const FieldMatch *field = spec->fields.items;
+         field < spec->fields.items + spec->fields.len; field++)
+        if (!text_matches(field->pattern, field->regex, json_get_text(json, field->key)))
+            return false;
+    return true;
+}
+
+bool record_matches(const Record *record, const MatchSpec *spec) {
+    if (!matchspec_admits(spec, record->version, record->build) ||
+        !matchspec_admits_build_number(spec, record->build_number))
+        return false;
+    if (!record->channel)
+        return !spec->channel;
+    return (!spec->channel || channel_is_called(record->channel, spec->channel)) &&
+           (!spec->subdir || text_equal(record->subdir, spec->subdir)) &&
+           (spec->fields.len == 0 || has_fields(record, spec));
 }
 
 static Set matching(CondaResolver *resolver, const SolvePackage *package, const MatchSpec *spec) {
     Set set = solver_set(resolver->solver, package);
     for (size_t i = 0; i < package->count; i++)
-        if (matches(spec, record_of(package, i)))
+        if (record_matches(record_of(package, i), spec))
             set_add(set, i);
     return set;
 }
@@ -63,7 +100,7 @@ static const char *explain_none(const CondaResolver *resolver, const SolvePackag
     Arena *arena = resolver->arena;
     TextList versions = {0};
     for (size_t i = 0; i < package->count; i++)
-        if (matches(&(MatchSpec){.channel = spec->channel}, record_of(package, i)))
+        if (record_matches(record_of(package, i), &(MatchSpec){.channel = spec->channel}))
             list_add_once(arena, &versions, record_of(package, i)->version);
     if (spec->channel && versions.len == 0)
         return str_format(arena, "but the channel '%s' lacks it, or is not among the channels",
@@ -163,7 +200,7 @@ static bool best_match(CondaResolver *resolver, const char *line, const BestMatc
     if (!find_records(resolver, spec.name, &records, err))
         return false;
     for (size_t i = 0; i < records->len && !best->record; i++)
-        if (matches(&spec, &records->items[i]))
+        if (record_matches(&records->items[i], &spec))
             best->record = &records->items[i];
     return true;
 }
@@ -249,18 +286,39 @@ static bool add_virtuals(CondaResolver *resolver, Err *err) {
            add_virtual(resolver, "__archspec", "1", platform->cpu, err);
 }
 
-static bool add_requirements(CondaResolver *resolver, Err *err) {
+static bool parse_requirements(CondaResolver *resolver, Err *err) {
     const RequestedPackages *requirements = &resolver->problem->requirements;
     for (size_t i = 0; i < requirements->len; i++) {
-        RequestedPackage requested = requirements->items[i];
+        const RequestedPackage *requested = &requirements->items[i];
         MatchSpec spec;
-        SolveRule rule = {.text = str_format(resolver->arena, "%s asks for %s", requested.origin,
-                                             requested.text)};
-        if (!matchspec_parse(resolver->arena, str_from(requested.text), &spec, err))
-            return err_wrap(err, "%s", requested.origin);
+        if (!matchspec_parse(resolver->arena, str_from(requested->text), &spec, err))
+            return err_wrap(err, "%s", requested->origin);
+        VEC_PUSH(resolver->arena, &resolver->wanted, spec);
+        if (spec.channel || requested->from_stack)
+            list_add(resolver->arena, &resolver->exempt, spec.name);
+    }
+    return true;
+}
+
+static bool add_requirements(CondaResolver *resolver, Err *err) {
+    const CondaProblem *problem = resolver->problem;
+    for (size_t i = 0; i < problem->requirements.len; i++) {
+        const RequestedPackage *requested = &problem->requirements.items[i];
+        SolveRule rule = {.text = str_format(resolver->arena, "%s asks for %s", requested->origin,
+                                             requested->text)};
+        if (!add_rule(resolver, &resolver->wanted.items[i], rule, err))
+            return false;
+    }
+    for (size_t i = 0; i < problem->constraints.len; i++) {
+        const RequestedPackage *limit = &problem->constraints.items[i];
+        SolveRule rule = {
+            .optional = true,
+            .text = str_format(resolver->arena, "%s allows only %s", limit->origin, limit->text)};
+        MatchSpec spec;
+        if (!matchspec_parse(resolver->arena, str_from(limit->text), &spec, err))
+            return err_wrap(err, "%s", limit->origin);
         if (!add_rule(resolver, &spec, rule, err))
             return false;
-        VEC_PUSH(resolver->arena, &resolver->wanted, spec);
     }
     return true;
 }
@@ -304,9 +362,10 @@ static bool state_problem(CondaResolver *resolver, Err *err) {
     const CondaProblem *problem = resolver->problem;
     const Records *pip = NULL;
     SolvePackage *python = NULL;
+    if (!parse_requirements(resolver, err) || !find_records(resolver, "pip", &pip, err))
+        return false;
     /* Python is added first, and so decided first: most other choices follow from it. */
-    if (!find_records(resolver, "pip", &pip, err) ||
-        !package_for(resolver, "python", &python, err) || !add_virtuals(resolver, err) ||
+    if (!package_for(resolver, "python", &python, err) || !add_virtuals(resolver, err) ||
         !add_requirements(resolver, err))
         return false;
     resolver->has_pip = pip->len > 0 && !problem->without_pip;

@@ -152,9 +152,29 @@ bool artifact_measure(const BuilderContext *context, Artifact *artifact, Err *er
            artifact_download(context, artifact, &path, err);
 }
 
-bool artifact_check_hash(const Artifact *artifact, const TextList *hashes, Err *err) {
+bool artifact_check_hash(const BuilderContext *context, Artifact *artifact, const TextList *hashes,
+                         Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    TextList tried = {0};
     if (hashes->len == 0 || list_has(hashes, digest_hex(artifact->file.sha256).text))
         return true;
+    for (size_t i = 0; i < hashes->len; i++) {
+        const char *path = NULL, *actual = NULL;
+        Str name, hex;
+        Source content;
+        if (!str_cut(str_from(hashes->items[i]), ":", &name, &hex) ||
+            list_has(&tried, str_copy(&scratch, name)))
+            continue;
+        const char *algorithm = str_copy(&scratch, name);
+        list_add(&scratch, &tried, algorithm);
+        if (!artifact_download(context, artifact, &path, err) ||
+            !os_open_source(&scratch, path, &content, err))
+            return false;
+        if (!hash_named(&scratch, algorithm, content, &actual, err))
+            return false;
+        if (list_has(hashes, str_format(&scratch, "%s:%s", algorithm, actual)))
+            return true;
+    }
     err_set(err, ERR_INTEGRITY, "%s has the SHA-256 %s, which is none of those listed",
             artifact->file.name, digest_hex(artifact->file.sha256).text);
     return err_hint(err, "try another mirror; if the file is right, list its hash too");
@@ -194,7 +214,7 @@ bool artifact_build(const BuilderContext *context, const WheelBuilder *builder, 
     WheelName name;
     if (!tree.folder && !tree.repository &&
         (!artifact_download(context, source, &tree.archive, err) ||
-         !artifact_check_hash(source, hashes, err)))
+         !artifact_check_hash(context, source, hashes, err)))
         return false;
     tree.sha256 = source->file.sha256;
     if (!builder->build(builder->self, &tree, &built, err))

@@ -17,8 +17,10 @@ MUST_USE bool artifact_download(const BuilderContext *context, Artifact *artifac
 /* Fails with ERR_INTEGRITY unless its copy at `path` has each hash that `link` ends in. */
 MUST_USE bool artifact_check_link(const Artifact *artifact, const char *path, const char *link,
                                   Err *err);
-/* Fails with ERR_INTEGRITY unless `hashes` is empty or has its hash, which is known. */
-MUST_USE bool artifact_check_hash(const Artifact *artifact, const TextList *hashes, Err *err);
+/* Fails with ERR_INTEGRITY unless `hashes` is empty or has one of its own. Its SHA-256 is known,
+ * and it is downloaded if another kind must be computed. */
+MUST_USE bool artifact_check_hash(const BuilderContext *context, Artifact *artifact,
+                                  const TextList *hashes, Err *err);
 /* Sets the `wheel` of `source`, which is downloaded unless `tree` has a folder or a repository.
  * Fails with ERR_UNFIT if it gives none. */
 MUST_USE bool artifact_build(const BuilderContext *context, const WheelBuilder *builder,

@@ -110,7 +110,15 @@ bool candidates_load(WheelResolver *resolver, const PackageRequirements *require
     return true;
 }
 
-static const char *explain_unknown_project(WheelResolver *resolver, const char *name) {
+static const char *indexes_shown(Arena *arena, const Project *project) {
+    TextList shown = {0};
+    for (size_t i = 0; i < project->asked.len; i++)
+        list_add(arena, &shown, index_shown(arena, project->asked.items[i]->index));
+    return shown.len > 0 ? list_join(arena, &shown, ", ") : NULL;
+}
+
+static const char *explain_unknown_project(WheelResolver *resolver, const Project *project) {
+    const char *name = project->name, *asked = indexes_shown(resolver->arena, project);
     const TextList *known = &resolver->problem->known_names;
     const char *near = text_suggest(str_from(name), known->items, known->len);
     if (resolver->context->network.no_index)
@@ -119,7 +127,7 @@ static const char *explain_unknown_project(WheelResolver *resolver, const char *
         return str_format(resolver->arena, "but no index has that project; did you mean '%s'?",
                           near);
     return str_format(resolver->arena, "but there is no such project at %s",
-                      registry_shown(resolver->arena, &resolver->context->network.indexes));
+                      asked ? asked : "the find-links");
 }
 
 static const char *explain_provided(Arena *arena, const Entry *entry) {
@@ -148,8 +156,10 @@ static const char *explain_no_release(Arena *arena, const Project *project, cons
             "but that release is there only as %s; its variant may have an index of its own, "
             "to name with --extra-index-url",
             list_join(arena, &variants, ", "));
-    return str_format(arena, "but there is no such release%s",
-                      project_nearest(arena, project, named));
+    const char *asked = indexes_shown(arena, project);
+    return str_format(arena, "but there is no such release%s%s%s",
+                      project_nearest(arena, project, named),
+                      asked ? "; the list of releases is from " : "", asked ? asked : "");
 }
 
 const char *candidates_explain_none(WheelResolver *resolver, const Entry *entry,
@@ -162,7 +172,7 @@ const char *candidates_explain_none(WheelResolver *resolver, const Entry *entry,
     if (entry->direct)
         return str_format(arena, "but its address gives %s", entry->candidates.items[0].text);
     if (project->releases.len == 0)
-        return explain_unknown_project(resolver, entry->name);
+        return explain_unknown_project(resolver, project);
     for (size_t i = 0; i < project->releases.len; i++) {
         const ProjectRelease *release = &project->releases.items[i];
         if (specifier_admits(specifier, &release->version))

@@ -27,6 +27,10 @@ bool candidate_is_kept(const Entry *entry, const Version *version) {
            version_compare(&kept, version) == 0;
 }
 
+bool demand_is_active(const Demand *demand) {
+    return !demand->owner || solver_chosen(demand->owner) == demand->owner_candidate;
+}
+
 bool candidate_is_yanked(const WheelCandidate *candidate) {
     const ProjectRelease *release = candidate->release;
     return release && (release->wheel.file ? release->wheel : release->source).file->yanked;
@@ -41,7 +45,7 @@ static Taste taste_for(const WheelResolver *resolver, const Entry *entry, Set al
     for (size_t i = 0; i < entry->demands.len; i++) {
         const Demand *demand = &entry->demands.items[i];
         const Specifier *specifier = &demand->requirement->specifier;
-        taste.wants_prerelease = taste.wants_prerelease || specifier_names_prerelease(specifier);
+        taste.wants_prerelease |= demand_is_active(demand) && specifier_names_prerelease(specifier);
         taste.insisted_on = taste.insisted_on || specifier_pin(specifier) ||
                             (!demand->owner && !demand->only_limits);
     }
@@ -100,9 +104,9 @@ static bool build(WheelResolver *resolver, Entry *entry, WheelCandidate *candida
                        .python = problem->python};
     if (entry->kept && entry->kept->built && candidate_is_kept(entry, &candidate->version))
         tree.tools = entry->kept->built->tools;
+    TextList hashes = file_rules_hashes(&entry->rules, source);
     if (!source->wheel && !source->failure &&
-        !artifact_build(resolver->context, problem->builder, tree, &entry->rules.hashes, source,
-                        err)) {
+        !artifact_build(resolver->context, problem->builder, tree, &hashes, source, err)) {
         if (err->kind != ERR_UNFIT)
             return err_wrap(err, "building %s", tree.label);
         source->failure = str_copy(source->arena, str_from(err->text));

@@ -37,7 +37,7 @@ static bool fetch_checked(const BuilderContext *context, const RequestedPackage 
     const char *path = NULL;
     return artifact_download(context, artifact, &path, err) &&
            artifact_check_link(artifact, path, requested->address, err) &&
-           artifact_check_hash(artifact, &requested->hashes, err);
+           artifact_check_hash(context, artifact, &requested->hashes, err);
 }
 
 static bool take_wheel(const WheelProblem *problem, const RequestedPackage *requested,
@@ -91,6 +91,7 @@ bool direct_fetch(const WheelProblem *problem, const RequestedPackage *requested
                                                      : without_fragment(arena, requested->address);
         artifact->source = SOURCE_DIRECT;
         artifact->address = url_public(arena, artifact->url);
+        artifact->url = url_for_request(arena, artifact->url);
         artifact->file.name = str_copy(arena, str_from(tree.label));
         artifact->file.has_sha256 =
             requested->hashes.len == 1 &&

@@ -5,6 +5,10 @@
 #include "core/base/url.h"
 #include "core/os/dir.h"
 
+static bool is_package_file(Str name) {
+    return str_ends(name, ".whl") || str_ends(name, ".tar.gz") || str_ends(name, ".zip");
+}
+
 static bool read_links(Arena *arena, const BuilderContext *context, const Remote *remote,
                        HttpResponse *response, Page *out, Err *err) {
     UrlParts parts;
@@ -17,6 +21,10 @@ static bool read_links(Arena *arena, const BuilderContext *context, const Remote
         err_set(err, ERR_INPUT, "'%s' does not exist", path);
         return err_hint(err, "name a folder of wheels, or a page that links to them");
     }
+    if (is_package_file(str_from(url_file_name(arena, remote->url)))) {
+        page_add_link(arena, out, (PageFile){.link = remote->url});
+        return true;
+    }
     if (!path || os_stat(path).kind != OS_DIRECTORY)
         return http_get_text(context->network.indexes.http, arena,
                              (HttpRequest){.url = remote->url}, response, &text, err) &&
@@ -26,6 +34,31 @@ static bool read_links(Arena *arena, const BuilderContext *context, const Remote
     for (size_t i = 0; i < names.len; i++)
         page_add_link(arena, out,
                       (PageFile){.link = url_child(arena, remote->url, names.items[i])});
+    return true;
+}
+
+static bool read_flat_indexes(Arena *arena, Finder *finder, const Remotes *indexes, Err *err) {
+    for (const Remote *index = indexes->items; index < indexes->items + indexes->len; index++) {
+        if (!index->is_flat)
+            continue;
+        Page *page = ARENA_NEW(arena, Page, 1);
+        Remote folder = *index;
+        HttpResponse response;
+        if (!str_ends(str_from(index->url), ".html"))
+            folder.url = str_format(arena, "%s/", index->url);
+        if (!read_links(arena, finder->context, url_is_file(index->url) ? index : &folder,
+                        &response, page, err))
+            return err_wrap(err, "the index %s", index_shown(arena, index));
+        map_put(arena, &finder->flat_page_by_index, str_from(index->name), page);
+    }
+    return true;
+}
+
+static bool fetch_page(Arena *arena, const Finder *finder, const Remote *index, const char *project,
+                       Page *out, Err *err) {
+    if (!index->is_flat)
+        return page_fetch_cached(arena, finder->context, index, project, out, err);
+    *out = *(const Page *)map_get(&finder->flat_page_by_index, str_from(index->name));
     return true;
 }
 
@@ -46,7 +79,8 @@ bool finder_open(Arena *arena, const BuilderContext *context, Finder **out, Err 
         else
             return err_wrap(err, "find-links");
     }
-    return true;
+    return read_flat_indexes(arena, finder, &context->network.indexes.remotes, err) &&
+           read_flat_indexes(arena, finder, &context->network.pinned_indexes, err);
 }
 
 static const char *copy_of(Arena *arena, const char *text) {
@@ -54,13 +88,16 @@ static const char *copy_of(Arena *arena, const char *text) {
 }
 
 /* Keeps only the project's own files, and not the page's text. */
-static const Listing *keep(Finder *finder, const char *project, const Page *page,
+static const Listing *keep(Finder *finder, Str key, const char *project, const Page *page,
                            const Remote *index) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(os_unlock) OsMutex *held = os_lock(finder->mutex);
     Arena *arena = finder->arena;
     Listing *listing = ARENA_NEW(arena, Listing, 1);
-    *listing = (Listing){{.base = copy_of(arena, page->base)}, index->name};
+    *listing = (Listing){
+        .page = {.base = copy_of(arena, page->base), .was_forbidden = page->was_forbidden},
+        .source = index->name,
+        .index = index};
     listing->page.files.items = ARENA_NEW(arena, PageFile, page->files.len);
     for (size_t i = 0; i < page->files.len; i++) {
         PageFile file = page->files.items[i];
@@ -72,16 +109,17 @@ static const Listing *keep(Finder *finder, const char *project, const Page *page
         file.requires_python = copy_of(arena, file.requires_python);
         listing->page.files.items[listing->page.files.len++] = file;
     }
-    map_put(arena, &finder->listing_by_project, str_from(project), listing);
+    map_put(arena, &finder->listing_by_key, key, listing);
     return listing;
 }
 
-static const Listing *load_cached(Finder *finder, const char *project) {
+static const Listing *load_cached(Finder *finder, Str key) {
     AUTO(os_unlock) OsMutex *held = os_lock(finder->mutex);
-    return map_get(&finder->listing_by_project, str_from(project));
+    return map_get(&finder->listing_by_key, key);
 }
 
-static bool check_has_index(const BuilderContext *context, Err *err) {
+bool finder_check_has_index(const Finder *finder, Err *err) {
+    const BuilderContext *context = finder->context;
     if (context->network.indexes.remotes.len > 0 || context->network.no_index ||
         context->network.find_links.len > 0)
         return true;
@@ -90,21 +128,27 @@ static bool check_has_index(const BuilderContext *context, Err *err) {
     return err_hint(err, "name one with --index-url or PIP_INDEX_URL");
 }
 
-bool finder_ask_indexes(Finder *finder, const char *project, const Listing **out, Err *err) {
-    const Registry *indexes = &finder->context->network.indexes;
-    const Listing *listing = load_cached(finder, project);
-    bool known = listing != NULL;
-    for (size_t i = 0; !known && i < indexes->remotes.len; i++) {
-        AUTO(arena_free) Arena scratch = {0};
-        Page page;
-        if (!page_fetch_cached(&scratch, finder->context, &indexes->remotes.items[i], project,
-                               &page, err))
-            return err_wrap(err, "looking up %s", project);
-        listing = keep(finder, project, &page, &indexes->remotes.items[i]);
-        known = listing->page.files.len > 0;
-    }
-    *out = listing && listing->page.files.len > 0 ? listing : NULL;
-    return check_has_index(finder->context, err);
+static bool fail_looking_up(const Remote *index, const char *project, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    if (index->origin && str_has(str_from(err->hint), "--index-url") &&
+        !text_equal(index->name, SOURCE_MAIN_INDEX))
+        err_hint(err, "check the network and the proxy. If that index is gone, remove it from %s",
+                 index->origin);
+    return err_wrap(err, "looking up %s at %s", project, index_shown(&scratch, index));
+}
+
+bool finder_ask(Finder *finder, const Remote *index, const char *project, const Listing **out,
+                Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    Str key = str_from(str_format(&scratch, "%s %s", index->name, project));
+    Page page;
+    *out = load_cached(finder, key);
+    if (*out)
+        return true;
+    if (!fetch_page(&scratch, finder, index, project, &page, err))
+        return fail_looking_up(index, project, err);
+    *out = keep(finder, key, project, &page, index);
+    return true;
 }
 
 Artifact *finder_artifact(Finder *finder, const char *key) {
@@ -135,19 +179,21 @@ const char *finder_locate_linked(Arena *arena, const Finder *finder, const char 
 
 bool finder_locate(Arena *arena, const Finder *finder, const char *project, const char *file,
                    const char **url, Err *err) {
-    const Registry *indexes = &finder->context->network.indexes;
+    const Network *network = &finder->context->network;
+    const Remotes *lists[] = {&network->indexes.remotes, &network->pinned_indexes};
     *url = finder_locate_linked(arena, finder, file);
-    for (size_t i = 0; !*url && i < indexes->remotes.len; i++) {
-        AUTO(arena_free) Arena scratch = {0};
-        Page page;
-        if (!page_fetch_cached(&scratch, finder->context, &indexes->remotes.items[i], project,
-                               &page, err))
-            return err_wrap(err, "looking up %s", project);
-        *url = locate_on(arena, &page, file);
+    for (size_t list = 0; list < COUNT(lists); list++) {
+        for (size_t i = 0; !*url && i < lists[list]->len; i++) {
+            AUTO(arena_free) Arena scratch = {0};
+            Page page;
+            if (!fetch_page(&scratch, finder, &lists[list]->items[i], project, &page, err))
+                return fail_looking_up(&lists[list]->items[i], project, err);
+            *url = locate_on(arena, &page, file);
+        }
     }
     if (*url)
         return true;
-    if (!check_has_index(finder->context, err))
+    if (!finder_check_has_index(finder, err))
         return false;
     err_set(err, ERR_NETWORK, "the index does not list %s", file);
     return err_hint(err,

@@ -8,7 +8,8 @@
 
 typedef struct {
     Page page;
-    const char *source; /* as a lock calls it */
+    const char *source;  /* as a lock calls it */
+    const Remote *index; /* NULL unless it is an index's page */
 } Listing;
 
 typedef VEC(const Listing *) Listings;
@@ -37,14 +38,26 @@ typedef struct {
     const BuilderContext *context;
     OsMutex *mutex;
     Listings links;
-    Map listing_by_project, artifact_by_key;
+    Map flat_page_by_index, listing_by_key, artifact_by_key;
+    atomic_bool main_is_down; /* as seen when it was asked only to compare */
 } Finder;
 
 /* Reads the find-links. `*out` lives in `arena`. */
 MUST_USE bool finder_open(Arena *arena, const BuilderContext *context, Finder **out, Err *err);
-/* The page of the first index that has the project; NULL if none has. */
-MUST_USE bool finder_ask_indexes(Finder *finder, const char *project, const Listing **out,
-                                 Err *err);
+/* The pages that may supply the project, or else the empty ones of all indexes. */
+MUST_USE bool finder_ask_indexes(Arena *arena, Finder *finder, IndexStrategy strategy,
+                                 const char *project, Listings *out, Err *err);
+/* The page of one of the request's `pinned_indexes`. */
+MUST_USE bool finder_ask_pinned(Arena *arena, Finder *finder, const char *address,
+                                const char *project, Listings *out, Err *err);
+/* One index's page, which is fetched only once. */
+MUST_USE bool finder_ask(Finder *finder, const Remote *index, const char *project,
+                         const Listing **out, Err *err);
+/* Fails with ERR_INPUT if there is nowhere to look. */
+MUST_USE bool finder_check_has_index(const Finder *finder, Err *err);
+bool listings_have_files(const Listings *listings);
+/* For a project that was not found: fails with ERR_NETWORK if an index may have wanted a login. */
+MUST_USE bool listings_check_not_forbidden(const Listings *listings, const char *project, Err *err);
 /* An empty one the first time that `key` is given, and the same one from then on. */
 Artifact *finder_artifact(Finder *finder, const char *key);
 /* The address of a locked file among the find-links, or NULL. */

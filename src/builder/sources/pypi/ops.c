@@ -3,9 +3,11 @@
 #include "builder/sources/pypi/finder.h"
 #include "builder/sources/pypi/wheel.h"
 
-static bool open_index(Arena *arena, const BuilderContext *context, void **index, Err *err) {
-    Finder *finder = NULL;
-    if (!finder_open(arena, context, &finder, err))
+static bool open_index(Arena *arena, const BuilderContext *context, const LockedPackage *package,
+                       void **index, Err *err) {
+    Finder *finder = *index;
+    (void)package;
+    if (!finder && !finder_open(arena, context, &finder, err))
         return false;
     *index = finder;
     return true;
@@ -16,7 +18,7 @@ static bool locate(Arena *arena, const BuilderContext *context, const void *inde
     const Finder *finder = index;
     const char *url = package->url;
     if (!url && package->address && !finder_locate_linked(arena, finder, package->file))
-        url = package->address;
+        url = url_for_request(arena, package->address);
     if (!url && !finder_locate(arena, finder, package->name, package->file, &url, err))
         return false;
     download->http = context->network.indexes.http;

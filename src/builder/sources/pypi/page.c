@@ -280,9 +280,10 @@ bool page_fetch_if_changed(Arena *arena, Http *http, const Remote *index, const 
     *out = (Page){0};
     *stamp = (PageStamp){0};
     /* An index on an object store, such as PyTorch's, answers 403 for a project that it lacks. */
-    if (!http_get_text(http, arena, request, &response, &text, err))
-        return http_not_found(&response) || (index->optional && response.status == 403 &&
-                                             !http_refused_login(http, url, &response));
+    if (!http_get_text(http, arena, request, &response, &text, err)) {
+        out->was_forbidden = response.status == 403 && !http_refused_login(http, url, &response);
+        return http_not_found(&response) || out->was_forbidden;
+    }
     if (response.status == 304) {
         /* Links are relative to where the page is, so one that has moved is fetched again. */
         stamp->unchanged = digest_equal(held_url, sha256_of(str_from(response.url)));
@@ -300,7 +301,17 @@ bool page_fetch_if_changed(Arena *arena, Http *http, const Remote *index, const 
     return err_wrap(err, "%s is not an index page", url_shown(arena, url));
 }
 
+const char *url_for_request(Arena *arena, const char *url) {
+    UrlParts parts;
+    if (!url_split(url, &parts) || !url_is_web(&parts) || !str_has(parts.path, "+"))
+        return url;
+    Str query = parts.path, path = str_take_until(&query, "?");
+    return str_format(arena, "%.*s%s%.*s", (int)(path.ptr - url), url,
+                      str_replace(arena, path, "+", "%2B"), STR_ARG(query));
+}
+
 const char *page_file_url(Arena *arena, const Page *page, const PageFile *file) {
     const char *url = url_resolve(arena, page->base, file->link);
-    return url && (!url_is_file(url) || url_is_file(page->base)) ? url : NULL;
+    return url && (!url_is_file(url) || url_is_file(page->base)) ? url_for_request(arena, url)
+                                                                 : NULL;
 }

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     const char *base; /* what links are relative to */
     VEC(PageFile) files;
+    bool was_forbidden; /* the index answered 403, and we had no login for it */
 } Page;
 
 /* What tells one state of a page from another. Zero stands for no page. */
@@ -38,5 +39,7 @@ MUST_USE bool page_fetch_if_changed(Arena *arena, Http *http, const Remote *inde
 /* Adds the file at `link`, with the name and any hash that the link shows. */
 void page_add_link(Arena *arena, Page *page, PageFile file);
 MUST_USE bool page_parse(Arena *arena, Str text, const char *url, Page *out, Err *err);
+/* A bare "+" in its path is encoded, as pip does, since some servers take it for a space. */
+const char *url_for_request(Arena *arena, const char *url);
 /* NULL for a link that is malformed, or that leads from the web to a local file. */
 const char *page_file_url(Arena *arena, const Page *page, const PageFile *file);

@@ -72,6 +72,8 @@ static bool run_wave(WheelResolver *resolver, const PackageRequirements *require
         Entry *entry = entry_for(resolver, requirements->items[i].name);
         if (entry->fetched || map_get(&taken, str_from(entry->name)))
             continue;
+        if (!terms_take_source(resolver, entry, requirements->items[i], err))
+            return false;
         map_put(resolver->arena, &taken, str_from(entry->name), entry);
         VEC_PUSH(resolver->arena, &wave.loads,
                  (Load){.entry = entry,

@@ -1,16 +1,15 @@
 #include "builder/sources/pypi/project.h"
 
-#include "builder/cache/sha256.h"
 #include "builder/sources/pypi/filename.h"
 #include "core/base/dotted.h"
 #include "core/base/url.h"
-#include "core/os/file.h"
 
 /* One file that belongs to the project. */
 typedef struct {
     FileName name;
     ReleaseFile listed;
     size_t place; /* of its listing, among those asked */
+    size_t tier;  /* all releases of a lower one go first */
     uint64_t rank;
 } Offer;
 
@@ -39,6 +38,8 @@ static int compare_build_tags(Str a, Str b) {
 
 static int newest_and_best_first(const void *a, const void *b) {
     const Offer *left = *(const Offer *const *)a, *right = *(const Offer *const *)b;
+    if (left->tier != right->tier)
+        return COMPARE(left->tier, right->tier);
     int order = str_equal(left->name.version.text, right->name.version.text)
                     ? 0
                     : version_compare(&right->name.version, &left->name.version);
@@ -68,28 +69,6 @@ static void note_python(Arena *arena, const WheelName *wheel, Python python,
         release->other_python = python.version;
 }
 
-typedef enum { HASH_LISTED, HASH_UNLISTED, HASH_UNKNOWN } HashState;
-
-/* A local file that could be used is hashed now; one on a server is checked once it is fetched. */
-static HashState hash_state(const FileFilter *filter, ReleaseFile listed, bool usable) {
-    AUTO(arena_free) Arena scratch = {0};
-    Digest hash = listed.file->sha256;
-    UrlParts parts;
-    Source content;
-    Err unreadable;
-    if (filter->rules->hashes.len == 0)
-        return HASH_UNKNOWN;
-    if (!listed.file->has_sha256) {
-        const char *url =
-            usable ? page_file_url(&scratch, &listed.listing->page, listed.file) : NULL;
-        if (!url || !url_is_file(url) || !url_split(url, &parts) ||
-            !os_open_source(&scratch, url_decode(&scratch, parts.path), &content, &unreadable) ||
-            !sha256_of_source(content, &hash, &unreadable))
-            return HASH_UNKNOWN;
-    }
-    return list_has(&filter->rules->hashes, digest_hex(hash).text) ? HASH_LISTED : HASH_UNLISTED;
-}
-
 static bool is_admitted(FileFilter *filter, const char *requires_python) {
     if (requires_python && !text_equal(requires_python, filter->last_requires)) {
         filter->last_requires = requires_python;
@@ -102,7 +81,8 @@ static void add_offer(FileFilter *filter, const Offer *offer, ProjectRelease *re
                       ReleaseFile *stand_in) {
     const PageFile *file = offer->listed.file;
     bool is_wheel = offer->name.is_wheel, fits = offer->rank != WHEEL_UNFIT;
-    HashState hash = hash_state(filter, offer->listed, fits || !is_wheel);
+    HashState hash =
+        file_rules_judge(filter->rules, offer->listed.listing, file, fits || !is_wheel);
     if (hash == HASH_LISTED)
         release->listed = file->name;
     if (filter->rules->exclude_newer && file->upload_time > filter->rules->exclude_newer) {
@@ -152,7 +132,9 @@ static void collect_releases(FileFilter *filter, const Listings *listings, Proje
     for (size_t place = 0; place < listings->len; place++) {
         const Listing *listing = listings->items[place];
         for (size_t i = 0; i < listing->page.files.len; i++) {
-            Offer offer = {.listed = {listing, &listing->page.files.items[i]}, .place = place};
+            Offer offer = {.listed = {listing, &listing->page.files.items[i]},
+                           .place = place,
+                           .tier = listing->index ? listing->index->priority : 0};
             if (!filename_parse(&scratch, offer.listed.file->name, project->name, &offer.name))
                 continue;
             offer.rank =
@@ -178,27 +160,60 @@ static const Listing *listing_of_links(Arena *arena, const TextList *links, bool
     return listing;
 }
 
+static bool has_file_to_take(const Project *project) {
+    for (size_t i = 0; i < project->releases.len; i++)
+        if (project->releases.items[i].wheel.file || project->releases.items[i].source.file)
+            return true;
+    return false;
+}
+
+static Project gather(FileFilter filter, const Finder *finder, const char *name,
+                      const Listings *indexes) {
+    Arena *arena = filter.arena;
+    const FileRules *rules = filter.rules;
+    Listings listings = {0};
+    Project project = {.name = name};
+    VEC_PUSH(arena, &listings, listing_of_links(arena, &rules->links, true));
+    for (size_t i = 0; i < finder->links.len && (!rules->index || rules->hashes.len > 0); i++)
+        VEC_PUSH(arena, &listings, finder->links.items[i]);
+    for (size_t i = 0; i < indexes->len; i++)
+        VEC_PUSH(arena, &listings, indexes->items[i]);
+    VEC_PUSH(arena, &listings, listing_of_links(arena, &rules->links, false));
+    collect_releases(&filter, &listings, &project);
+    return project;
+}
+
+/* Another tool's lock names a place of its own. A mirror that was set up here goes first, but only
+ * where a hash shows that it has the same file. */
+static bool asks_own_indexes(const Network *network, const FileRules *rules) {
+    const Remotes *indexes = &network->indexes.remotes;
+    bool is_elsewhere = rules->index != NULL;
+    for (size_t i = 0; i < rules->links.len; i++)
+        is_elsewhere |= !url_is_file(rules->links.items[i]);
+    if (!is_elsewhere)
+        return rules->links.len == 0;
+    return rules->hashes.len > 0 && indexes->len > 0 && !indexes->items[0].is_default;
+}
+
 bool project_load(Arena *arena, Finder *finder, const Python *python, const char *name,
                   const FileRules *rules, Project *out, Err *err) {
-    const Remotes *indexes = &finder->context->network.indexes.remotes;
-    const Listing *index = NULL, *local = listing_of_links(arena, &rules->links, true);
-    Listings listings = {0};
-    /* Another tool's lock has addresses of its own, but a mirror that was set up here goes first.
-     */
-    bool asks_index = rules->links.len == 0 || (local->page.files.len < rules->links.len &&
-                                                indexes->len > 0 && !indexes->items[0].is_default);
-    if (asks_index && !finder_ask_indexes(finder, name, &index, err))
+    const Network *network = &finder->context->network;
+    FileFilter filter = {.arena = arena, .python = python, .rules = rules};
+    Listings indexes = {0};
+    /* A hash leaves no room for a namesake, so then every index may have the file. */
+    IndexStrategy strategy =
+        rules->from_lock && rules->hashes.len > 0 ? INDEXES_MERGED : network->strategy;
+    if (asks_own_indexes(network, rules) &&
+        !finder_ask_indexes(arena, finder, strategy, name, &indexes, err))
         return false;
-    VEC_PUSH(arena, &listings, local);
-    for (size_t i = 0; i < finder->links.len; i++)
-        VEC_PUSH(arena, &listings, finder->links.items[i]);
-    if (index)
-        VEC_PUSH(arena, &listings, index);
-    VEC_PUSH(arena, &listings, listing_of_links(arena, &rules->links, false));
-    *out = (Project){.name = name};
-    collect_releases(&(FileFilter){.arena = arena, .python = python, .rules = rules}, &listings,
-                     out);
-    return true;
+    *out = gather(filter, finder, name, &indexes);
+    if (rules->index && !has_file_to_take(out)) {
+        if (!finder_ask_pinned(arena, finder, rules->index, name, &indexes, err))
+            return false;
+        *out = gather(filter, finder, name, &indexes);
+    }
+    out->asked = indexes;
+    return out->releases.len > 0 || listings_check_not_forbidden(&indexes, name, err);
 }
 
 const char *release_obstacle(Arena *arena, const ProjectRelease *release, const Python *python) {

@@ -1,15 +1,8 @@
 /* A project's releases, each with the wheel that fits the target best. */
 #pragma once
 
-#include "builder/sources/pypi/finder.h"
+#include "builder/sources/pypi/file_rules.h"
 #include "builder/sources/pypi/tags.h"
-
-/* Which of a project's files may be taken. */
-typedef struct {
-    uint64_t exclude_newer;
-    TextList hashes, links; /* as in a RequestedPackage */
-    bool from_lock;
-} FileRules;
 
 typedef struct {
     const Listing *listing;
@@ -36,9 +29,10 @@ typedef struct {
 typedef struct {
     const char *name;
     VEC(ProjectRelease) releases; /* newest first */
+    Listings asked;               /* the indexes that had a say */
 } Project;
 
-/* Joins the find-links with the first index that has the project. `*out` lives in `arena`. */
+/* Joins the find-links with the indexes that supply the project. `*out` lives in `arena`. */
 MUST_USE bool project_load(Arena *arena, Finder *finder, const Python *python, const char *name,
                            const FileRules *rules, Project *out, Err *err);
 /* Whether the text of a Requires-Python admits `python`. A malformed one does, as in pip. */

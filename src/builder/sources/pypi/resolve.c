@@ -124,7 +124,8 @@ static const char *read_needs(WheelResolver *resolver, const Node *node, Str met
         return NULL;
     const char *obstacle = terms_of_metadata(resolver, metadata, node->extra, out);
     for (size_t i = 0; i < out->len; i++)
-        if (out->items[i].url && !entry_for(resolver, out->items[i].name)->direct)
+        if (out->items[i].url && !entry_for(resolver, out->items[i].name)->direct &&
+            !entry_for(resolver, out->items[i].name)->source)
             obstacle = str_format(resolver->arena,
                                   "needs %s from a fixed address, which is followed only if you "
                                   "name it among your requirements too",

@@ -26,7 +26,7 @@ typedef struct {
     Python python;
     bool
         any_patch; /* only Python's series is known, so the result must do for each release of it */
-    RequestedPackages requirements, constraints, overrides;
+    RequestedPackages requirements, constraints, overrides, sources;
     VersionCaps caps;
     Policy policy;
     LockedPackages

@@ -40,6 +40,7 @@ typedef struct {
 
     /* What the user says about it. */
     FileRules rules;
+    const RequestedPackage *source; /* one with an address, which is fetched when it is needed */
     Artifact *direct;
     Demands constraints, overrides;
     bool alone;
@@ -85,6 +86,9 @@ typedef struct {
 Entry *entry_for(WheelResolver *resolver, const char *name);
 /* Reads the problem's requirements, and fetches those that have an address. */
 MUST_USE bool terms_read(WheelResolver *resolver, Err *err);
+/* Fetches or builds the project if it has a `source`. */
+MUST_USE bool terms_take_source(WheelResolver *resolver, Entry *entry, Requirement requirement,
+                                Err *err);
 /* Adds what `metadata` needs with `extra` alone, overridden as the user says. Returns why it cannot
  * be used, or NULL. */
 const char *terms_of_metadata(WheelResolver *resolver, Str metadata, const char *extra,
@@ -109,6 +113,8 @@ const char *candidates_explain_none(WheelResolver *resolver, const Entry *entry,
 MUST_USE bool choose_candidate(WheelResolver *resolver, Entry *entry, Set allowed, size_t *out,
                                Err *err);
 bool candidate_is_kept(const Entry *entry, const Version *version);
+/* False once the solver has gone back from the release that made it. */
+bool demand_is_active(const Demand *demand);
 bool candidate_is_yanked(const WheelCandidate *candidate);
 
 /* solution.c */

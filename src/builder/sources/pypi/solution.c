@@ -14,10 +14,6 @@ typedef struct {
     VEC(Choice) choices;
 } Choices;
 
-static bool is_active(const Demand *demand) {
-    return !demand->owner || solver_chosen(demand->owner) == demand->owner_candidate;
-}
-
 static const char *needed_by(Arena *arena, const Entry *entry) {
     TextList names = {0};
     for (size_t i = 0; i < entry->demands.len; i++) {
@@ -25,7 +21,7 @@ static const char *needed_by(Arena *arena, const Entry *entry) {
         const Node *owner = demand->owner ? demand->owner->data : NULL;
         if (demand->origin && !demand->only_limits)
             list_add_once(arena, &names, demand->origin);
-        else if (owner && is_active(demand))
+        else if (owner && demand_is_active(demand))
             list_add_once(arena, &names,
                           str_format(arena, "%s %s", demand->owner->name,
                                      owner->entry->candidates.items[demand->owner_candidate].text));
@@ -67,7 +63,7 @@ static bool check_none_is_source(const Choices *all, Err *err) {
 
 static bool meets_active_demands(const Entry *entry, const Version *version) {
     for (size_t i = 0; i < entry->demands.len; i++)
-        if (is_active(&entry->demands.items[i]) &&
+        if (demand_is_active(&entry->demands.items[i]) &&
             !specifier_admits(&entry->demands.items[i].requirement->specifier, version))
             return false;
     return true;
@@ -122,6 +118,12 @@ static void add_notes(WheelResolver *resolver, Choice choice, TextList *notes) {
         list_add(arena, notes,
                  str_format(arena, "%s is conda's package, and not the file with the listed hash",
                             label));
+    else if (!wheel && choice.entry->rules.index)
+        list_add(
+            arena, notes,
+            str_format(arena,
+                       "%s is conda's package, and not that of the index which is named for it",
+                       label));
     if (!wheel)
         return;
     if (wheel->built)
@@ -166,7 +168,9 @@ static bool add_summaries(const Choices *all, TextList *notes, Err *err) {
         if (policy->exclude_newer && is_undated(choice))
             list_add(arena, &undated, entry->name);
         if ((resolver->has_hashes || policy->require_hashes) && choice.candidate->wheel &&
-            entry->rules.hashes.len == 0)
+            file_rules_hashes(&entry->rules, choice.candidate->wheel).len == 0 &&
+            (policy->require_hashes ||
+             !(entry->direct && entry->direct->built && entry->rules.from_lock)))
             list_add(arena, &unhashed, entry->name);
     }
     list_add_joined(arena, notes, "kept to ", &capped, ", since other releases break this stack");
@@ -186,9 +190,10 @@ static bool measure(void *self, size_t index, Err *err) {
     Artifact *wheel = choice.candidate->wheel;
     if (!wheel || wheel->built)
         return true;
+    TextList hashes = file_rules_hashes(&choice.entry->rules, wheel);
     return artifact_measure(all->resolver->context, wheel, err) &&
            ((choice.candidate->release && choice.candidate->release->replaces_source) ||
-            artifact_check_hash(wheel, &choice.entry->rules.hashes, err));
+            artifact_check_hash(all->resolver->context, wheel, &hashes, err));
 }
 
 static LockedPackage lock_entry_for(Arena *arena, Choice choice) {
@@ -229,7 +234,7 @@ static Choices list_choices(WheelResolver *resolver) {
 static bool is_pinned(const Entry *entry, bool by_user) {
     for (size_t i = 0; i < entry->demands.len; i++) {
         const Demand *demand = &entry->demands.items[i];
-        if (is_active(demand) && (demand->origin || !by_user) &&
+        if (demand_is_active(demand) && (demand->origin || !by_user) &&
             specifier_pin(&demand->requirement->specifier))
             return true;
     }
@@ -299,8 +304,8 @@ bool solution_collect(WheelResolver *resolver, WheelSolution *out, Err *err) {
     for (size_t i = 0; i < all.choices.len; i++) {
         const Artifact *wheel = all.choices.items[i].candidate->wheel;
         add_notes(resolver, all.choices.items[i], &out->notes);
-        out->passed_over_hash =
-            out->passed_over_hash || (!wheel && all.choices.items[i].entry->rules.hashes.len > 0);
+        const FileRules *rules = &all.choices.items[i].entry->rules;
+        out->passed_over_hash |= !wheel && (rules->hashes.len > 0 || rules->index);
         if (!wheel)
             continue;
         TextList python = metadata_values(arena, wheel->metadata, "Requires-Python");

@@ -96,7 +96,8 @@ static bool take_its_directs(WheelResolver *resolver, const Entry *entry, const 
                           i < extras->len ? extras->items[i] : "", &needs);
     for (size_t i = 0; i < needs.len; i++) {
         Requirement *need = &needs.items[i];
-        if (!need->url || entry_for(resolver, need->name)->direct)
+        const Entry *needed = entry_for(resolver, need->name);
+        if (!need->url || needed->direct || needed->source)
             continue;
         RequestedPackage requested = {
             .text = need->name, .origin = entry->name, .address = need->url};
@@ -142,6 +143,36 @@ static bool take_direct(WheelResolver *resolver, const RequestedPackage *request
     return requested->alone || take_its_directs(resolver, entry, &requirement->extras, err);
 }
 
+bool terms_take_source(WheelResolver *resolver, Entry *entry, Requirement requirement, Err *err) {
+    if (!entry->source || entry->direct)
+        return true;
+    RequestedPackage source = *entry->source;
+    source.alone = entry->alone;
+    return take_direct(resolver, &source, &requirement, err);
+}
+
+static bool read_sources(WheelResolver *resolver, Err *err) {
+    const RequestedPackages *sources = &resolver->problem->sources;
+    for (const RequestedPackage *source = sources->items; source < sources->items + sources->len;
+         source++) {
+        Requirement requirement;
+        if (!requested_parse(resolver->arena, source, &requirement, err))
+            return false;
+        if (!requirement_applies(&requirement, &resolver->problem->python, ""))
+            continue;
+        Entry *entry = entry_for(resolver, requirement.name);
+        const char *earlier = entry->source ? entry->source->address : entry->rules.index;
+        if (earlier && !text_equal(earlier, source->address ? source->address : source->index)) {
+            err_set(err, ERR_UNFIT, "%s: %s has another source already", source->origin,
+                    entry->name);
+            return err_hint(err, "keep one of them, or give each a marker or an extra of its own");
+        }
+        entry->source = source->address ? source : NULL;
+        entry->rules.index = source->index;
+    }
+    return true;
+}
+
 /* As in pip, a file must satisfy every line that lists hashes for its project. */
 static bool narrow_hashes(Arena *arena, Entry *entry, const RequestedPackage *requested, Err *err) {
     TextList common = {0};
@@ -170,7 +201,9 @@ static bool take_requested(WheelResolver *resolver, const RequestedPackage *requ
         out->requirement = requirement;
     if (!holds)
         return true;
-    if (requested->address && !take_direct(resolver, requested, requirement, err))
+    bool has_source =
+        !requested_is_nameless(requested) && entry_for(resolver, requirement->name)->source;
+    if (requested->address && !has_source && !take_direct(resolver, requested, requirement, err))
         return false;
     Entry *entry = entry_for(resolver, requirement->name);
     entry->alone = entry->alone || requested->alone;
@@ -205,7 +238,7 @@ bool terms_read(WheelResolver *resolver, Err *err) {
             return err_wrap(err, "the catalog");
         VEC_PUSH(arena, &resolver->caps, cap);
     }
-    if (!read_limits(resolver, &problem->overrides, true, err) ||
+    if (!read_sources(resolver, err) || !read_limits(resolver, &problem->overrides, true, err) ||
         !read_limits(resolver, &problem->constraints, false, err))
         return false;
     for (size_t i = 0; i < problem->requirements.len; i++) {

@@ -264,7 +264,7 @@ bool specifier_admits(const Specifier *specifier, const Version *version) {
 bool specifier_names_prerelease(const Specifier *specifier) {
     for (size_t i = 0; i < specifier->len; i++) {
         Operator op = specifier->items[i].op;
-        bool wants_it = op != OP_IDENTICAL && op != OP_NOT_EQUAL && op != OP_BELOW;
+        bool wants_it = op != OP_IDENTICAL && op != OP_NOT_EQUAL;
         if (wants_it && version_is_prerelease(&specifier->items[i].version))
             return true;
     }

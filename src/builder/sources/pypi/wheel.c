@@ -6,6 +6,7 @@
 #include "core/base/dotted.h"
 #include "core/base/map.h"
 #include "core/base/path.h"
+#include "core/base/text.h"
 
 #include <inttypes.h>
 
@@ -36,6 +37,24 @@ static bool is_header_file(const WheelPlanner *planner, Str name) {
             str_is(name, "/entry_points.txt"));
 }
 
+/* Python's zipfile reads a name that is not UTF-8 in the zip format's own code page, 437. */
+static Str name_as_pip_reads(Arena *arena, Str name) {
+    static const char upper_half[] =
+        "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐"
+        "└┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■\u00a0";
+    AUTO(buf_free) Buf decoded = {0};
+    if (utf8_valid(name))
+        return name;
+    for (size_t i = 0; i < name.len; i++) {
+        uint32_t byte = (unsigned char)name.ptr[i], code = byte;
+        Str rest = str_from(upper_half);
+        for (uint32_t passed = 0x80; passed <= byte; passed++)
+            utf8_next(&rest, &code);
+        utf8_add(&decoded, code);
+    }
+    return str_from(str_copy(arena, buf_str(&decoded)));
+}
+
 static bool scan_entries(WheelPlanner *planner, Source wheel, const ZipEntries *entries, Err *err) {
     Arena *arena = planner->arena;
     const char *member = package_member(arena, planner->package);
@@ -48,7 +67,7 @@ static bool scan_entries(WheelPlanner *planner, Source wheel, const ZipEntries *
         if (!zip_scan(arena, wheel, entry, is_header_file(planner, name), planner->binary_buffer,
                       &item.stream, &item.file, err))
             return false;
-        item.file.path = path_tidy(arena, name);
+        item.file.path = path_tidy(arena, name_as_pip_reads(arena, name));
         if (!path_check(item.file.path, err))
             return false;
         VEC_PUSH(arena, &planner->items, item);
@@ -149,6 +168,16 @@ static void add_entry(WheelPlanner *planner, const Stream *stream, PlanEntry ent
     }
 }
 
+/* pip's wheel has a script "pip3.10" for the Python that made it, and pip renames that. */
+static Str with_own_series(const WheelPlanner *planner, Str line) {
+    Str rest = line;
+    if (!text_equal(planner->package->name, "pip") || !str_eat(&rest, "pip3.") ||
+        str_take_while(&rest, is_digit).len == 0)
+        return line;
+    return str_from(
+        str_format(planner->arena, "pip%s%.*s", planner->layout->python_series, STR_ARG(rest)));
+}
+
 static bool add_entry_points(WheelPlanner *planner, Err *err) {
     bool in_scripts = false, is_gui = false;
     for (Str rest = header_file(planner, "entry_points.txt"), line; str_next(&rest, '\n', &line);) {
@@ -158,7 +187,8 @@ static bool add_entry_points(WheelPlanner *planner, Err *err) {
             is_gui = str_is(line, "[gui_scripts]");
             in_scripts = is_gui || str_is(line, "[console_scripts]");
         } else if (in_scripts && line.len > 0 && !is_one_of(line.ptr[0], "#;")) {
-            if (!entry_point_plan(planner->arena, planner->layout, planner->package->name, line,
+            if (!entry_point_plan(planner->arena, planner->layout, planner->package->name,
+                                  with_own_series(planner, line),
                                   is_gui ? LAUNCHER_GUI : LAUNCHER_CONSOLE, &point, err))
                 return false;
             add_entry(planner, NULL, point.script, (Digest){{0}});

@@ -73,6 +73,15 @@ const char *os_user_folder(Arena *arena, OsFolder kind) {
     return os_home() ? path_join(arena, os_home(), config ? ".config" : ".cache") : NULL;
 }
 
+TextList os_env_names(Arena *arena) {
+    TextList names = {0};
+    for (char **entry = environ; *entry; entry++) {
+        Str line = str_from(*entry);
+        list_add(arena, &names, str_copy(arena, str_take_until(&line, "=")));
+    }
+    return names;
+}
+
 const char *os_platform(Arena *arena) {
     struct utsname system;
     if (uname(&system) != 0)
