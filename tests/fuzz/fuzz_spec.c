@@ -1,8 +1,8 @@
 /* What is typed on the command line. */
 #include "harness.h"
 
+#include "builder/input/common/spec.h"
 #include "builder/input/recipe.h"
-#include "builder/input/spec.h"
 #include "core/base/timestamp.h"
 
 void fuzz_one(Arena *arena, Str bytes) {

@@ -1,7 +1,7 @@
 /* From a typed spec to the catalog's verdict. */
 #include "check.h"
 
-#include "builder/input/spec.h"
+#include "builder/input/common/spec.h"
 #include "builder/verdict/verdict.h"
 
 static const char *or_dash(const char *text) { return text ? text : "-"; }

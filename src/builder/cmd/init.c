@@ -1,5 +1,5 @@
 #include "builder/cmd/commands.h"
-#include "builder/input/spec.h"
+#include "builder/input/common/spec.h"
 #include "core/cli/output_option.h"
 
 extern const Str embedded_recipe_yaml;

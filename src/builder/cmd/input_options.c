@@ -1,6 +1,6 @@
 #include "builder/cmd/online.h"
+#include "builder/input/common/spec.h"
 #include "builder/input/recipe.h"
-#include "builder/input/spec.h"
 #include "core/base/dotted.h"
 #include "core/cli/catalog_option.h"
 

@@ -1,9 +1,9 @@
 #include "builder/input/file_kinds.h"
 
-#include "builder/input/conda_file.h"
-#include "builder/input/pylock.h"
+#include "builder/input/conda/conda_file.h"
+#include "builder/input/pip/pylock.h"
+#include "builder/input/pip/requirements.h"
 #include "builder/input/recipe.h"
-#include "builder/input/requirements.h"
 #include "core/base/text.h"
 
 static Str first_statement(Str text) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "builder/config/config_tree.h"
-#include "builder/input/reading.h"
+#include "builder/input/common/reading.h"
 
 /* A bare path or URL. */
 MUST_USE bool files_read_text(Reading *recipe, const char *text, Err *err);

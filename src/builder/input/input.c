@@ -1,8 +1,8 @@
 #include "builder/input/input.h"
 
+#include "builder/input/common/spec.h"
 #include "builder/input/file_kinds.h"
-#include "builder/input/requirements.h"
-#include "builder/input/spec.h"
+#include "builder/input/pip/requirements.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/base/text.h"

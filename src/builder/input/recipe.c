@@ -1,9 +1,9 @@
 #include "builder/input/recipe.h"
 
+#include "builder/input/common/spec.h"
 #include "builder/input/file_kinds.h"
 #include "builder/input/files.h"
-#include "builder/input/requirements.h"
-#include "builder/input/spec.h"
+#include "builder/input/pip/requirements.h"
 #include "core/base/limits.h"
 #include "core/base/map.h"
 #include "core/base/text.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "builder/config/config_tree.h"
-#include "builder/input/reading.h"
+#include "builder/input/common/reading.h"
 
 /* `root` is a map. The error names the file and the line. */
 MUST_USE bool recipe_parse(Reading *reading, const ConfigNode *root, Err *err);

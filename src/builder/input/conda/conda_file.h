@@ -2,7 +2,7 @@
 #pragma once
 
 #include "builder/config/config_tree.h"
-#include "builder/input/reading.h"
+#include "builder/input/common/reading.h"
 
 /* environment.yml, as people write it and as `conda env export` does. */
 MUST_USE bool conda_environment_parse(Reading *reading, const ConfigNode *root, Err *err);

@@ -1,7 +1,7 @@
-#include "builder/input/pylock.h"
+#include "builder/input/pip/pylock.h"
 
 #include "builder/config/config_tree.h"
-#include "builder/input/requirements.h"
+#include "builder/input/pip/requirements.h"
 #include "core/base/buf.h"
 #include "core/base/dotted.h"
 #include "core/base/url.h"

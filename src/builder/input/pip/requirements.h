@@ -1,7 +1,7 @@
 /* Private to input: pip's requirements files. All fail with ERR_INPUT. */
 #pragma once
 
-#include "builder/input/reading.h"
+#include "builder/input/common/reading.h"
 
 /* The error names the file and the line. */
 MUST_USE bool requirements_parse(Reading *reading, Str text, Err *err);

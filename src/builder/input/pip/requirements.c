@@ -1,4 +1,4 @@
-#include "builder/input/requirements.h"
+#include "builder/input/pip/requirements.h"
 
 #include "core/base/digest.h"
 #include "core/base/text.h"

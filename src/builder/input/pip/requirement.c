@@ -1,5 +1,5 @@
-#include "builder/input/requirements.h"
-#include "builder/input/spec.h"
+#include "builder/input/common/spec.h"
+#include "builder/input/pip/requirements.h"
 #include "core/base/buf.h"
 #include "core/base/path.h"
 #include "core/base/url.h"

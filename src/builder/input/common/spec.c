@@ -1,4 +1,4 @@
-#include "builder/input/spec.h"
+#include "builder/input/common/spec.h"
 
 #include "core/base/dotted.h"
 #include "core/base/text.h"

@@ -1,7 +1,7 @@
-#include "builder/input/conda_file.h"
+#include "builder/input/conda/conda_file.h"
 
-#include "builder/input/requirements.h"
-#include "builder/input/spec.h"
+#include "builder/input/common/spec.h"
+#include "builder/input/pip/requirements.h"
 #include "core/base/text.h"
 #include "core/base/url.h"
 #include "core/model/lock.h"

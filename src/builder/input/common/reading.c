@@ -1,4 +1,4 @@
-#include "builder/input/reading.h"
+#include "builder/input/common/reading.h"
 
 #include "core/base/limits.h"
 #include "core/base/path.h"
