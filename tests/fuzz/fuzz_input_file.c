@@ -9,8 +9,13 @@ void fuzz_one(Arena *arena, Str bytes) {
     Str text = text_decode(arena, bytes);
     for (size_t i = 0; i < COUNT(names); i++) {
         Request request = {0};
-        Reading command_line = {arena, &request, &request.pip, .label = "the command line"};
-        Reading reading = {arena, &request, &request.pip, names[i], names[i], 0, &command_line};
+        Reading command_line = {.arena = arena,
+                                .request = &request,
+                                .requirements = &request.pip,
+                                .label = "the command line"};
+        Reading reading = command_line;
+        reading.path = reading.label = names[i];
+        reading.parent = &command_line;
         Err err = {0};
         fuzz_explained(reading_check_text(&reading, text, &err) && file_parse(&reading, text, &err),
                        &err);

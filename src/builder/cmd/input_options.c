@@ -5,8 +5,15 @@
 #include "core/cli/catalog_option.h"
 
 const Option input_options[] = {
-    {"requirements", "FILE", "Add a requirements.txt, environment.yml or pylock.toml",
+    {"requirements", "FILE", "Add a requirements.txt, an environment.yml, a project or a lock",
      .letter = 'r', .repeats = true},
+    {"extra", "NAME", "Take this extra of the project too", .repeats = true},
+    {"group", "NAME", "Take this dependency group of the project too", .repeats = true},
+    {"environment", "NAME", "Take this environment of a pixi project (default: default)"},
+    {.name = "no-install-project",
+     .help = "Take what the project needs, but not the project itself"},
+    {"env", "NAME=VALUE", "Set a variable in the installed environment", .repeats = true},
+    {"build-env", "NAME=VALUE", "Set a variable for builds from source", .repeats = true},
     {"constraints", "FILE_OR_TEXT", "Limit the versions of packages, should anything need them",
      .repeats = true},
     {"overrides", "FILE_OR_TEXT", "Take these versions, whatever packages ask for",
@@ -60,13 +67,25 @@ const Option address_options[] = {
 /* These are a recipe's keys too. */
 static const char *const resolving_keys[] = {
     "requirements", "constraints", "overrides",       "exclude-newer", "pre",
-    "no-deps",      "cuda-from",   "cuda-components", "carry"};
+    "no-deps",      "cuda-from",   "cuda-components", "carry",         "env"};
+/* These say how the inputs are to be read. */
+static const char *const early_keys[] = {"extra", "group", "environment", "no-install-project"};
+/* These go with a lock too. */
+static const char *const building_keys[] = {"no-build", "wheels-only", "build-env"};
 static const char *const target_keys[] = {"platform", "glibc", "driver", "gpu"};
 
 static bool take_as_key(CommandContext *cli, const char *key, Request *request, Err *err) {
     TextList values = cli_values(cli, key);
     for (size_t i = 0; i < values.len; i++)
         if (!recipe_take_option(cli->arena, request, key, values.items[i], err))
+            return false;
+    return true;
+}
+
+static bool take_as_keys(CommandContext *cli, const char *const *keys, size_t count,
+                         Request *request, Err *err) {
+    for (size_t i = 0; i < count; i++)
+        if (!take_as_key(cli, keys[i], request, err))
             return false;
     return true;
 }
@@ -97,6 +116,8 @@ static bool check_lock_fits(CommandContext *cli, const Lock *lock, const Target 
                                                              : NULL;
     for (size_t i = 0; i < COUNT(resolving_keys); i++)
         changing = cli_has(cli, resolving_keys[i]) ? resolving_keys[i] : changing;
+    for (size_t i = 0; i < COUNT(early_keys); i++)
+        changing = cli_has(cli, early_keys[i]) ? early_keys[i] : changing;
     target_override(&merged, asked);
     if (changing)
         err_set(err, ERR_INPUT, "%s is a lock, which --%s cannot change", cli->operands.items[0],
@@ -136,10 +157,9 @@ static bool settle_cuda_source(Request *request, Err *err) {
 
 static bool override_request(CommandContext *cli, const Target *target, Request *request,
                              Err *err) {
-    for (size_t i = 0; i < COUNT(resolving_keys); i++)
-        if (!take_as_key(cli, resolving_keys[i], request, err))
-            return false;
-    if (!settle_cuda_source(request, err))
+    if (!take_as_keys(cli, resolving_keys, COUNT(resolving_keys), request, err))
+        return false;
+    if (!settle_cuda_source(request, err) || !input_check_not_empty(request, err))
         return false;
     if (cli_has(cli, "offline")) {
         err_set(err, ERR_INPUT,
@@ -158,10 +178,11 @@ static bool override_request(CommandContext *cli, const Target *target, Request 
 
 static bool override_addresses(CommandContext *cli, Request *request, Err *err) {
     Addresses *addresses = &request->addresses;
-    if (cli_has(cli, "index-url"))
-        addresses->index_url = cli_value(cli, "index-url");
     if (cli_has(cli, "extra-index-url"))
-        addresses->extra_index_urls = cli_values(cli, "extra-index-url");
+        addresses->extra_index_urls = (TextList){0};
+    if (!take_as_key(cli, "index-url", request, err) ||
+        !take_as_key(cli, "extra-index-url", request, err))
+        return false;
     if (cli_has(cli, "channel")) {
         addresses->channels = cli_values(cli, "channel");
         addresses->channels_from_conda_file = false;
@@ -179,20 +200,28 @@ bool cli_read_input(CommandContext *cli, Input *out, Err *err) {
                 cli->command->name);
         return cli_hint_example(cli, err);
     }
-    if (!input_read(cli->arena, &cli->operands, out, err) || !read_target(cli, &target, err) ||
-        !take_files(cli, &out->request, err) || !take_as_key(cli, "no-build", &out->request, err) ||
-        !take_as_key(cli, "wheels-only", &out->request, err) ||
-        !cli_newer_catalog(cli, &out->newer_catalog, err))
+    *out = (Input){0};
+    if (!take_as_keys(cli, early_keys, COUNT(early_keys), &out->request, err))
+        return false;
+    if (!input_read(cli->arena, &cli->operands, out, err) || !read_target(cli, &target, err))
+        return false;
+    if (!take_files(cli, &out->request, err) ||
+        !take_as_keys(cli, building_keys, COUNT(building_keys), &out->request, err))
+        return false;
+    if (!cli_newer_catalog(cli, &out->newer_catalog, err))
         return false;
     if (out->is_lock) {
         out->request.target = target;
         return check_lock_fits(cli, &out->lock, &target, err);
     }
 
-    if (!override_request(cli, &target, &out->request, err))
+    if (!override_request(cli, &target, &out->request, err) ||
+        !input_settle(cli->arena, &out->request, err))
         return false;
     if (!out->request.name && added.len > 0)
         out->request.name = input_name_from_file(cli->arena, added.items[0]);
+    for (size_t i = 0; i < out->request.statuses.len; i++)
+        console_status(cli->console, "%s", out->request.statuses.items[i]);
     for (size_t i = 0; i < out->request.warnings.len; i++)
         console_warn(cli->console, "%s", out->request.warnings.items[i]);
     return true;

@@ -173,8 +173,8 @@ static bool clean_channel(Arena *arena, HttpOptions *options, Remote *channel, E
     Str before, name;
     if (str_cut(str_from(channel->url), "${", &before, &name) ||
         str_cut(str_from(channel->url), "/t/$", &before, &name)) {
-        err_set(err, ERR_INPUT, "the variable %.*s is not set",
-                STR_ARG(str_take_until(&name, "}/")));
+        name = str_take_until(&name, "}/");
+        err_set(err, ERR_INPUT, "the variable %.*s is not set", STR_ARG(name));
         return err_hint(err, "export it before running gapcrate");
     }
     return clean_address(arena, channel->url, options, &channel->url, err) &&

@@ -1,11 +1,14 @@
 #include "builder/input/input.h"
 
+#include "builder/input/common/parts.h"
 #include "builder/input/common/spec.h"
 #include "builder/input/file_kinds.h"
 #include "builder/input/pip/requirements.h"
+#include "builder/input/project/project.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/os/dir.h"
 #include "core/os/file.h"
 
 static bool looks_like_path(Str argument) {
@@ -28,6 +31,8 @@ static bool is_package(const char *argument) {
 /* A recipe may be written as JSON too, but has neither of these keys. */
 static bool looks_like_lock(Str text) {
     static const char *const keys[] = {"\"packages\"", "\"format\""};
+    if (str_has(text, "\"pipfile-spec\""))
+        return false;
     for (size_t i = 0; i < COUNT(keys); i++) {
         Str before, after;
         if (str_starts(str_trim_start(text), "{") && str_cut(text, keys[i], &before, &after) &&
@@ -65,8 +70,8 @@ static bool read_file(const Reading *command_line, const char *path, Input *out,
                        .requirements = &out->request.pip,
                        .path = path,
                        .label = path_name(path),
-                       .line = 0,
-                       .parent = command_line};
+                       .parent = command_line,
+                       .extras = command_line->extras};
     Str bytes;
     list_add(arena, &out->request.files, path);
     if (!os_read_file(arena, path, LIMIT_DOCUMENT_BYTES, &bytes, err))
@@ -74,7 +79,8 @@ static bool read_file(const Reading *command_line, const char *path, Input *out,
     Str text = text_decode(arena, bytes);
     if (looks_like_lock(text)) {
         out->is_lock = true;
-        return parse_lock(arena, path, text, &out->lock, err);
+        return parse_lock(arena, path, text, &out->lock, err) &&
+               parts_check_offered(&reading, "extra", &reading.extras, &(TextList){0}, err);
     }
     if (bytes.len > LIMIT_RECIPE_BYTES)
         return err_set(err, ERR_INPUT, "'%s' is larger than a recipe's limit of 16 MiB", path);
@@ -85,27 +91,32 @@ static bool read_file(const Reading *command_line, const char *path, Input *out,
     return true;
 }
 
+static bool read_operand(Reading command_line, const char *operand, bool is_alone, TextList *words,
+                         Input *out, Err *err) {
+    Arena *arena = command_line.arena;
+    const char *path = parts_split_extras(arena, operand, &command_line.extras);
+    OsKind kind = os_stat(path).kind;
+    if (kind == OS_DIRECTORY && is_package(path))
+        return project_read_folder(&command_line, os_absolute_path(arena, path), err);
+    if (is_package(path))
+        return requirement_add(&command_line, str_from(operand), &(TextList){0}, err);
+    if (kind == OS_SPECIAL || looks_like_path(str_from(path)) ||
+        (kind == OS_FILE &&
+         ((is_alone && path == operand) || strchr(path, '.') || text_equal(path, "Pipfile"))))
+        return read_file(&command_line, path, out, err);
+    list_add(arena, words, operand);
+    return true;
+}
+
 bool input_read(Arena *arena, const TextList *operands, Input *out, Err *err) {
     Reading command_line = {.arena = arena,
                             .request = &out->request,
                             .requirements = &out->request.pip,
                             .label = "the command line"};
     TextList words = {0}; /* a spec typed without quotes arrives as several */
-    *out = (Input){0};
-    for (size_t i = 0; i < operands->len; i++) {
-        const char *operand = operands->items[i];
-        OsKind kind = os_stat(operand).kind;
-        bool is_file = kind == OS_SPECIAL || looks_like_path(str_from(operand)) ||
-                       (kind == OS_FILE && (operands->len == 1 || strchr(operand, '.')));
-        if (is_package(operand)) {
-            if (!requirement_add(&command_line, str_from(operand), &(TextList){0}, err))
-                return false;
-        } else if (!is_file) {
-            list_add(arena, &words, operand);
-        } else if (!read_file(&command_line, operand, out, err)) {
+    for (size_t i = 0; i < operands->len; i++)
+        if (!read_operand(command_line, operands->items[i], operands->len == 1, &words, out, err))
             return false;
-        }
-    }
     if (out->is_lock && operands->len > 1) {
         err_set(err, ERR_INPUT, "nothing can be added to a lock");
         return err_hint(

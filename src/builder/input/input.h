@@ -12,8 +12,15 @@ typedef struct {
     const json_t *newer_catalog; /* that of --catalog or the user's settings; may be NULL */
 } Input;
 
-/* Each of `operands` is a file, or a word of a spec. A lock stands alone. Fails with ERR_INPUT. */
+/* Each of `operands` is a file, or a word of a spec. A lock stands alone. `*out` is zero, but for
+ * its request's `parts`. Fails with ERR_INPUT. */
 MUST_USE bool input_read(Arena *arena, const TextList *operands, Input *out, Err *err);
+/* The last step, once the options have been laid over the request: leaves what is for the target,
+ * and adds what pip's and conda's settings and local projects say. Fails with ERR_INPUT, or with
+ * ERR_UNFIT if a file is not for the target's platform. */
+MUST_USE bool input_settle(Arena *arena, Request *request, Err *err);
+/* Fails with ERR_INPUT if files were read, and none of the inputs names anything to bundle. */
+MUST_USE bool input_check_not_empty(const Request *request, Err *err);
 /* Fails with ERR_INPUT unless the file is a lock. */
 MUST_USE bool input_read_lock(Arena *arena, const char *path, Lock *out, Err *err);
 /* The bundle's name that a file's name gives, or NULL. */

@@ -1,6 +1,9 @@
 #include "builder/input/recipe.h"
 
+#include "builder/input/common/parts.h"
 #include "builder/input/common/spec.h"
+#include "builder/input/common/variables.h"
+#include "builder/input/conda/conda_spec.h"
 #include "builder/input/file_kinds.h"
 #include "builder/input/files.h"
 #include "builder/input/pip/requirements.h"
@@ -62,9 +65,36 @@ static bool read_pip(Reading *recipe, const char *text, Err *err) {
 
 static bool read_conda(Reading *recipe, const char *text, Err *err) {
     RequestedPackages *requirements = &recipe->request->conda;
-    RequestedPackage requested = {.text = spec_to_ascii(recipe->arena, str_from(text))};
     return continue_last(recipe, requirements, text) ||
-           reading_add(recipe, requirements, requested, err);
+           conda_spec_add(recipe, requirements, str_from(text), err);
+}
+
+static bool read_extras(Reading *recipe, const char *text, Err *err) {
+    (void)err;
+    parts_add_names(recipe->arena, str_from(text), &recipe->request->parts.extras);
+    return true;
+}
+
+static bool read_groups(Reading *recipe, const char *text, Err *err) {
+    (void)err;
+    parts_add_names(recipe->arena, str_from(text), &recipe->request->parts.groups);
+    return true;
+}
+
+/* The option is read first, and outranks the recipe. */
+static bool read_environment(Reading *recipe, const char *text, Err *err) {
+    (void)err;
+    if (!recipe->request->parts.environment)
+        recipe->request->parts.environment = text;
+    return true;
+}
+
+static bool read_env(Reading *recipe, const char *text, Err *err) {
+    return variable_add_text(recipe, &recipe->request->env, text, err);
+}
+
+static bool read_build_env(Reading *recipe, const char *text, Err *err) {
+    return variable_add_text(recipe, &recipe->request->build_env, text, err);
 }
 
 static bool read_requirements(Reading *recipe, const char *text, Err *err) {
@@ -140,7 +170,7 @@ static bool read_find_links(Reading *recipe, const char *text, Err *err) {
 
 static bool read_index_url(Reading *recipe, const char *text, Err *err) {
     (void)err;
-    recipe->request->addresses.index_url = address(recipe, text);
+    recipe->request->addresses.index_url = reading_name_index(recipe, address(recipe, text));
     return true;
 }
 
@@ -152,7 +182,8 @@ static bool read_nvidia_url(Reading *recipe, const char *text, Err *err) {
 
 static bool read_extra_index_url(Reading *recipe, const char *text, Err *err) {
     (void)err;
-    list_add(recipe->arena, &recipe->request->addresses.extra_index_urls, address(recipe, text));
+    list_add(recipe->arena, &recipe->request->addresses.extra_index_urls,
+             reading_name_index(recipe, address(recipe, text)));
     return true;
 }
 
@@ -188,6 +219,7 @@ typedef struct {
     bool takes_list;
     bool (*read)(Reading *recipe, const char *text, Err *err); /* NULL for a switch */
     size_t switch_at;                                          /* in a Request */
+    bool is_early; /* it says how files are to be read */
 } Key;
 
 static const Key keys[] = {
@@ -204,6 +236,12 @@ static const Key keys[] = {
     {"carry", true, files_read_carried},
     {"exported", false, read_exported},
     {"requirements", true, read_requirements},
+    {"extra", true, read_extras, .is_early = true},
+    {"group", true, read_groups, .is_early = true},
+    {"environment", false, read_environment, .is_early = true},
+    {"no-install-project", .switch_at = offsetof(Request, parts.omits_project), .is_early = true},
+    {"env", true, read_env},
+    {"build-env", true, read_build_env},
     {"constraints", true, read_constraint},
     {"overrides", true, read_override},
     {"exclude-newer", false, read_exclude_newer},
@@ -265,6 +303,10 @@ static bool read_text(Reading *recipe, const Key *key, const ConfigNode *node, E
         return true;
     if (node->kind == NODE_MAP && key->read == files_read_text)
         return files_read_map(recipe, node, err);
+    if (node->kind == NODE_MAP && (key->read == read_env || key->read == read_build_env))
+        return variables_add(
+            recipe, key->read == read_env ? &recipe->request->env : &recipe->request->build_env,
+            node, err);
     if (node->kind != NODE_TEXT)
         return err_set(err, ERR_INPUT, "'%s' takes %s", key->name,
                        key->takes_list ? "a list of plain values" : "one value");
@@ -272,11 +314,13 @@ static bool read_text(Reading *recipe, const Key *key, const ConfigNode *node, E
     return text.len == 0 || take(recipe, key, str_copy(recipe->arena, text), err);
 }
 
-static bool read_item(Reading *recipe, ConfigItem item, Map *seen, Err *err) {
+static bool read_item(Reading *recipe, ConfigItem item, bool is_early, Map *seen, Err *err) {
     recipe->line = item.key->line;
     const Key *key = find_key(recipe->arena, item.key->text, err);
     if (!key)
         return false;
+    if (key->is_early != is_early)
+        return true;
     if (map_get(seen, str_from(key->name)))
         return err_set(err, ERR_INPUT, "the key '%s' is given twice", key->name);
     map_put(recipe->arena, seen, str_from(key->name), (void *)key);
@@ -292,8 +336,9 @@ static bool read_item(Reading *recipe, ConfigItem item, Map *seen, Err *err) {
 
 bool recipe_parse(Reading *reading, const ConfigNode *root, Err *err) {
     Map seen = {0};
-    for (size_t i = 0; i < root->children.len; i++)
-        if (!read_item(reading, root->children.items[i], &seen, err))
-            return reading_fail(reading, err);
+    for (int is_early = 1; is_early >= 0; is_early--)
+        for (size_t i = 0; i < root->children.len; i++)
+            if (!read_item(reading, root->children.items[i], is_early, &seen, err))
+                return reading_fail(reading, err);
     return true;
 }

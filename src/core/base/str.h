@@ -12,7 +12,7 @@ typedef struct {
 } Str;
 
 #define STR(literal) ((Str){"" literal, sizeof(literal) - 1})
-/* The two arguments that "%.*s" takes. */
+/* The two arguments that "%.*s" takes. `s` is evaluated more than once. */
 #define STR_ARG(s) (int)MIN((s).len, 4096), (s).len ? (s).ptr : ""
 #define STR_NOT_FOUND SIZE_MAX
 

@@ -15,6 +15,17 @@ bool reading_fail(const Reading *reading, Err *err) {
     return reading->label && err_wrap(err, "%s", reading_origin(reading));
 }
 
+Reading reading_at(const Reading *reading, const ConfigNode *node) {
+    Reading there = *reading;
+    there.line = node ? node->line : 0;
+    return there;
+}
+
+bool reading_fail_at(const Reading *reading, const ConfigNode *node, Err *err) {
+    Reading there = reading_at(reading, node);
+    return reading_fail(&there, err);
+}
+
 void reading_warn(const Reading *reading, const char *format, ...) {
     va_list args;
     va_start(args, format);
@@ -34,11 +45,28 @@ const char *reading_path(const Reading *reading, const char *path) {
     return path[0] == '/' ? path : path_join(arena, path_parent(arena, reading->path), path);
 }
 
+const char *reading_absolute_path(const Reading *reading, const char *path) {
+    return os_absolute_path(reading->arena, reading_path(reading, path));
+}
+
+const char *reading_name_index(const Reading *reading, const char *address) {
+    map_put(reading->arena, &reading->request->addresses.origin_by_index, str_from(address),
+            (void *)reading_origin(reading));
+    return address;
+}
+
+void reading_limit_platforms(const Reading *reading, TextList names, const char *remedy) {
+    VEC_PUSH(reading->arena, &reading->request->platform_limits,
+             (PlatformLimit){.label = reading->label, .names = names, .remedy = remedy});
+}
+
 bool reading_add(const Reading *reading, RequestedPackages *requirements,
                  RequestedPackage requested, Err *err) {
     requested.origin = reading_origin(reading);
+    requested.skipped_on |= reading->skipped_on;
     VEC_PUSH(reading->arena, requirements, requested);
-    return requirements->len <= LIMIT_PACKAGES ||
+    return requirements->len <=
+               (size_t)LIMIT_PACKAGES * (reading->skipped_on ? PLATFORM_COUNT : 1) ||
            err_set(err, ERR_INPUT, "there are more packages than the limit of 20,000");
 }
 
@@ -85,12 +113,49 @@ bool reading_open(const Reading *from, const char *path, Reading *out, Str *text
                      .requirements = from->requirements,
                      .path = reading_path(from, path),
                      .label = from->path ? path : path_name(path),
-                     .line = 0,
-                     .parent = from};
+                     .parent = from,
+                     .skipped_on = from->skipped_on};
     if (!check_not_open(from, out->path, err) ||
         !os_read_file(from->arena, out->path, LIMIT_RECIPE_BYTES, text, err))
         return false;
     list_add(from->arena, &from->request->files, out->path);
     *text = text_decode(from->arena, *text);
     return reading_check_text(out, *text, err);
+}
+
+bool document_parse(const Reading *reading, Str text, bool is_yaml, Document *out, Err *err) {
+    Arena *arena = reading->arena;
+    *out = (Document){.reading = reading_at(reading, NULL),
+                      .text = text,
+                      .folder = os_absolute_path(arena, path_parent(arena, reading->path))};
+    return (is_yaml ? config_from_yaml : config_from_toml)(arena, text, &out->root, err) ||
+           reading_fail(&out->reading, err);
+}
+
+bool document_exists(const char *folder, const char *name) {
+    AUTO(arena_free) Arena scratch = {0};
+    return os_stat(path_join(&scratch, folder, name)).kind == OS_FILE;
+}
+
+bool document_open(const Reading *from, const char *folder, const char *name, Document *out,
+                   Err *err) {
+    Arena *arena = from->arena;
+    Reading top = {.arena = arena,
+                   .request = from->request,
+                   .requirements = from->requirements,
+                   .skipped_on = from->skipped_on};
+    Reading inner;
+    Str text, file = str_from(name);
+    if (!reading_open(&top, path_join(arena, folder, name), &inner, &text, err))
+        return false;
+    inner.parent = NULL;
+    inner.extras = from->extras;
+    if (!text_equal(folder, os_absolute_path(arena, ".")))
+        inner.label = path_join(arena, path_name(folder), name);
+    bool is_yaml = str_ends(file, ".yml") || str_ends(file, ".yaml") || str_is(file, "pixi.lock") ||
+                   str_is(file, "Pipfile.lock");
+    /* JSON is YAML too, but for its tabs. */
+    if (str_is(file, "Pipfile.lock"))
+        text = str_from(str_replace(arena, text, "\t", " "));
+    return document_parse(&inner, text, is_yaml, out, err);
 }

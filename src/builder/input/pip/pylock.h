@@ -1,7 +1,7 @@
-/* Private to input: pylock.toml (PEP 751), and the dependencies of a pyproject.toml. */
+/* Private to input: pylock.toml (PEP 751). */
 #pragma once
 
 #include "builder/input/common/reading.h"
 
 /* Fails with ERR_INPUT, naming the file and the line. */
-MUST_USE bool pylock_parse(Reading *reading, Str text, Err *err);
+MUST_USE bool pylock_read(const Document *lock, Err *err);

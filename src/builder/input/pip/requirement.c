@@ -102,7 +102,7 @@ static bool is_project_there(Arena *arena, const char *path) {
            os_stat(path_join(arena, path, "setup.py")).kind == OS_FILE;
 }
 
-static const char *local_path(Arena *arena, const char *address) {
+const char *requirement_local_path(Arena *arena, const char *address) {
     Str rest = str_from(address);
     if (!url_is_file(address))
         return address;
@@ -129,23 +129,23 @@ static bool find_path(const Reading *reading, const char *path, const char **out
     return err_hint(err, "correct the path, or name the package and its version instead");
 }
 
-static bool check_scheme(Arena *arena, Direct *direct, Err *err) {
+bool requirement_check_address(Arena *arena, const char **address, Err *err) {
     static const char *const known[] = {"http",    "https",   "git+https", "git+http",
                                         "git+ssh", "git+git", "git+file"};
     Str scheme, rest, host, path;
-    if (!str_cut(str_from(direct->address), "://", &scheme, &rest) && str_eat(&scheme, "git+") &&
+    if (!str_cut(str_from(*address), "://", &scheme, &rest) && str_eat(&scheme, "git+") &&
         str_cut(scheme, ":", &host, &path)) { /* as old pip froze it: git+git@host:path */
-        direct->address = str_format(arena, "git+ssh://%.*s/%.*s", STR_ARG(host), STR_ARG(path));
+        *address = str_format(arena, "git+ssh://%.*s/%.*s", STR_ARG(host), STR_ARG(path));
         return true;
     }
     for (size_t i = 0; i < COUNT(known); i++) {
         if (str_is_any_case(scheme, known[i])) {
-            direct->address = str_format(arena, "%s://%.*s", known[i], STR_ARG(rest));
-            return url_check_names_file(direct->address, err);
+            *address = str_format(arena, "%s://%.*s", known[i], STR_ARG(rest));
+            return url_check_names_file(*address, err);
         }
     }
-    err_set(err, ERR_INPUT, "'%.*s' is not an http, https, file or git address",
-            STR_ARG(str_take_until(&scheme, ":@")));
+    scheme = str_take_until(&scheme, ":@");
+    err_set(err, ERR_INPUT, "'%.*s' is not an http, https, file or git address", STR_ARG(scheme));
     return err_hint(err, "check the project out yourself, and name its folder");
 }
 
@@ -153,8 +153,8 @@ static bool locate(const Reading *reading, Direct *direct, Err *err) {
     Arena *arena = reading->arena;
     Str address = str_from(direct->address);
     if (!url_is_file(direct->address) && (str_has(address, "://") || str_starts(address, "git+")))
-        return check_scheme(arena, direct, err);
-    const char *path = local_path(arena, direct->address);
+        return requirement_check_address(arena, &direct->address, err);
+    const char *path = requirement_local_path(arena, direct->address);
     if (!direct->name || is_project_there(arena, path) || !is_builders_folder(str_from(path)))
         return find_path(reading, path, &direct->address, err);
     direct->address = NULL;

@@ -1,6 +1,6 @@
 #include "builder/input/pip/requirements.h"
 
-#include "core/base/digest.h"
+#include "builder/cache/named_hash.h"
 #include "core/base/text.h"
 #include "core/base/url.h"
 #include "core/os/file.h"
@@ -31,17 +31,19 @@ static bool take_constraints(RequirementLine *line, const char *value, Err *err)
 }
 
 static bool take_hash(RequirementLine *line, const char *value, Err *err) {
-    Str hex = str_from(str_lower(line->reading->arena, str_from(value)));
-    Digest digest;
+    Str algorithm, hex;
+    str_cut(str_from(value), ":", &algorithm, &hex);
+    const char *hash = hash_listed_form(line->reading->arena, algorithm, hex);
     if (!line->after_requirement) {
         err_set(err, ERR_INPUT, "this --hash belongs to no requirement, so it would check nothing");
         return err_hint(err, "end the line before it with a backslash");
     }
-    if (!str_eat(&hex, "sha256:") || !digest_parse(hex, &digest)) {
-        err_set(err, ERR_INPUT, "the hash '%s' is not sha256: and 64 hexadecimal digits", value);
+    if (!hash || hex.len < 64) {
+        err_set(err, ERR_INPUT,
+                "the hash '%s' is not sha256: and 64 hexadecimal digits, or a stronger one", value);
         return err_hint(err, "`pip hash FILE` prints one");
     }
-    list_add(line->reading->arena, &line->hashes, hex.ptr);
+    list_add(line->reading->arena, &line->hashes, hash);
     return true;
 }
 
@@ -59,14 +61,14 @@ static bool take_index(RequirementLine *line, const char *value, Err *err) {
     if (addresses->index_url && !text_equal(addresses->index_url, value))
         reading_warn(line->reading,
                      "this index replaces the one named before it, as it does in pip");
-    addresses->index_url = value;
+    addresses->index_url = reading_name_index(line->reading, value);
     return true;
 }
 
 static bool take_extra_index(RequirementLine *line, const char *value, Err *err) {
     (void)err;
     list_add_once(line->reading->arena, &line->reading->request->addresses.extra_index_urls,
-                  address_of(line, value));
+                  reading_name_index(line->reading, address_of(line, value)));
     return true;
 }
 
@@ -94,6 +96,13 @@ static bool take_only_binary(RequirementLine *line, const char *value, Err *err)
     return true;
 }
 
+static bool refuse_release_control(RequirementLine *line, const char *value, Err *err) {
+    (void)line, (void)value;
+    err_set(err, ERR_INPUT, "gapcrate cannot follow --all-releases and --only-final");
+    return err_hint(
+        err, "use --pre, or name a pre-release in that project's version, as in 'name>=1.0a0'");
+}
+
 typedef struct {
     const char *name;
     char letter;
@@ -116,6 +125,9 @@ static const PipOption options[] = {
     {"pre"},
     {"prefer-binary"},
     {"require-hashes"},
+    {"pypi-url", 0, true, false, take_index},
+    {"all-releases", 0, true, false, refuse_release_control},
+    {"only-final", 0, true, false, refuse_release_control},
     {"no-binary", 0, true},
     {"use-feature", 0, true},
     {"config-settings", 'C', true, true},
@@ -159,6 +171,23 @@ static const PipOption *take_option_name(Arena *arena, Str *rest, Err *err) {
             return &options[i];
         list_add(arena, &names, options[i].name);
     }
+    /* As pip's own parser does, take the start of a name if it is that of only one. */
+    TextList meant = {0};
+    const PipOption *abbreviated = NULL;
+    for (size_t i = 0; is_long && name.len > 0 && i < COUNT(options); i++) {
+        if (str_starts(str_from(options[i].name), str_lower(arena, name))) {
+            abbreviated = &options[i];
+            list_add(arena, &meant, abbreviated->name);
+        }
+    }
+    if (meant.len == 1)
+        return abbreviated;
+    if (meant.len > 1) {
+        err_set(err, ERR_INPUT, "--%.*s could mean --%s", STR_ARG(name),
+                list_join(arena, &meant, " or --"));
+        err_hint(err, "write the option's whole name");
+        return NULL;
+    }
     const char *near = is_long ? text_suggest(name, names.items, names.len) : NULL;
     err_set(err, ERR_INPUT, "a requirements file has no option %s%.*s", is_long ? "--" : "-",
             STR_ARG(name));
@@ -169,6 +198,22 @@ static const PipOption *take_option_name(Arena *arena, Str *rest, Err *err) {
             err,
             "remove it; each line is a requirement such as numpy==1.19.5, or one of pip's options");
     return NULL;
+}
+
+static bool apply_option(RequirementLine *line, const PipOption *option, const char *value,
+                         Err *err) {
+    if (!value)
+        set_switch(line->reading, option->name);
+    else if (!option->take)
+        reading_warn(line->reading, "--%s is ignored", option->name);
+    return !value || !option->take || option->take(line, value, err);
+}
+
+bool requirements_take_option(const Reading *reading, const char *name, const char *value,
+                              Err *err) {
+    Str typed = str_from(str_format(reading->arena, "--%s", name));
+    const PipOption *option = take_option_name(reading->arena, &typed, err);
+    return option && apply_option(&(RequirementLine){.reading = reading}, option, value, err);
 }
 
 static bool take_options(RequirementLine *line, Str rest, Err *err) {
@@ -192,11 +237,7 @@ static bool take_options(RequirementLine *line, Str rest, Err *err) {
                 line->reading,
                 "--%s is ignored after a requirement, as it is by pip; give it a line of its own",
                 option->name);
-        else if (!value)
-            set_switch(line->reading, option->name);
-        else if (!option->take)
-            reading_warn(line->reading, "--%s is ignored", option->name);
-        else if (!option->take(line, value, err))
+        else if (!apply_option(line, option, value, err))
             return false;
     }
     return true;
@@ -235,9 +276,11 @@ static size_t find_options(Str line) {
 }
 
 /* A bundle cannot point back at a folder here, so an editable project is built like any other. */
-static void eat_editable(Str *line) {
+static void eat_editable(Arena *arena, Str *line) {
     Str rest = *line, word = str_take_until(&rest, " \t=");
-    if (str_is_any_case(word, "--editable") || str_is_any_case(word, "-e"))
+    if ((word.len > 3 &&
+         str_is_any_case(word, str_copy(arena, str_head(STR("--editable"), word.len)))) ||
+        str_is_any_case(word, "-e"))
         *line = str_trim(str_skip(rest, 1));
     else
         str_eat(line, str_starts(*line, "-e.") ? "-e" : "");
@@ -245,7 +288,7 @@ static void eat_editable(Str *line) {
 
 bool requirements_parse_line(const Reading *reading, Str text, Err *err) {
     text = str_trim(text);
-    eat_editable(&text);
+    eat_editable(reading->arena, &text);
     if (!expand_variables(reading->arena, &text, err))
         return false;
     size_t split = find_options(text);
