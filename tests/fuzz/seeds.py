@@ -59,6 +59,14 @@ def input_file(_user):
     ]
 
 
+def project(_user):
+    found = []
+    for folder in sorted((SAMPLES / "projects").iterdir()):
+        alone = [f"{path.name}\n{path.read_text()}" for path in sorted(folder.iterdir())]
+        found += [*alone, "\f".join(alone)]
+    return found
+
+
 def settings(_user):
     def shortened(value):
         if isinstance(value, dict):

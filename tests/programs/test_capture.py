@@ -143,7 +143,7 @@ def test_init_writes_a_recipe_that_works(user, registry):
     user.gapcrate("init", code=2, says="exists already")
     user.gapcrate("init", "tensorflw 2", "-o", "x", code=2, says="did you mean")
     # With every example switched on, it is still a valid recipe.
-    user.write("requirements.txt", "")
+    user.write("requirements.txt", "alpha")
     (user.home / "wheels").mkdir()
     full = re.sub(r"^#(?=\w)", "", (user.home / "recipe.yaml").read_text(), flags=re.M)
     user.gapcrate(
@@ -167,3 +167,14 @@ def test_channels_and_a_package_that_conda_needs(user, registry):
     user.gapcrate("capture", prefix, "-o", "e.yaml", says="pip put num 2 over conda's")
     assert f'- "{registry.url}/lab"\n' in (user.home / "e.yaml").read_text()
     assert user.pins("e.yaml", says="took num 1 for 2") == {"frame": "1", "num": "1"}
+
+
+def test_variables_are_kept_and_paths_are_named(user):
+    prefix = user.install(user.build("python 3.9"))
+    variables = {"LAB_MODE": "a: b", "WANDB_API_KEY": "0123456789abcdef", "OLD": "***unset***"}
+    user.write("env/conda-meta/state", json.dumps({"env_vars": variables}))
+    user.write(f"env/{SITE}/mine.pth", "/data/code\nimport os\n")
+    says = ["WANDB_API_KEY is left out", "mine.pth puts /data/code"]
+    user.gapcrate("capture", prefix, "-o", "lab.yaml", says=says)
+    assert "0123456789abcdef" not in (user.home / "lab.yaml").read_text()
+    assert user.lock("lab.yaml")["env"] == {"LAB_MODE": "a: b"}

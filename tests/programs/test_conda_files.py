@@ -156,6 +156,7 @@ def test_a_gpu_build_never_becomes_a_cpu_one(user, registry):
         return user.write("exported.yml", text)
 
     assert files(user.lock(export("frame=1.0=py3.9_cuda11.3_0"))) == ["frame-1.0-cuda112_200.conda"]
+    assert files(user.lock(export("frame=1.0=py39_cu102"))) == ["frame-1.0-cuda112_200.conda"]
     assert files(user.lock(export("frame=1.0=py3.9_cpu_0"), "--driver", "470.82")) == [
         "frame-1.0-cpu_100.conda"
     ]
@@ -275,7 +276,7 @@ def test_a_package_comes_from_the_channel_that_it_names(user):
     with Registry(conda("zlib", "0.1"), conda("jpeg", "1")) as other:
         other.prefix = "nv/label/"
         label = f"{other.url}/nv/label/v1"
-        text = f"channels: [{label}]\ndependencies: [conda-forge::zlib, nv::jpeg]"
+        text = f"channels: [{label}]\ndependencies: [conda-forge::zlib, nv/label/v1::jpeg]"
         lock = user.lock(user.write("e.yml", text))
         assert [(p["version"], p["source"]) for p in lock["packages"]] == [
             ("1", "nv/label/v1"),

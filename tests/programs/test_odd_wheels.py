@@ -109,3 +109,28 @@ def test_a_later_major_metadata_version_is_refused(user, registry):
     metadata = metadata_text("x", "1").replace("2.1", "3.0")
     registry.add(wheel("x", "1", files={"x-1.dist-info/METADATA": metadata}))
     user.gapcrate("build", "x", code=4, says="its Metadata-Version is 3.0")
+
+
+def test_old_names_and_rare_codecs(user, registry):
+    package = wheel("odd", "1", files={"odd/QQQQ.txt": "x", "odd/data\\y.txt": "y"})
+    data = io.BytesIO(package.data)
+    with zipfile.ZipFile(data, "a") as archive:
+        archive.writestr("odd/bzip2.txt", "b" * 999, zipfile.ZIP_BZIP2)
+        archive.writestr("odd/lzma.txt", "l" * 999, zipfile.ZIP_LZMA)
+    old_name = "说明".encode("gbk")
+    registry.add(replace(package, data=data.getvalue().replace(b"QQQQ", old_name)))
+    for options in ([], ["--compact"]):
+        folder = (
+            user.install(user.build("odd", *options), prefix=f"env{len(options)}") / SITE / "odd"
+        )
+        assert (folder / f"{old_name.decode('cp437')}.txt").read_text() == "x"
+        assert (folder / "data/y.txt").read_text() == "y"
+        assert (folder / "bzip2.txt").read_text() == "b" * 999
+        assert (folder / "lzma.txt").read_text() == "l" * 999
+
+
+def test_pips_script_is_named_for_the_targets_python(user, registry):
+    scripts = "[console_scripts]\npip = pip:main\npip3 = pip:main\npip3.10 = pip:main\n"
+    registry.add(wheel("pip", "23.2", entry_points=scripts))
+    folder = user.install(user.build("pip")) / "bin"
+    assert sorted(path.name for path in folder.glob("pip*")) == ["pip", "pip3", "pip3.9"]

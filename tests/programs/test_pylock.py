@@ -129,5 +129,5 @@ def test_a_projects_dependencies(user, registry):
     path = user.write("pyproject.toml", '[project]\nname = "p"\ndependencies = [\n"dev>=1",\n]\n')
     assert user.pins(path) == {"dev": "1"}
     user.gapcrate(
-        "lock", user.write("poetry.toml", "[tool.poetry]\n"), code=2, says="export a pylock.toml"
+        "lock", user.write("other.toml", "[tool.other]\n"), code=2, says="export a pylock.toml"
     )

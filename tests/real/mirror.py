@@ -24,6 +24,7 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
 
 from real.store import CHANNEL, DEFAULT_STORE, SOURCE_ENDINGS, NotServed, Store  # noqa: E402
+from support.registry import anchor  # noqa: E402
 from support.server import Handler, Reply, Request, Server, requested_range  # noqa: E402
 
 ASK_AGAIN = "max-age=0"
@@ -74,6 +75,13 @@ def with_metadata_files(body):
     return json.dumps(page)
 
 
+def as_html(body):
+    """For clients such as Poetry, which read no JSON from a mirror."""
+    keys = ("filename", "url", "hashes", "requires-python", "yanked")
+    files = json.loads(body)["files"]
+    return "\n".join(anchor({"hashes": {}} | {k: f[k] for k in keys if f.get(k)}) for f in files)
+
+
 class Mirror(Server):
     """With `metadata_files`, JSON pages offer each wheel's METADATA by itself (PEP 658)."""
 
@@ -97,25 +105,28 @@ class Mirror(Server):
 
     def answer(self, request):
         try:
-            return self._route(unquote(request.path).strip("/").split("/"))
+            return self._route(unquote(request.path).strip("/").split("/"), request)
         except NotServed as reason:
             print(f"not served: {request.path}\n{reason}", file=sys.stderr)
             return Reply(status=404)
 
-    def _make_page(self, project):
+    def _make_page(self, project, takes_json):
         page = self.store.page(project)
         body = re.sub(r'https?://[^/"\s]+/', f"{self.url}/files/", page["body"])
         if self.metadata_files and page["status"] == 200 and "json" in page["type"]:
             body = with_metadata_files(body)
+        kind = page["type"]
+        if page["status"] == 200 and "json" in kind and not takes_json:
+            body, kind = as_html(body), "text/html"
         body = body.encode()
         tag = f'"{zlib.crc32(body):x}"'
-        headers = {"Content-Type": page["type"], "ETag": tag, "Cache-Control": ASK_AGAIN}
+        headers = {"Content-Type": kind, "ETag": tag, "Cache-Control": ASK_AGAIN}
         return Reply(body, page["status"], headers)
 
-    def _route(self, parts):
+    def _route(self, parts, request):
         match parts:
             case ["simple", project]:
-                return self._page(project)
+                return self._page(project, "json" in request.headers.get("Accept", ""))
             case ["conda", _, subdir, "repodata.json.zst"]:
                 return file_reply(self.store.repodata_zst(subdir), ASK_AGAIN)
             case ["conda", _, subdir, file] if file.endswith((".conda", ".tar.bz2")):

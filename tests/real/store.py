@@ -81,6 +81,16 @@ class Store:
             MAMBA_USE_SHARDS="false",
         )
 
+    def tools(self, *specs):
+        """The bin folder of an environment that has those programs from conda-forge."""
+        prefix = self.folder / "tools" / "+".join(specs).replace("=", "-")
+        with self._mamba_lock:
+            if not (prefix / "conda-meta" / "history").exists():
+                result = self._micromamba("linux-64", "create", "--yes", "--prefix", prefix, *specs)
+                if result.returncode != 0:
+                    raise NotServed(result.stdout + result.stderr)
+        return prefix / "bin"
+
     def page(self, project):
         """The status, type and body of a project's index page."""
         path = self.pages / f"{project}.json"

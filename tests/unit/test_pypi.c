@@ -203,7 +203,7 @@ TEST(html_pages_parse) {
     assert_string_equal(files[0].name, "x-2.0+cu118-py3-none-any.whl");
     assert_string_equal(files[0].requires_python, ">=3.6,<4");
     assert_string_equal(page_file_url(arena, &page, &files[0]),
-                        "http://127.0.0.1/p/x-2.0+cu118-py3-none-any.whl");
+                        "http://127.0.0.1/p/x-2.0%2Bcu118-py3-none-any.whl");
     assert_true(files[0].has_sha256 && files[0].has_metadata && !files[0].yanked);
     assert_string_equal(files[1].name, "x-1.0+cpu.tar.gz");
     assert_string_equal(page_file_url(arena, &page, &files[1]),

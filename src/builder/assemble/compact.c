@@ -59,8 +59,7 @@ static bool read_plan(Compactor *compactor, Err *err) {
 
 static bool open_member(Arena *arena, const NewMembers *sources, const char *path, Source *out,
                         Err *err) {
-    for (const NewMember *member = sources->items; member < sources->items + sources->len;
-         member++) {
+    for (const NewMember *member = sources->items; member != VEC_END(sources); member++) {
         if (text_equal(member->path, path)) {
             *out = member->content;
             return !member->file || os_open_source(arena, member->file, out, err);

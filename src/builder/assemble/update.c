@@ -9,8 +9,8 @@ Digest lock_packages_hash(const Lock *lock) {
     AUTO(buf_free) Buf text = {0};
     buf_format(&text, "%s\t%s\n", lock->target.platform,
                dotted_series(&scratch, str_from(lock->stack.python).ptr));
-    for (const LockedPackage *package = lock->packages.items;
-         package < lock->packages.items + lock->packages.len; package++) {
+    for (const LockedPackage *package = lock->packages.items; package != VEC_END(&lock->packages);
+         package++) {
         buf_format(&text, "%s\t%s\t%s\n", digest_hex(package->sha256).text,
                    package_member(&scratch, package),
                    str_from(package->extra_file ? package->extra_file->to : package->into).ptr);

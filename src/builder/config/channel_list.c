@@ -188,9 +188,7 @@ static Remotes from_conda_file(Arena *arena, const CondaConfig *config,
     bool adds_own = !list_has(chosen, "nodefaults") || channels.len + 1 < chosen->len;
     for (size_t i = 0; i < channels.len; i++) {
         const Remote *same = find_named(&own, channels.items[i]);
-        if (!same && text_equal(channels.items[i], MAIN_CHANNEL))
-            adds_own = true;
-        else if (same)
+        if (same)
             VEC_PUSH(arena, &remotes, *same);
         else
             add_remotes(arena, config, channels.items[i], mirror, &remotes);
@@ -235,8 +233,7 @@ Remotes channel_list(Arena *arena, const CondaConfig *config, const Addresses *c
     const char *mirror = find_mirror(arena, config, &chosen->channels);
     for (size_t i = 0; i < chosen->spec_channels.len; i++) {
         const char *channel = chosen->spec_channels.items[i], *name = channel_name(arena, channel);
-        /* A site's own channels stand in for conda-forge. */
-        bool is_there = text_equal(channel, MAIN_CHANNEL);
+        bool is_there = false;
         for (size_t k = 0; k < remotes.len; k++)
             is_there |= channel_is_called(&remotes.items[k], name);
         if (!is_there)

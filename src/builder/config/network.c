@@ -126,7 +126,7 @@ static Remotes list_pinned_indexes(Arena *arena, const Addresses *chosen, size_t
 
 static bool complete_indexes(Arena *arena, const Addresses *chosen, const json_t *newer_catalog,
                              HttpOptions *options, Remotes *indexes, Err *err) {
-    for (Remote *index = indexes->items; index < indexes->items + indexes->len; index++) {
+    for (Remote *index = indexes->items; index != VEC_END(indexes); index++) {
         if (!clean_address(arena, index->typed, options, &index->url, err))
             return err_wrap(err, "the Python index of %s",
                             index->origin ? index->origin : "this gapcrate");

@@ -42,6 +42,14 @@ static void quote_for_fish(Buf *out, const char *value) {
     buf_add_char(out, '\'');
 }
 
+/* csh reads "!" as history even in quotes. */
+static void quote_for_csh(Buf *out, const char *value) {
+    buf_add_char(out, '\'');
+    for (const char *c = value; *c; c++)
+        buf_format(out, is_one_of(*c, "'!") ? "'\\%c'" : "%c", *c);
+    buf_add_char(out, '\'');
+}
+
 static void quote_for_cmd(Buf *out, const char *value) {
     for (const char *c = value; *c; c++)
         buf_format(out, "%s%c", *c == '%' ? "%" : is_one_of(*c, "^&|<>()\"") ? "^" : "", *c);
@@ -100,7 +108,7 @@ static PlanEntry activation_script(Arena *arena, const Manifest *manifest,
 void activation_plan(Arena *arena, const Manifest *manifest, PackagePlan *plan) {
     static const ActivationScript for_linux[] = {
         {.path = "bin/activate", .text = &embedded_activate_sh, .quote = text_quote_shell},
-        {.path = "bin/activate.csh", .text = &embedded_activate_csh, .quote = text_quote_shell},
+        {.path = "bin/activate.csh", .text = &embedded_activate_csh, .quote = quote_for_csh},
         {.path = "bin/activate.fish", .text = &embedded_activate_fish, .quote = quote_for_fish}};
     static const ActivationScript for_windows[COUNT(for_linux)] = {
         {.path = "Scripts/activate.bat", .text = &embedded_activate_bat, .quote = quote_for_cmd},

@@ -119,8 +119,7 @@ typedef struct {
 static bool take_task(void *self) {
     PlanWorker *worker = self;
     PlanQueue *queue = worker->queue;
-    for (PlanTask *task = queue->tasks.items; task < queue->tasks.items + queue->tasks.len;
-         task++) {
+    for (PlanTask *task = queue->tasks.items; task != VEC_END(&queue->tasks); task++) {
         if (!task->is_taken && fetch_has(queue->options->fetch, task->package)) {
             task->is_taken = true;
             worker->task = task;

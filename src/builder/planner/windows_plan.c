@@ -15,7 +15,7 @@ typedef struct {
 
 static Links find_links(Arena *arena, const PlanEntries *entries) {
     Links links = {0};
-    for (const PlanEntry *entry = entries->items; entry < entries->items + entries->len; entry++) {
+    for (const PlanEntry *entry = entries->items; entry != VEC_END(entries); entry++) {
         if (entry->op != PLAN_SYMLINK)
             continue;
         Str goal = str_from(path_tidy(

@@ -75,7 +75,7 @@ static bool check_each_has_a_use(Arena *arena, const InputFiles *files, const To
         const InputFile *input = &files->items[i];
         NvidiaRole role = input->extra_file.role;
         bool has_use = !input->is_free || role < ROLE_TOOLKIT || role > ROLE_CUDNN;
-        for (const ToolkitSlot *slot = slots->items; slot < slots->items + slots->len; slot++)
+        for (const ToolkitSlot *slot = slots->items; slot != VEC_END(slots); slot++)
             has_use |= role == ROLE_CUDNN ? input_file_fits_cuda(input, slot->cuda)
                                           : slot->needs_toolkit &&
                                                 (role == ROLE_COMPONENT ||
@@ -119,7 +119,7 @@ static void note_files(Arena *arena, const InputFiles *files, Lock *lock) {
 /* Guides say to copy libraries into cuda/lib64, which is a link here. */
 static void avoid_toolkit_links(Arena *arena, const Platform *platform, const ToolkitSlots *slots,
                                 InputFiles *files) {
-    for (const ToolkitSlot *slot = slots->items; slot < slots->items + slots->len; slot++) {
+    for (const ToolkitSlot *slot = slots->items; slot != VEC_END(slots); slot++) {
         for (size_t i = 0; slot->needs_toolkit && i < files->len; i++) {
             ExtraFile *extra_file = &files->items[i].extra_file;
             Str rest = str_from(extra_file->to);
@@ -212,7 +212,7 @@ static bool supply_slots(const ResolveInputs *inputs, FileFetcher fetcher,
     if (!toolkit_layout_load(inputs->arena, inputs->context->newer_catalog, supplier.platform,
                              &layout, err))
         return false;
-    for (const ToolkitSlot *slot = slots->items; slot < slots->items + slots->len; slot++) {
+    for (const ToolkitSlot *slot = slots->items; slot != VEC_END(slots); slot++) {
         const char *cudnn = NULL;
         if (!supply_slot(&supplier, slot, &cudnn, err))
             return false;
@@ -273,7 +273,7 @@ bool extra_files_add(const ResolveInputs *inputs, const Judgement *judgement, Lo
     if (!supply_slots(inputs, fetcher, &slots, &files, &lock, err))
         return false;
     avoid_toolkit_links(arena, inputs->catalog.platform, &slots, &files);
-    for (const InputFile *input = files.items; input < files.items + files.len; input++)
+    for (const InputFile *input = files.items; input != VEC_END(&files); input++)
         if (input->is_free && input->extra_file.role >= ROLE_TOOLKIT &&
             input->extra_file.role <= ROLE_CUDNN)
             return fail_unused(arena, &slots, input, err);

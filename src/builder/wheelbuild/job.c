@@ -193,7 +193,7 @@ static bool omit_secrets(const BuildRun *run, Err *err) {
     Str answer;
     if (!secrets_in_wheel(run->arena, run->job->wheel, &secrets, err))
         return false;
-    for (const Secret *secret = secrets.items; secret < secrets.items + secrets.len; secret++) {
+    for (const Secret *secret = secrets.items; secret != VEC_END(&secrets); secret++) {
         if (!check_is_data(run, secret, err))
             return false;
         console_warn(run->builder->console, "%s is left out of the wheel of %s: %s%s", secret->path,

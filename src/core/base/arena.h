@@ -36,6 +36,9 @@ void arena_free(Arena *arena);
 void *vec_with_room(Arena *arena, void *items, size_t len, size_t *cap, size_t item_size);
 void vec_sort(void *items, size_t len, size_t item_size, int (*order)(const void *, const void *));
 
+/* The items of an empty one are NULL, to which nothing may be added. */
+#define VEC_END(vec) ((vec)->len > 0 ? (vec)->items + (vec)->len : (vec)->items)
+
 /* Pushing moves the items, so pointers into a vector do not survive it. */
 #define VEC_PUSH(arena, vec, ...)                                                                  \
     do {                                                                                           \

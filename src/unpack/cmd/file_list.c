@@ -84,8 +84,8 @@ static bool list_package(Arena *arena, Bundle *bundle, const LockedPackage *pack
 
 bool cli_list_own_files(CommandContext *cli, Bundle *bundle, const Lock *lock, Err *err) {
     json_t *rows = json_keep(cli->arena, json_array());
-    for (const LockedPackage *package = lock->packages.items;
-         package < lock->packages.items + lock->packages.len; package++) {
+    for (const LockedPackage *package = lock->packages.items; package != VEC_END(&lock->packages);
+         package++) {
         AUTO(arena_free) Arena scratch = {0};
         TextList paths = {0};
         bool in_prefix = false;

@@ -97,8 +97,8 @@ static bool list(CommandContext *cli, const char *folder, Err *err) {
     MirrorIndex contents;
     if (!mirror_index_load(cli->arena, folder, &contents, err))
         return false;
-    for (const MirrorBundle *bundle = contents.bundles.items;
-         bundle < contents.bundles.items + contents.bundles.len; bundle++) {
+    for (const MirrorBundle *bundle = contents.bundles.items; bundle != VEC_END(&contents.bundles);
+         bundle++) {
         console_result(cli->console, "%s: %s (serial %" PRIu64 "), %s, %s%s%s", bundle->file,
                        bundle->name, bundle->serial, bundle->platform,
                        size_label(bundle->size).text, bundle->stack[0] ? ", " : "", bundle->stack);

@@ -80,7 +80,7 @@ static bool remove_key(CommandContext *cli, const StoredKeys *keys, const char *
                         : of_machine ? "leave out --machine"
                                      : "an administrator can remove it with --machine");
     }
-    for (const StoredKey *stored = keys->items; stored < keys->items + keys->len; stored++) {
+    for (const StoredKey *stored = keys->items; stored != VEC_END(keys); stored++) {
         if (!key_equal(&stored->key, &meant->key))
             continue;
         if (stored->of_machine != of_machine) {

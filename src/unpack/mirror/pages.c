@@ -124,8 +124,8 @@ static void add_channel(Arena *arena, const MirrorIndex *contents, MirrorPages *
             list_add_once(arena, &folders, path_parent(arena, contents->files.items[i].path));
     for (size_t i = 0; i < folders.len; i++) {
         json_t *older = json_object(), *newer = json_object();
-        for (const MirrorFile *file = contents->files.items;
-             file < contents->files.items + contents->files.len; file++)
+        for (const MirrorFile *file = contents->files.items; file != VEC_END(&contents->files);
+             file++)
             if (mirror_file_form(file) == INDEX_CONDA_RECORD &&
                 text_equal(path_parent(arena, file->path), folders.items[i]))
                 json_put(str_ends(str_from(file->path), ".conda") ? newer : older,
@@ -165,8 +165,7 @@ static void add_front_page(Arena *arena, const MirrorIndex *contents, MirrorPage
     for (size_t i = 0; i < contents->bundles.len; i++)
         add_bundle_row(arena, &page, &contents->bundles.items[i]);
     buf_add(&page, between);
-    for (const MirrorFile *file = contents->files.items;
-         file < contents->files.items + contents->files.len; file++)
+    for (const MirrorFile *file = contents->files.items; file != VEC_END(&contents->files); file++)
         buf_format(&page, "<tr><td>%s<td>%s<td>%s<td><a href=\"%s\">%s</a><td>%s\n",
                    html(arena, file->name), html(arena, file->version),
                    package_kinds[file->kind].mirror_label, link_to(arena, file->path),

@@ -148,8 +148,8 @@ bool mirror_add(MirrorChange *change, Bundle *bundle, const Lock *lock, MirrorBu
     bool needs_copy = !entry->is_withheld && (*is_new || !is_stored(change, path, entry->size));
     if (!path_check(path, err) || (needs_copy && !add_copy(change, bundle, path, &reading, err)))
         return false;
-    for (const LockedPackage *package = lock->packages.items;
-         package < lock->packages.items + lock->packages.len; package++) {
+    for (const LockedPackage *package = lock->packages.items; package != VEC_END(&lock->packages);
+         package++) {
         const char *file = mirror_package_path(arena, package);
         if (!file || (entry->is_withheld && package_is_users_own(package)))
             continue;
@@ -170,7 +170,7 @@ bool mirror_remove(MirrorChange *change, const char *name, Err *err) {
     TextList all = {0}, matches = {0};
     for (int by_name = 0; by_name < 2 && matches.len == 0; by_name++) {
         for (const MirrorBundle *bundle = contents->bundles.items;
-             bundle < contents->bundles.items + contents->bundles.len; bundle++) {
+             bundle != VEC_END(&contents->bundles); bundle++) {
             list_add_once(arena, &all, bundle->file);
             if (by_name ? text_equal(bundle->name, name)
                         : text_equal(bundle->file, name) ||

@@ -10,7 +10,7 @@ stack: SPEC
 #pip: [pandas, "scikit-learn<2"]
 #conda: [ffmpeg]
 
-# Files that you have already: requirements.txt, environment.yml or pylock.toml.
+# Files that you have already: requirements.txt, environment.yml, a lock, or the folder of a project.
 #requirements: [requirements.txt]
 
 # Limits on packages, should anything need them; and versions to take whatever a package says.
@@ -25,6 +25,9 @@ stack: SPEC
 #  - downloads/cudnn-10.1-linux-x64-v7.6.5.32.tgz
 #  - {path: data.zip, to: share/data, unpack: true}
 #  - {path: my-project, to: work, exclude: ['*.log', outputs/]}
+
+# Variables to set in the installed environment.
+#env: {OMP_NUM_THREADS: 4}
 
 # The machine that the bundle is for. `ldd --version` and `nvidia-smi` there show these.
 #target: {platform: linux-64, glibc: 2.17, gpu: RTX 3090, driver: 470.82}

@@ -91,8 +91,14 @@ bool conda_lock_read(const ProjectFiles *files, Err *err) {
         return false;
     /* With several sources, a later one may override the first. */
     if (!manifest || sources.len != 1 ||
-        !text_equal(path_name(sources.items[0]), path_name(manifest->reading.path)))
+        !text_equal(path_name(sources.items[0]), path_name(manifest->reading.path))) {
+        if (sources.len > 0 && document_exists(lock->folder, sources.items[0]))
+            reading_warn(&lock->reading,
+                         "gapcrate cannot tell whether it still fits %s; `conda-lock lock "
+                         "--check-input-hash` can",
+                         list_join(arena, &sources, " and "));
         return true;
+    }
     Document trial = document_on_trial(manifest);
     if (!conda_environment_read(&trial, err))
         return false;

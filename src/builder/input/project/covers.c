@@ -95,8 +95,8 @@ bool lock_check_covers(const Document *lock, const Document *trial, PlatformSet 
         LockedNames names = index_locked(&scratch, lock->reading.request, platform);
         for (size_t list = 0; (locked_for & platform_bit(platform)) && list < COUNT(lists);
              list++) {
-            for (const RequestedPackage *one = lists[list]->items;
-                 one < lists[list]->items + lists[list]->len; one++)
+            for (const RequestedPackage *one = lists[list]->items; one != VEC_END(lists[list]);
+                 one++)
                 if (!(one->skipped_on & platform_bit(platform)) &&
                     !(list == 0 ? covers_conda(&names, one) : covers_pip(&names, one, provided)))
                     return fail_stale_lock(lock, command, err,

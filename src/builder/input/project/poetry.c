@@ -134,7 +134,7 @@ static bool select_main(const Document *project, PoetrySelection *selection, Err
     PoetryDependencies all = {0};
     if (!poetry_dependencies_read(&project->reading, own_table(project, "dependencies"), &all, err))
         return false;
-    for (PoetryDependency *dependency = all.items; dependency < all.items + all.len; dependency++) {
+    for (PoetryDependency *dependency = all.items; dependency != VEC_END(&all); dependency++) {
         dependency->marker =
             marker_with_parts(arena, dependency->marker, &selection->extras, &(TextList){0});
         if (is_standard || (has_standard_extras && dependency->is_optional))

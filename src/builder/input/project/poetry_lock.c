@@ -160,7 +160,7 @@ static bool add_edges(const Reading *reading, const LockGraph *graph, LockNode *
                                   &dependencies, err))
         return false;
     for (const PoetryDependency *dependency = dependencies.items;
-         dependency < dependencies.items + dependencies.len; dependency++) {
+         dependency != VEC_END(&dependencies); dependency++) {
         if (!dependency->is_optional)
             add_edge(arena, &node->edges, edge_of(arena, graph, dependency, NULL));
         for (size_t i = 0; i < names.len; i++)

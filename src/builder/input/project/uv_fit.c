@@ -10,7 +10,7 @@ typedef struct {
     const Document *lock;
     Arena *arena;
     TargetGrid grid;
-} Fit;
+} LockCheck;
 
 /* What one side says of one project. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     TextList elsewhere; /* the names that have an address, whose version uv drops */
 } Side;
 
-static void note_place(const Fit *fit, const LockedProject *place, Side *side) {
+static void note_place(const LockCheck *fit, const LockedProject *place, Side *side) {
     const char *address = place->address ? place->address : place->index;
     if (!address)
         return;
@@ -48,7 +48,7 @@ static void add_for_each_extra(Arena *arena, Declared declared, Declarations *ou
     }
 }
 
-static bool read_rows(const Fit *fit, const ConfigNode *rows, Side *side, Declarations *out,
+static bool read_rows(const LockCheck *fit, const ConfigNode *rows, Side *side, Declarations *out,
                       Err *err) {
     const Reading *reading = &fit->lock->reading;
     for (size_t i = 0; i < config_length(rows); i++) {
@@ -73,8 +73,9 @@ static bool read_rows(const Fit *fit, const ConfigNode *rows, Side *side, Declar
     return true;
 }
 
-static bool note_sources(const Fit *fit, const UvWorkspace *workspace, const Document *project,
-                         const Declarations *declared, Side *side, Err *err) {
+static bool note_sources(const LockCheck *fit, const UvWorkspace *workspace,
+                         const Document *project, const Declarations *declared, Side *side,
+                         Err *err) {
     for (size_t i = 0; i < declared->len; i++) {
         const Requirement *requirement = &declared->items[i].requirement;
         UvSources sources;
@@ -95,9 +96,9 @@ static bool note_sources(const Fit *fit, const UvWorkspace *workspace, const Doc
 }
 
 static bool has_comparisons_of(const Specifier *a, const Specifier *b) {
-    for (const Comparison *wanted = b->items; wanted < b->items + b->len; wanted++) {
+    for (const Comparison *wanted = b->items; wanted != VEC_END(b); wanted++) {
         bool is_there = false;
-        for (const Comparison *own = a->items; own < a->items + a->len; own++)
+        for (const Comparison *own = a->items; own != VEC_END(a); own++)
             is_there |= own->op == wanted->op && own->wildcard == wanted->wildcard &&
                         version_compare(&own->version, &wanted->version) == 0;
         if (!is_there)
@@ -117,7 +118,7 @@ static bool is_same(const Requirement *a, const Requirement *b, const TextList *
 }
 
 /* The first of `wanted` that `others` lack for some target, or NULL. */
-static const Requirement *find_lacking(const Fit *fit, const Declarations *wanted,
+static const Requirement *find_lacking(const LockCheck *fit, const Declarations *wanted,
                                        const Declarations *others, const TextList *elsewhere) {
     AUTO(arena_free) Arena scratch = {0};
     for (size_t i = 0; i < wanted->len; i++) {
@@ -136,7 +137,7 @@ static const Requirement *find_lacking(const Fit *fit, const Declarations *wante
     return NULL;
 }
 
-static bool check_same(const Fit *fit, const Document *project, const Declarations *now,
+static bool check_same(const LockCheck *fit, const Document *project, const Declarations *now,
                        const Declarations *then, const TextList *elsewhere, Err *err) {
     const Requirement *added = find_lacking(fit, now, then, elsewhere),
                       *removed = find_lacking(fit, then, now, elsewhere);
@@ -154,7 +155,7 @@ typedef struct {
     Side now, then;
 } Sides;
 
-static bool check_selection(const Fit *fit, const Sides *sides, const Declarations *now,
+static bool check_selection(const LockCheck *fit, const Sides *sides, const Declarations *now,
                             const Declarations *then, const TextList *extras, Err *err) {
     const Reading *reading = &sides->project->reading;
     const char *self = pyproject_name(sides->project);
@@ -166,7 +167,7 @@ static bool check_selection(const Fit *fit, const Sides *sides, const Declaratio
                       err);
 }
 
-static bool check_groups(const Fit *fit, const UvWorkspace *workspace, Sides *sides,
+static bool check_groups(const LockCheck *fit, const UvWorkspace *workspace, Sides *sides,
                          const ConfigNode *locked, Err *err) {
     TextList own = pyproject_group_names(sides->project), names = parts_keys(fit->arena, locked);
     for (size_t i = 0; i < own.len; i++)
@@ -197,7 +198,7 @@ static bool has_place_for(const TextList *places, Str place) {
 }
 
 /* A source whose marker never holds is not in the lock, so one for each name is enough. */
-static bool check_places(const Fit *fit, const Sides *sides, Err *err) {
+static bool check_places(const LockCheck *fit, const Sides *sides, Err *err) {
     const char *self = str_format(fit->arena, "%s ", str_from(pyproject_name(sides->project)).ptr),
                *changed = NULL;
     for (size_t i = 0; i < sides->then.places.len; i++)
@@ -213,7 +214,7 @@ static bool check_places(const Fit *fit, const Sides *sides, Err *err) {
                            sides->project->reading.label, STR_ARG(name));
 }
 
-static bool check_version(const Fit *fit, const Document *project, const ConfigNode *package,
+static bool check_version(const LockCheck *fit, const Document *project, const ConfigNode *package,
                           Err *err) {
     const char *now = config_text(config_find(project->root, "project.version")),
                *then = config_get_text(package, "version");
@@ -229,7 +230,7 @@ static bool check_version(const Fit *fit, const Document *project, const ConfigN
                            project->reading.label, now);
 }
 
-static bool check_project(const Fit *fit, const Document *project, const ConfigNode *package,
+static bool check_project(const LockCheck *fit, const Document *project, const ConfigNode *package,
                           bool is_member, Err *err) {
     Sides sides = {.project = project};
     UvWorkspace workspace;
@@ -261,7 +262,7 @@ static bool check_project(const Fit *fit, const Document *project, const ConfigN
            check_places(fit, &sides, err);
 }
 
-static bool check_limits(const Fit *fit, const UvWorkspace *workspace, const char *setting,
+static bool check_limits(const LockCheck *fit, const UvWorkspace *workspace, const char *setting,
                          const char *key, Err *err) {
     const Document *root = workspace->root;
     Side now = {0}, then = {0};
@@ -276,7 +277,7 @@ static bool check_limits(const Fit *fit, const UvWorkspace *workspace, const cha
     return check_same(fit, root, &now.all, &then.all, &then.elsewhere, err);
 }
 
-static bool check_members(const Fit *fit, const UvWorkspace *workspace, Err *err) {
+static bool check_members(const LockCheck *fit, const UvWorkspace *workspace, Err *err) {
     TextList locked = config_texts(fit->arena, config_find(fit->lock->root, "manifest.members"));
     TargetGrid allowed = grid_new(fit->arena, fit->lock->text);
     bool names_python = false;
@@ -308,9 +309,9 @@ static bool check_members(const Fit *fit, const UvWorkspace *workspace, Err *err
 }
 
 bool uv_lock_check_fits(const Document *lock, const UvWorkspace *workspace, Err *err) {
-    Fit fit = {.lock = lock,
-               .arena = lock->reading.arena,
-               .grid = grid_new(lock->reading.arena, lock->text)};
+    LockCheck fit = {.lock = lock,
+                     .arena = lock->reading.arena,
+                     .grid = grid_new(lock->reading.arena, lock->text)};
     const ConfigNode *packages = config_get(lock->root, "package");
     if (!text_equal(config_get_text(lock->root, "version"), "1"))
         return fail_lock_format(lock, config_get(lock->root, "version"), "1", UV_LOCK_COMMAND, err);

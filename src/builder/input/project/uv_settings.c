@@ -9,9 +9,9 @@
 typedef struct {
     Reading reading;
     const ConfigNode *table;
-} Layer;
+} UvSettings;
 
-typedef VEC(Layer) Layers; /* strongest first */
+typedef VEC(UvSettings) UvSettingsList; /* strongest first */
 
 static const char *address_of(const Reading *reading, const ConfigNode *index) {
     Reading there = reading_at(reading, index);
@@ -40,7 +40,7 @@ static const ConfigNode *text_node(Arena *arena, const char *text) {
 }
 
 /* Each variable is a layer of its own, so that a message can name it. */
-static void add_variables(const Reading *from, Layers *layers) {
+static void add_variables(const Reading *from, UvSettingsList *layers) {
     static const char *const variables[][2] = {{"UV_INDEX", "extra-index-url"},
                                                {"UV_EXTRA_INDEX_URL", "extra-index-url"},
                                                {"UV_DEFAULT_INDEX", "index-url"},
@@ -58,7 +58,7 @@ static void add_variables(const Reading *from, Layers *layers) {
         for (Str rest = str_from(os_env(variables[i][0])), word, name, url;
              str_next_word(&rest, separators, &word);) {
             ConfigNode *table = ARENA_NEW(arena, ConfigNode, 1);
-            Layer layer = {
+            UvSettings layer = {
                 .reading = {.arena = arena, .request = from->request, .label = variables[i][0]},
                 .table = table};
             const char *value = str_copy(arena, word);
@@ -74,8 +74,8 @@ static void add_variables(const Reading *from, Layers *layers) {
     }
 }
 
-static bool add_file(const Reading *from, const char *folder, const char *name, Layers *layers,
-                     Err *err) {
+static bool add_file(const Reading *from, const char *folder, const char *name,
+                     UvSettingsList *layers, Err *err) {
     Document file;
     if (!folder || !document_exists(folder, name))
         return true;
@@ -83,11 +83,11 @@ static bool add_file(const Reading *from, const char *folder, const char *name, 
         return false;
     list_add(from->arena, &from->request->statuses,
              str_format(from->arena, "Following %s", file.reading.path));
-    VEC_PUSH(from->arena, layers, (Layer){.reading = file.reading, .table = file.root});
+    VEC_PUSH(from->arena, layers, (UvSettings){.reading = file.reading, .table = file.root});
     return true;
 }
 
-static bool load_layers(const Document *root, Layers *out, Err *err) {
+static bool load_layers(const Document *root, UvSettingsList *out, Err *err) {
     const Reading *from = &root->reading;
     Arena *arena = from->arena;
     const char *named = os_env("UV_CONFIG_FILE"), *config = os_user_folder(arena, OS_FOLDER_CONFIG);
@@ -97,7 +97,7 @@ static bool load_layers(const Document *root, Layers *out, Err *err) {
                         out, err);
     if (!document_exists(root->folder, "uv.toml"))
         VEC_PUSH(arena, out,
-                 (Layer){.reading = *from, .table = config_find(root->root, "tool.uv")});
+                 (UvSettings){.reading = *from, .table = config_find(root->root, "tool.uv")});
     if (!add_file(from, root->folder, "uv.toml", out, err))
         return false;
     return os_env("UV_NO_CONFIG") ||
@@ -105,7 +105,7 @@ static bool load_layers(const Document *root, Layers *out, Err *err) {
             add_file(from, "/etc/uv", "uv.toml", out, err));
 }
 
-static void add_addresses(const Layer *layer, const char *key, TextList *out) {
+static void add_addresses(const UvSettings *layer, const char *key, TextList *out) {
     const ConfigNode *node = config_get(layer->table, key);
     Reading there = reading_at(&layer->reading, node);
     TextList urls = config_texts(there.arena, node);
@@ -115,7 +115,7 @@ static void add_addresses(const Layer *layer, const char *key, TextList *out) {
             reading_name_index(&there, index_with_login(&there, urls.items[i], "", NULL)));
 }
 
-static bool apply_indexes(const Layer *layer, TextList *defaults, Err *err) {
+static bool apply_indexes(const UvSettings *layer, TextList *defaults, Err *err) {
     const Reading *reading = &layer->reading;
     Addresses *addresses = &reading->request->addresses;
     const ConfigNode *indexes = config_get(layer->table, "index");
@@ -146,8 +146,9 @@ static bool apply_indexes(const Layer *layer, TextList *defaults, Err *err) {
 }
 
 /* The strongest layer that has the key, or NULL. */
-static const Layer *layer_with(const Layers *layers, const char *key, const ConfigNode **node) {
-    for (const Layer *layer = layers->items; layer < layers->items + layers->len; layer++) {
+static const UvSettings *layer_with(const UvSettingsList *layers, const char *key,
+                                    const ConfigNode **node) {
+    for (const UvSettings *layer = layers->items; layer != VEC_END(layers); layer++) {
         *node = config_get(layer->table, key);
         if (*node)
             return layer;
@@ -155,16 +156,16 @@ static const Layer *layer_with(const Layers *layers, const char *key, const Conf
     return NULL;
 }
 
-static bool is_on(const Layers *layers, const char *key) {
+static bool is_on(const UvSettingsList *layers, const char *key) {
     const ConfigNode *node = NULL;
     return layer_with(layers, key, &node) && list_has(&LIST_OF("true", "1", "yes"), node->text);
 }
 
 /* `*out` is the value's place among `choices`, and zero if it is not set. */
-static bool read_choice(const Layers *layers, const char *key, TextList choices, size_t *out,
-                        Err *err) {
+static bool read_choice(const UvSettingsList *layers, const char *key, TextList choices,
+                        size_t *out, Err *err) {
     const ConfigNode *node = NULL;
-    const Layer *layer = layer_with(layers, key, &node);
+    const UvSettings *layer = layer_with(layers, key, &node);
     for (*out = 0; layer && *out < choices.len; ++*out)
         if (text_equal(choices.items[*out], node->text))
             return true;
@@ -174,7 +175,7 @@ static bool read_choice(const Layers *layers, const char *key, TextList choices,
                                   UV_LOCK_COMMAND, err);
 }
 
-static bool check_unsupported(const Layers *layers, Err *err) {
+static bool check_unsupported(const UvSettingsList *layers, Err *err) {
     static const char *const refused[] = {"exclude-newer-package", "dependency-metadata",
                                           "no-sources-package", "upgrade-package",
                                           "prerelease-package"};
@@ -189,14 +190,14 @@ static bool check_unsupported(const Layers *layers, Err *err) {
                                             "no-build-isolation-package"};
     const ConfigNode *node = NULL;
     for (size_t i = 0; i < COUNT(refused); i++) {
-        const Layer *layer = layer_with(layers, refused[i], &node);
+        const UvSettings *layer = layer_with(layers, refused[i], &node);
         if (layer)
             return fail_setting(&layer->reading, node,
                                 str_format(layer->reading.arena, "uv's %s", refused[i]),
                                 UV_LOCK_COMMAND, err);
     }
     for (size_t i = 0; i < COUNT(of_builds); i++) {
-        const Layer *layer = layer_with(layers, of_builds[i], &node);
+        const UvSettings *layer = layer_with(layers, of_builds[i], &node);
         Reading there = layer ? reading_at(&layer->reading, node) : (Reading){0};
         if (layer)
             reading_warn(
@@ -207,10 +208,10 @@ static bool check_unsupported(const Layers *layers, Err *err) {
     return true;
 }
 
-static bool apply_resolver_settings(const Layers *layers, Request *request, Err *err) {
+static bool apply_resolver_settings(const UvSettingsList *layers, Request *request, Err *err) {
     static const IndexStrategy strategies[] = {INDEXES_FIRST, INDEXES_FIRST_MATCH, INDEXES_MERGED};
     const ConfigNode *date = NULL;
-    const Layer *layer = layer_with(layers, "exclude-newer", &date);
+    const UvSettings *layer = layer_with(layers, "exclude-newer", &date);
     size_t strategy = 0, prerelease = 0, resolution = 0;
     if (!check_unsupported(layers, err) ||
         !read_choice(layers, "resolution", LIST_OF("highest"), &resolution, err))
@@ -233,7 +234,7 @@ static bool apply_resolver_settings(const Layers *layers, Request *request, Err 
 bool uv_settings_apply(const UvWorkspace *workspace, bool has_lock, Err *err) {
     const Reading *reading = &workspace->root->reading;
     Request *request = reading->request;
-    Layers layers = {0};
+    UvSettingsList layers = {0};
     TextList defaults = {0};
     if (!load_layers(workspace->root, &layers, err))
         return false;

@@ -116,7 +116,7 @@ bool uv_sources_add(const UvWorkspace *workspace, const Document *project,
         UvSources sources;
         if (!uv_sources_of(workspace, project, names.items[i], &sources, err))
             return false;
-        for (const UvSource *source = sources.items; source < sources.items + sources.len; source++)
+        for (const UvSource *source = sources.items; source != VEC_END(&sources); source++)
             if ((!source->extra || list_has(extras, source->extra)) &&
                 (!source->group || list_has(groups, source->group)) &&
                 !add_source(workspace, source, err))

@@ -69,8 +69,7 @@ static bool has_fields(const Record *record, const MatchSpec *spec) {
     if (!record_json(&scratch, record, &json, &unreadable))
         return false;
     json_put_text(json, "fn", record->file);
-    for (const FieldMatch *field = spec->fields.items;
-         field < spec->fields.items + spec->fields.len; field++)
+    for (const FieldMatch *field = spec->fields.items; field != VEC_END(&spec->fields); field++)
         if (!text_matches(field->pattern, field->regex, json_get_text(json, field->key)))
             return false;
     return true;

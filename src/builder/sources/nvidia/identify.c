@@ -121,8 +121,7 @@ static const ArchiveItem *cudnn_core(const ToolkitPart *part) {
     const ArchiveItem *largest = NULL;
     /* Where Windows has unpacked the archive, what were links are empty files. */
     for (size_t i = 0; !largest && i < COUNT(patterns); i++)
-        for (const ArchiveItem *item = part->items.items;
-             item < part->items.items + part->items.len; item++)
+        for (const ArchiveItem *item = part->items.items; item != VEC_END(&part->items); item++)
             if (item->file.size > (largest ? largest->file.size : 0) &&
                 pattern_matches(str_from(patterns[i]), str_from(item->file.path)))
                 largest = item;

@@ -38,7 +38,7 @@ static bool read_links(Arena *arena, const BuilderContext *context, const Remote
 }
 
 static bool read_flat_indexes(Arena *arena, Finder *finder, const Remotes *indexes, Err *err) {
-    for (const Remote *index = indexes->items; index < indexes->items + indexes->len; index++) {
+    for (const Remote *index = indexes->items; index != VEC_END(indexes); index++) {
         if (!index->is_flat)
             continue;
         Page *page = ARENA_NEW(arena, Page, 1);

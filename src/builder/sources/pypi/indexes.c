@@ -48,19 +48,29 @@ static bool is_copy_of(const Listing *copy, const Listing *main) {
     return shares_a_file;
 }
 
-/* What is behind a login is private, and its names are not told to the main index. */
-static bool mirrors_main(Finder *finder, const Listing *extra, const char *project) {
-    const Registry *indexes = &finder->context->network.indexes;
-    const Remote *main = &indexes->remotes.items[indexes->remotes.len - 1];
+static bool main_has_copy(Finder *finder, const Listing *extra, const char *project) {
+    const Remotes *indexes = &finder->context->network.indexes.remotes;
     const Listing *listing = NULL;
     Err down;
-    if (!is_main(main) || main->is_of_builds || finder->main_is_down ||
-        http_has_login(indexes->http, extra->index->url))
-        return false;
-    if (finder_ask(finder, main, project, &listing, &down))
+    if (finder_ask(finder, &indexes->items[indexes->len - 1], project, &listing, &down))
         return is_copy_of(extra, listing);
     finder->main_is_down = true;
     return false;
+}
+
+/* The names of private projects must not reach the main index. So it is asked only about an index
+ * that has no login, and that copies a project which every mirror has. */
+static bool mirrors_main(Finder *finder, const Listing *extra, const char *project) {
+    const Registry *indexes = &finder->context->network.indexes;
+    const Remote *main = &indexes->remotes.items[indexes->remotes.len - 1];
+    const Listing *sample = NULL;
+    Err refused;
+    if (!is_main(main) || main->is_of_builds || finder->main_is_down ||
+        http_has_login(indexes->http, extra->index->url))
+        return false;
+    if (!finder_ask(finder, extra->index, "pip", &sample, &refused) || sample->page.files.len == 0)
+        return false;
+    return main_has_copy(finder, sample, "pip") && main_has_copy(finder, extra, project);
 }
 
 /* Only the builds, such as 2.3.1+cu118, which an ordinary index cannot have. */
@@ -80,7 +90,7 @@ static bool add_indexes_of_builds(Arena *arena, Finder *finder, const char *proj
                                   Err *err) {
     const Remotes *indexes = &finder->context->network.indexes.remotes;
     bool is_an_extras = listings_have_files(out) && !is_main(out->items[0]->index);
-    for (const Remote *index = indexes->items; index < indexes->items + indexes->len; index++) {
+    for (const Remote *index = indexes->items; index != VEC_END(indexes); index++) {
         const Listing *listing = NULL;
         if (!index->is_of_builds)
             continue;
@@ -96,7 +106,7 @@ bool finder_ask_indexes(Arena *arena, Finder *finder, IndexStrategy strategy, co
     const Remotes *indexes = &finder->context->network.indexes.remotes;
     bool is_guarded = strategy == INDEXES_GUARDED;
     *out = (Listings){0};
-    for (const Remote *index = indexes->items; index < indexes->items + indexes->len; index++) {
+    for (const Remote *index = indexes->items; index != VEC_END(indexes); index++) {
         const Listing *listing = NULL;
         if (is_guarded && index->is_of_builds)
             continue;
@@ -121,7 +131,7 @@ bool finder_ask_pinned(Arena *arena, Finder *finder, const char *address, const 
                        Listings *out, Err *err) {
     const Remotes *indexes = &finder->context->network.pinned_indexes;
     *out = (Listings){0};
-    for (const Remote *index = indexes->items; index < indexes->items + indexes->len; index++) {
+    for (const Remote *index = indexes->items; index != VEC_END(indexes); index++) {
         const Listing *listing = NULL;
         if (!text_equal(index->typed, address))
             continue;

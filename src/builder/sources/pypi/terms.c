@@ -153,8 +153,7 @@ bool terms_take_source(WheelResolver *resolver, Entry *entry, Requirement requir
 
 static bool read_sources(WheelResolver *resolver, Err *err) {
     const RequestedPackages *sources = &resolver->problem->sources;
-    for (const RequestedPackage *source = sources->items; source < sources->items + sources->len;
-         source++) {
+    for (const RequestedPackage *source = sources->items; source != VEC_END(sources); source++) {
         Requirement requirement;
         if (!requested_parse(resolver->arena, source, &requirement, err))
             return false;

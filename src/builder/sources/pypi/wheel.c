@@ -62,12 +62,14 @@ static bool scan_entries(WheelPlanner *planner, Source wheel, const ZipEntries *
         const ZipEntry *entry = &entries->items[i];
         Str name = str_from(entry->name);
         WheelFile item = {.stream = {.package = planner->package->name, .member = member}};
-        if (str_ends(name, "/"))
+        if (str_ends(name, "/") || str_ends(name, "\\"))
             continue;
         if (!zip_scan(arena, wheel, entry, is_header_file(planner, name), planner->binary_buffer,
                       &item.stream, &item.file, err))
             return false;
-        item.file.path = path_tidy(arena, name_as_pip_reads(arena, name));
+        /* Some tools on Windows write its backslashes between the folders. */
+        name = str_from(str_replace(arena, name_as_pip_reads(arena, name), "\\", "/"));
+        item.file.path = path_tidy(arena, name);
         if (!path_check(item.file.path, err))
             return false;
         VEC_PUSH(arena, &planner->items, item);
