@@ -89,7 +89,8 @@ def test_it_gives_one_lock_however_it_is_saved(user, app):
     "tables",
     [
         '[tool.uv.sources]\nlib = { path = "libs/lib", editable = true }\n',
-        '[tool.uv.workspace]\nmembers = ["libs/*"]\n[tool.uv.sources]\nLib = { workspace = true }\n',
+        '[tool.uv.workspace]\nmembers = ["libs/*"]\n'
+        "[tool.uv.sources]\nLib = { workspace = true }\n",
     ],
 )
 def test_a_local_source_is_never_a_strangers_package(user, registry, operand, tables):
