@@ -19,6 +19,7 @@ endfunction()
 
 gapcrate_system_library(bz2 bzlib.h)
 gapcrate_system_library(jansson jansson.h)
+gapcrate_system_library(lz4 lz4.h)
 gapcrate_system_library(lzma lzma.h)
 gapcrate_system_library(sodium sodium.h)
 gapcrate_system_library(yaml yaml.h)

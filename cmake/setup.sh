@@ -5,7 +5,7 @@
 BUILD_PACKAGES=(
     gcc libc6-dev cmake ninja-build make nasm dpkg-dev ca-certificates python3-pip
     libcurl4-openssl-dev libarchive-dev libzstd-dev libsodium-dev libjansson-dev
-    libyaml-dev libssl-dev zlib1g-dev libbz2-dev liblzma-dev
+    libyaml-dev libssl-dev zlib1g-dev libbz2-dev liblzma-dev liblz4-dev
 )
 
 is_installed() {

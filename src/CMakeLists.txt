@@ -25,7 +25,7 @@ endif()
 
 configure_file(builder/config/defaults.h.in builder/config/defaults.h)
 gapcrate_library(builder
-  LIBRARIES gapcrate_unpack OpenSSL::Crypto system::yaml CURL::libcurl LibArchive::LibArchive)
+  LIBRARIES gapcrate_unpack OpenSSL::Crypto system::lz4 system::yaml CURL::libcurl LibArchive::LibArchive)
 add_executable(gapcrate builder/main.c)
 target_link_libraries(gapcrate PRIVATE gapcrate_builder)
 add_executable(gapcrate-describe builder/describe/main.c)

@@ -70,7 +70,9 @@ bool update_choose(Arena *arena, const Lock *old, PathOwners *installed, const L
     for (size_t i = 0; i < lock->packages.len; i++) {
         const char *member = package_member(arena, &lock->packages.items[i]),
                    *repacked = stored_plans[i].repacked_member;
-        if (!has_file(arena, &old->packages, &lock->packages.items[i]) ||
+        /* Its scripts run again, and may have changed its files. */
+        if (stored_plans[i].scripts.len > 0 ||
+            !has_file(arena, &old->packages, &lock->packages.items[i]) ||
             map_get(&needed, str_from(member)) ||
             (repacked && map_get(&needed, str_from(repacked))))
             continue;

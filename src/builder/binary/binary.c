@@ -1,6 +1,8 @@
 #include "builder/binary/formats.h"
 
 enum { NAME_BYTES_MAX = 1024 };
+/* A file with more is a large library, and no extension module. */
+#define CONSTANTS_BYTES_MAX (8 * MIB)
 
 bool binary_record(Arena *arena, Source file, uint64_t offset, size_t size, Reader *out, Err *err) {
     *out = (Reader){0};
@@ -27,6 +29,34 @@ bool binary_may_start(Str start) {
     return agrees_with(start, STR(ELF_MAGIC)) || agrees_with(start, STR(PE_MAGIC));
 }
 
+/* numpy's import_array() looks its table up by name, and from numpy 2 on tries the new name first.
+ * pybind11 from 2.12 on asks for numpy's version. */
+static NumpyAbi numpy_abi_of(Source constants) {
+    AUTO(arena_free) Arena scratch = {0};
+    Str text;
+    Err unreadable;
+    if (constants.size > CONSTANTS_BYTES_MAX ||
+        !source_load(&scratch, constants, 0, constants.size, &text, &unreadable) ||
+        !str_has(text, "_ARRAY_API"))
+        return NUMPY_UNUSED;
+    if (str_has(text, "numpy._core") || str_has(text, "NumpyVersion"))
+        return NUMPY_ANY;
+    return str_has(text, "numpy.core.multiarray") || str_has(text, "numpy.core._multiarray_umath")
+               ? NUMPY_ONLY_1
+               : NUMPY_UNUSED;
+}
+
+static void read_sections(Arena *arena, Source file, Binary *out) {
+    bool is_elf = out->kind == BINARY_ELF;
+    bool (*find)(Arena *, Source, const char *, Source *) =
+        is_elf ? elf_find_section : pe_find_section;
+    Source section;
+    if (find(arena, file, is_elf ? ".nv_fatbin" : ".nv_fatb", &section))
+        out->gpu = gpu_code_read(arena, section);
+    if (find(arena, file, is_elf ? ".rodata" : ".rdata", &section))
+        out->numpy = numpy_abi_of(section);
+}
+
 bool binary_read(Arena *arena, Source file, Binary *out, Err *err) {
     Str start;
     *out = (Binary){.kind = BINARY_FOREIGN};
@@ -37,6 +67,8 @@ bool binary_read(Arena *arena, Source file, Binary *out, Err *err) {
                      : !str_starts(start, PE_MAGIC) || pe_read(arena, file, out, err);
     if (!sound)
         *out = (Binary){.kind = BINARY_DAMAGED};
+    if (out->platform)
+        read_sections(arena, file, out);
     return sound || err->kind == ERR_INTEGRITY;
 }
 
@@ -71,13 +103,22 @@ static TextList copy_names(Arena *arena, const TextList *names) {
     return copy;
 }
 
+static const char *copy_optional(Arena *arena, const char *text) {
+    return text ? str_copy(arena, str_from(text)) : NULL;
+}
+
 Binary *binary_copy(Arena *arena, const Binary *binary) {
     Binary *copy = ARENA_NEW(arena, Binary, 1);
-    *copy = (Binary){.kind = binary->kind,
-                     .platform = binary->platform,
-                     .libraries = copy_names(arena, &binary->libraries),
-                     .delayed = copy_names(arena, &binary->delayed),
-                     .glibc = binary->glibc ? str_copy(arena, str_from(binary->glibc)) : NULL,
-                     .cpu_level = binary->cpu_level};
+    *copy = *binary;
+    TextList *lists[] = {&copy->libraries, &copy->delayed,          &copy->run_paths,
+                         &copy->versions,  &copy->defined_versions, &copy->gpu.kernels,
+                         &copy->gpu.ptx,   &copy->gpu.exact};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        *lists[i] = copy_names(arena, lists[i]);
+    copy->glibc = copy_optional(arena, binary->glibc);
+    copy->gpu.cuda = copy_optional(arena, binary->gpu.cuda);
+    copy->gpu.ptx_cuda = copy_optional(arena, binary->gpu.ptx_cuda);
+    copy->imports.ptr = str_copy(arena, binary->imports);
+    copy->exports.ptr = str_copy(arena, binary->exports);
     return copy;
 }

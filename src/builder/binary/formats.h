@@ -16,6 +16,21 @@ MUST_USE bool pe_read(Arena *arena, Source file, Binary *out, Err *err);
 bool elf_find_function(Arena *arena, Source file, const char *name, uint64_t *offset);
 bool pe_find_function(Arena *arena, Source file, const char *name, uint64_t *offset);
 
+/* False if there is no such section, or if the file's list of them is unsound. */
+bool elf_find_section(Arena *arena, Source file, const char *name, Source *out);
+bool pe_find_section(Arena *arena, Source file, const char *name, Source *out);
+
+/* Where an ELF file's tables are; zero for one that it lacks. */
+typedef struct {
+    uint64_t strings, symbols, gnu_hash, hash, symbol_versions;
+    VEC(uint64_t) system_versions; /* the indexes of glibc's, libgcc's and libstdc++'s */
+} ElfTables;
+
+/* Fills in `imports` and `exports`, unless the tables are unsound. */
+void elf_read_symbols(Arena *arena, Source file, const ElfTables *tables, Binary *out);
+/* What is unsound in the section counts as its end. */
+GpuCode gpu_code_read(Arena *arena, Source section);
+
 bool binary_has_name_at(Arena *arena, Source file, uint64_t offset, const char *name);
 MUST_USE bool binary_record(Arena *arena, Source file, uint64_t offset, size_t size, Reader *out,
                             Err *err);

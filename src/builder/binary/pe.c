@@ -5,6 +5,7 @@ enum { SIGNATURE_POINTER = 0x3c, HEADER_BYTES = 24, SECTION_BYTES = 40, DIRECTOR
 enum { MAGIC_PE32_PLUS = 0x20b, DIRECTORY_COUNT_AT = 108 };
 
 typedef struct {
+    const char *name;
     uint64_t address, size, offset;
 } Section;
 
@@ -58,8 +59,9 @@ static bool read_sections(Pe *pe, uint64_t offset, uint64_t count, Err *err) {
     if (!binary_record(pe->arena, pe->file, offset, count * SECTION_BYTES, &table, err))
         return false;
     for (uint64_t i = 0; i < count; i++) {
-        Reader row = reader_over(str_skip(reader_take(&table, SECTION_BYTES), 12));
-        Section section = {.address = reader_le(&row, 4)};
+        Reader row = reader_over(reader_take(&table, SECTION_BYTES));
+        Section section = {.name = str_copy(pe->arena, str_head(reader_take(&row, 12), 8))};
+        section.address = reader_le(&row, 4);
         section.size = reader_le(&row, 4);
         section.offset = reader_le(&row, 4);
         if (section.size > pe->file.size - MIN(section.offset, pe->file.size))
@@ -102,6 +104,17 @@ static bool read_all(Pe *pe, Binary *out, Err *err) {
 
 bool pe_read(Arena *arena, Source file, Binary *out, Err *err) {
     return read_all(&(Pe){.arena = arena, .file = file}, out, err);
+}
+
+bool pe_find_section(Arena *arena, Source file, const char *name, Source *out) {
+    Pe pe = {.arena = arena, .file = file};
+    Err unsound;
+    if (!read_all(&pe, &(Binary){0}, &unsound))
+        return false;
+    for (const Section *section = pe.sections.items; section != VEC_END(&pe.sections); section++)
+        if (text_equal(section->name, name))
+            return source_slice(file, section->offset, section->size, out, &unsound);
+    return false;
 }
 
 /* Zero if it lies outside the file. */

@@ -3,6 +3,7 @@
 #include "builder/cmd/commands.h"
 #include "builder/cmd/online.h"
 #include "builder/cmd/publish.h"
+#include "builder/cmd/settle_lock.h"
 #include "builder/cmd/signing.h"
 #include "builder/cmd/stored.h"
 #include "builder/cmd/target_programs.h"
@@ -41,6 +42,13 @@ static void report(CommandContext *cli, const Manifest *manifest, const char *bu
     json_put(cli->result, "stack", stack_to_json(&manifest->stack));
     json_put(cli->result, "needs", needs_to_json(&manifest->needs));
     json_put(cli->result, "notes", json_text_list(&manifest->notes));
+    json_put(cli->result, "warnings", json_text_list(&manifest->warnings));
+    json_put(cli->result, "scripts", scripts_to_json(manifest));
+    if (manifest->scripts.len > 0)
+        console_note(cli->console,
+                     "`install` will run %zu of conda's link scripts, which `info` lists. As root, "
+                     "add --scripts or --no-scripts",
+                     manifest->scripts.len);
     console_result(cli->console, "Bundle:      %s (%s; %s installed)\nUnpacker:    %s", bundle,
                    size_label(size).text, size_label(manifest->needs.disk_bytes).text, unpacker);
     cli_report_key(cli, key);
@@ -115,11 +123,11 @@ static bool check_since(CommandContext *cli, const OldBundle *since, const Lock 
     return cli_check_not_input(cli, path, &LIST_OF(stem ? stem : old), err);
 }
 
-static bool write_bundle(CommandContext *cli, const BuildOptions *options, const char *path,
-                         Publishing publishing, Err *err) {
+static bool write_bundle(CommandContext *cli, const Input *input, Locked *locked,
+                         BuildOptions *options, const char *path, Publishing publishing, Err *err) {
     AUTO(output_discard) Output output = {0};
     Arena *arena = cli->arena;
-    Manifest manifest;
+    Survey *survey = NULL;
     const char *first = NULL;
     const char *folder =
         os_stat(path).kind == OS_SPECIAL ? os_absolute_path(arena, ".") : path_parent(arena, path);
@@ -132,13 +140,14 @@ static bool write_bundle(CommandContext *cli, const BuildOptions *options, const
     }
     if (!cli_begin_output(cli, path, publishing, options->lock->name,
                           lock_packages_hash(options->lock), &output, err) ||
-        !assemble_bundle(arena, options, output_writer(&output), &manifest, err) ||
+        !cli_settle_lock(cli, input, locked, options, &survey, err) ||
+        !assemble_bundle(arena, options, survey, output_writer(&output), err) ||
         !copy_unpacker(options->programs.unpacker, unpacker, err) ||
         !cli_publish(cli, &output, publishing.parity_percent, &first, err))
         return false;
     note_nvidias_terms(cli, &options->lock->packages);
     cli->console->no_results |= os_stat(path).kind == OS_SPECIAL; /* it may be standard output */
-    report(cli, &manifest, first, output.size, unpacker, &options->key->public);
+    report(cli, &survey->manifest, first, output.size, unpacker, &options->key->public);
     return true;
 }
 
@@ -167,7 +176,6 @@ static bool run(CommandContext *cli, Err *err) {
                             .context = &locked.context,
                             .offline = cli_has(cli, "offline"),
                             .key = &key,
-                            .strict = cli_has(cli, "strict"),
                             .since = old ? &since : NULL,
                             .caches_plans = true};
     /* Whatever can fail at once does so before the downloads. */
@@ -186,7 +194,7 @@ static bool run(CommandContext *cli, Err *err) {
         return false;
     warn_of_other_key(cli, &old_head, &key.public);
     options.builder = locked.builder;
-    return write_bundle(cli, &options, path, publishing, err);
+    return write_bundle(cli, &input, &locked, &options, path, publishing, err);
 }
 
 const Command cmd_build = {

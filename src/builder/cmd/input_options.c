@@ -42,6 +42,8 @@ const Option target_options[] = {
     {"driver", "VERSION", "The target's NVIDIA driver, such as 470.82"},
     {"gpu", "NAME", "The target's card, such as \"RTX 3090\", or its compute capability"},
     {"target", "FILE", "The target's system, glibc, CPU, driver and cards, from `probe -o`"},
+    {"cpu-only", "NAME", "This package's GPU code is not wanted, so it need not fit the card",
+     .repeats = true},
     {"cuda-from", "SOURCE",
      "Where CUDA comes from: conda, wheels or nvidia (default: what the framework usually takes)"},
     {"cuda-components", "NAMES", "Take only these parts of NVIDIA's toolkit, such as nvcc",
@@ -71,7 +73,7 @@ static const char *const resolving_keys[] = {
 /* These say how the inputs are to be read. */
 static const char *const early_keys[] = {"extra", "group", "environment", "no-install-project"};
 /* These go with a lock too. */
-static const char *const building_keys[] = {"no-build", "wheels-only", "build-env"};
+static const char *const building_keys[] = {"no-build", "wheels-only", "build-env", "cpu-only"};
 static const char *const target_keys[] = {"platform", "glibc", "driver", "gpu"};
 
 static bool take_as_key(CommandContext *cli, const char *key, Request *request, Err *err) {

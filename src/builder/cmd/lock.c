@@ -16,6 +16,10 @@ static bool run(CommandContext *cli, Err *err) {
     const char *path = NULL;
     if (!cli_read_input(cli, &input, err) || !cli_lock_input(cli, &input, true, &locked, err))
         return false;
+    if (!input.is_lock && (locked.lock.target.gpu || locked.lock.target.driver))
+        console_note(cli->console,
+                     "`build` also reads the packages' own GPU code. Given the spec, it may then "
+                     "take older releases; given this lock, it only checks");
     json_t *json = json_keep(cli->arena, lock_to_json(&locked.lock));
     if (text_equal(cli_value(cli, "output"), "-")) {
         cli->json = true;

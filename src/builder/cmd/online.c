@@ -87,6 +87,7 @@ static bool resolve(CommandContext *cli, const Input *input, bool output_is_lock
     else
         console_status(cli->console, "Resolving with %s and %s",
                        registry_shown(arena, &out->context.network.channels), indexes);
+    out->resolving = options;
     return resolve_lock(arena, &options, &out->lock, err);
 }
 
@@ -109,10 +110,26 @@ bool cli_check_target(CommandContext *cli, const Input *input, const Lock *lock,
                                 stack->cuda ? stack->cuda : stack->host_cuda, warnings, err);
 }
 
+void cli_show_lock(CommandContext *cli, const Lock *lock, const Lock *before) {
+    const char *stack = stack_summary(cli->arena, &lock->stack);
+    console_status(cli->console, "%zu packages, %s%s%s", lock->packages.len,
+                   size_label(packages_size(&lock->packages)).text, stack[0] ? ": " : "", stack);
+    for (size_t i = 0; i < lock->notes.len; i++)
+        if (!list_has(&before->notes, lock->notes.items[i]) &&
+            !list_has(&lock->warnings, lock->notes.items[i]))
+            console_note(cli->console, "%s",
+                         str_replace(cli->arena, str_from(lock->notes.items[i]), "\n", "\n      "));
+    for (size_t i = 0; i < lock->warnings.len; i++)
+        if (!list_has(&before->warnings, lock->warnings.items[i]))
+            console_warn(cli->console, "%s", lock->warnings.items[i]);
+}
+
 bool cli_lock_input(CommandContext *cli, Input *input, bool output_is_lock, Locked *out, Err *err) {
     const Policy *policy = &input->request.policy;
     const Lock *lock = &out->lock;
     *out = (Locked){.lock = input->lock};
+    for (size_t i = 0; i < input->request.cpu_only.len; i++)
+        list_add_once(cli->arena, &out->lock.cpu_only, input->request.cpu_only.items[i]);
     if (!cli_open_context(cli, input, &out->context, err))
         return false;
     if (!policy->no_build)
@@ -124,12 +141,7 @@ bool cli_lock_input(CommandContext *cli, Input *input, bool output_is_lock, Lock
     TextList warnings = {0};
     if (!cli_check_target(cli, input, lock, &warnings, err))
         return false;
-    const char *stack = stack_summary(cli->arena, &lock->stack);
-    console_status(cli->console, "%zu packages, %s%s%s", lock->packages.len,
-                   size_label(packages_size(&lock->packages)).text, stack[0] ? ": " : "", stack);
-    for (size_t i = 0; i < lock->notes.len; i++)
-        console_note(cli->console, "%s",
-                     str_replace(cli->arena, str_from(lock->notes.items[i]), "\n", "\n      "));
+    cli_show_lock(cli, lock, &(Lock){0});
     for (size_t i = 0; i < warnings.len; i++)
         console_warn(cli->console, "%s", warnings.items[i]);
     if (lock->stack.host_cuda)

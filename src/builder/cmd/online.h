@@ -3,6 +3,7 @@
 
 #include "builder/context.h"
 #include "builder/input/input.h"
+#include "builder/resolve/resolve.h"
 #include "builder/sources/pypi/wheel_builder.h"
 #include "core/cli/command.h"
 
@@ -23,6 +24,7 @@ MUST_USE bool cli_check_target(CommandContext *cli, const Input *input, const Lo
 typedef struct {
     BuilderContext context;
     const WheelBuilder *builder; /* NULL if nothing may be built */
+    ResolveOptions resolving;    /* how it was made, unless the input was a lock */
     Lock lock;
 } Locked;
 
@@ -30,6 +32,8 @@ typedef struct {
  * `lock` would replace are kept; `output_is_lock` says whether -o names that. */
 MUST_USE bool cli_lock_input(CommandContext *cli, Input *input, bool output_is_lock, Locked *out,
                              Err *err);
+/* Shows its size, and the notes and warnings that `before` did not have. */
+void cli_show_lock(CommandContext *cli, const Lock *lock, const Lock *before);
 /* The path that -o names, or else the lock's name with `ending`. Its folder is made if need be. */
 MUST_USE bool cli_output_path(CommandContext *cli, const Input *input, const Lock *lock,
                               const char *ending, const char **out, Err *err);

@@ -13,13 +13,14 @@ static void add_notes(Arena *arena, const Verdict *verdict, TextList *notes) {
                             "PREFIX/" EXTRA_CUDA_FOLDER ".\nTo avoid that, use %s.",
                             verdict->mismatch, verdict->cuda, verdict->extra_cuda->series,
                             list_join(arena, &verdict->alternatives, " or ")));
-    if (verdict->variant)
+    const char *variant = verdict->variant ? verdict->variant : verdict->other_variant;
+    if (variant)
         list_add(
             arena, notes,
             str_format(arena,
                        "the %s build is only on PyTorch's own index: give `build` that address, "
                        "which ends in /%s, with --extra-index-url",
-                       verdict->variant, verdict->variant));
+                       variant, variant));
     if (verdict->cuda_by_range)
         list_add(
             arena, notes,
@@ -133,8 +134,7 @@ static bool plan_request(CommandContext *cli, const Input *input, Report *report
     if (is_unchecked)
         list_add(arena, &report->notes,
                  "the catalog checks the wheels of TensorFlow, PyTorch and JAX, and none is named; "
-                 "`lock` checks a PyTorch that other packages bring, and conda's builds against "
-                 "--driver");
+                 "`lock` checks more, and `build` reads every package's GPU code");
     return true;
 }
 

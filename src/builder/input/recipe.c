@@ -75,6 +75,12 @@ static bool read_extras(Reading *recipe, const char *text, Err *err) {
     return true;
 }
 
+static bool read_cpu_only(Reading *recipe, const char *text, Err *err) {
+    (void)err;
+    parts_add_names(recipe->arena, str_from(text), &recipe->request->cpu_only);
+    return true;
+}
+
 static bool read_groups(Reading *recipe, const char *text, Err *err) {
     (void)err;
     parts_add_names(recipe->arena, str_from(text), &recipe->request->parts.groups);
@@ -216,45 +222,46 @@ static bool read_target_fields(Reading *recipe, const ConfigNode *map, Err *err)
 
 typedef struct {
     const char *name;
-    bool takes_list;
     bool (*read)(Reading *recipe, const char *text, Err *err); /* NULL for a switch */
     size_t switch_at;                                          /* in a Request */
+    bool takes_list;
     bool is_early; /* it says how files are to be read */
 } Key;
 
 static const Key keys[] = {
-    {"name", false, read_name},
-    {"serial", false, read_serial},
-    {"stack", true, read_stack},
-    {"python", false, read_python},
-    {"target", false, read_target_file},
-    {"pip", true, read_pip},
-    {"conda", true, read_conda},
-    {"cuda-from", false, read_cuda_from},
-    {"cuda-components", true, read_cuda_components},
-    {"files", true, files_read_text},
-    {"carry", true, files_read_carried},
-    {"exported", false, read_exported},
-    {"requirements", true, read_requirements},
-    {"extra", true, read_extras, .is_early = true},
-    {"group", true, read_groups, .is_early = true},
-    {"environment", false, read_environment, .is_early = true},
+    {"name", read_name},
+    {"serial", read_serial},
+    {"stack", read_stack, .takes_list = true},
+    {"python", read_python},
+    {"target", read_target_file},
+    {"pip", read_pip, .takes_list = true},
+    {"conda", read_conda, .takes_list = true},
+    {"cuda-from", read_cuda_from},
+    {"cuda-components", read_cuda_components, .takes_list = true},
+    {"files", files_read_text, .takes_list = true},
+    {"carry", files_read_carried, .takes_list = true},
+    {"exported", read_exported},
+    {"requirements", read_requirements, .takes_list = true},
+    {"extra", read_extras, .takes_list = true, .is_early = true},
+    {"group", read_groups, .takes_list = true, .is_early = true},
+    {"environment", read_environment, .is_early = true},
     {"no-install-project", .switch_at = offsetof(Request, parts.omits_project), .is_early = true},
-    {"env", true, read_env},
-    {"build-env", true, read_build_env},
-    {"constraints", true, read_constraint},
-    {"overrides", true, read_override},
-    {"exclude-newer", false, read_exclude_newer},
+    {"env", read_env, .takes_list = true},
+    {"build-env", read_build_env, .takes_list = true},
+    {"cpu-only", read_cpu_only, .takes_list = true},
+    {"constraints", read_constraint, .takes_list = true},
+    {"overrides", read_override, .takes_list = true},
+    {"exclude-newer", read_exclude_newer},
     {"pre", .switch_at = offsetof(Request, policy.prereleases)},
     {"no-build", .switch_at = offsetof(Request, policy.no_build)},
     {"no-deps", .switch_at = offsetof(Request, no_deps)},
     {"wheels-only", .switch_at = offsetof(Request, policy.wheels_only)},
     {"no-index", .switch_at = offsetof(Request, addresses.no_index)},
-    {"find-links", true, read_find_links},
-    {"index-url", false, read_index_url},
-    {"extra-index-url", true, read_extra_index_url},
-    {"channels", true, read_channel},
-    {"nvidia-url", false, read_nvidia_url},
+    {"find-links", read_find_links, .takes_list = true},
+    {"index-url", read_index_url},
+    {"extra-index-url", read_extra_index_url, .takes_list = true},
+    {"channels", read_channel, .takes_list = true},
+    {"nvidia-url", read_nvidia_url},
 };
 
 static const Key *find_key(Arena *arena, const char *typed, Err *err) {

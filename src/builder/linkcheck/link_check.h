@@ -1,18 +1,21 @@
-/* Checks that what the compiled files import is in the bundle, the base system or the driver.
- * docs/link-check.md gives the rules. */
+/* Judges a lock by the bytes of its compiled files. docs/link-check.md gives the rules. */
 #pragma once
 
+#include "builder/model/findings.h"
 #include "builder/planner/linkage.h"
+#include "core/catalog/catalog.h"
 #include "core/model/manifest.h"
 
 typedef struct {
     const Lock *lock;
-    const StoredPlan *stored_plans; /* one for each pin */
+    StoredPlan *stored_plans; /* one for each pin; clashes set their precedence */
     const SystemFacts *facts;
-    bool strict; /* what would be a warning fails */
-    Console *console;
+    const Catalog *catalog;
+    const json_t *newer_catalog;
+    TextList gpu_packages; /* those that must have GPU code */
 } LinkCheckOptions;
 
-/* Raises `needs->glibc` and sets `needs->cpu_features`. Fails with ERR_UNFIT if Python or the
- * framework could not start or use the GPU on the lock's target, and warns about other packages. */
-MUST_USE bool link_check(Arena *arena, const LinkCheckOptions *options, Needs *needs, Err *err);
+/* Adds to the manifest what the files ask of the target. Fails with ERR_UNFIT if Python or the
+ * framework could not start or use the GPU there; any other fault is a finding. */
+MUST_USE bool link_check(Arena *arena, const LinkCheckOptions *options, Manifest *manifest,
+                         Findings *findings, Err *err);

@@ -29,6 +29,8 @@ typedef struct {
     PlanEntries entries; /* each stream is followed by its files; the rest may come anywhere */
     TextList notices;    /* licence terms to show when installing */
     TextList warnings;   /* to show when building */
+    TextList scripts;    /* the paths of the link scripts that must run */
+    TextList variables;  /* "NAME=VALUE", or "NAME/FOLDER" for a folder of the prefix */
     Str metadata;        /* for the bundle's index/ */
     bool uses_python;    /* whether it would differ with another Python */
     /* A member to add to the bundle, for an archive that the unpacker cannot decode. */

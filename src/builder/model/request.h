@@ -21,6 +21,8 @@ typedef struct {
     const char *cuda, *cudnn, *python;
     const char *withdrawn; /* why the project that was named cannot be had, or NULL */
     CudaFrom cuda_from;
+    const char *shared_cuda,
+        *shared_cudnn;  /* those that PyTorch brings, for TensorFlow to load too */
     bool has_own_cudnn; /* the user's own archive stands in for conda's package */
 
     /* The rest is for PyTorch and JAX. */
@@ -152,6 +154,7 @@ typedef struct {
     EnvVariables env, build_env;
     RequestedFiles extra_files;
     TextList cuda_components;
+    TextList cpu_only; /* the packages whose GPU code is not wanted; normalised */
     CondaForm conda_form;
     bool no_deps;
     Addresses addresses;

@@ -1,67 +1,16 @@
 #include "builder/planner/hook.h"
 
-#include "core/base/dotted.h"
+#include "builder/planner/preloads.h"
 #include "core/base/path.h"
 
-#include <inttypes.h>
-
-extern const Str embedded_env_hook_py, embedded_cuda_hook_py, embedded_dll_folders_py;
+extern const Str embedded_env_hook_py, embedded_cuda_hook_py, embedded_dll_folders_py,
+    embedded_library_hook_py;
 
 #define HOOK_MODULE "_gapcrate_cuda"
 #define ENV_MODULE "_gapcrate_env"
 #define FOLDERS_MODULE "_gapcrate_dlls"
+#define LIBRARIES_MODULE "_gapcrate_libraries"
 #define XLA_FOLDER "share/gapcrate/xla"
-/* Left to itself, a library with a RUNPATH pulls in the host's older copy for the whole process. */
-#define CXX_RUNTIME "libstdc++.so.6"
-
-enum { DEPTH_MAX = 64 };
-
-typedef struct {
-    Arena *arena;
-    const Linkage *linkage;
-    TextList names, paths;
-} Preloads;
-
-/* Puts a library after those that it imports, since its own run path may not lead to them. */
-static void add_preload(Preloads *preloads, const char *name, const Linked *importer, int depth) {
-    const Linkage *linkage = preloads->linkage;
-    name = linkage_name(preloads->arena, linkage, name);
-    const Linked *library = linkage_find(linkage, name, importer);
-    if (!library || depth > DEPTH_MAX || list_has(&preloads->names, library->name) ||
-        patterns_match(&linkage->facts->driver, name) ||
-        (patterns_match(&linkage->facts->base, name) &&
-         (linkage->facts->platform->system->is_windows ||
-          !text_equal(path_parent(preloads->arena, library->path), linkage->library_folder))))
-        return;
-    list_add(preloads->arena, &preloads->names, library->name);
-    for (size_t i = 0; i < library->binary->libraries.len; i++)
-        add_preload(preloads, library->binary->libraries.items[i], library, depth + 1);
-    list_add(preloads->arena, &preloads->paths, library->path);
-    TextList parts = linkage_parts(linkage, library);
-    for (size_t i = 0; i < parts.len; i++)
-        add_preload(preloads, parts.items[i], library, depth + 1);
-}
-
-static bool is_of_toolkit(const Lock *lock, const Linked *file) {
-    const ExtraFile *extra_file = lock->packages.items[file->owner].extra_file;
-    return extra_file && extra_file->use == USE_LAY_OUT && extra_file->to[0];
-}
-
-/* No run path leads into NVIDIA's toolkit, so what other packages import from it is opened too. */
-static void add_imported_from_toolkit(Preloads *preloads, const Lock *lock) {
-    const LinkedFiles *files = &preloads->linkage->files;
-    for (size_t i = 0; i < files->len; i++) {
-        const Linked *file = files->items[i];
-        for (size_t k = 0;
-             file->binary && !is_of_toolkit(lock, file) && k < file->binary->libraries.len; k++) {
-            const char *name =
-                linkage_name(preloads->arena, preloads->linkage, file->binary->libraries.items[k]);
-            const Linked *library = linkage_find(preloads->linkage, name, file);
-            if (library && is_of_toolkit(lock, library))
-                add_preload(preloads, name, file, 0);
-        }
-    }
-}
 
 /* Python's run path leads to lib, where conda would have put them. */
 static void link_toolkit_libraries(Arena *arena, const Lock *lock, const Linkage *linkage,
@@ -69,36 +18,17 @@ static void link_toolkit_libraries(Arena *arena, const Lock *lock, const Linkage
     for (size_t i = 0; i < linkage->files.len; i++) {
         const Linked *file = linkage->files.items[i];
         const char *path = path_join(arena, linkage->library_folder, file->name);
-        if (is_of_toolkit(lock, file) && str_has(str_from(file->name), ".so.") &&
+        if (linked_is_of_toolkit(lock, file) && str_has(str_from(file->name), ".so.") &&
             text_equal(file->path,
                        path_join(arena, lock->packages.items[file->owner].extra_file->to, path)) &&
-            !patterns_match(&linkage->facts->base, file->name) && !linkage_at(linkage, path))
+            !patterns_match(&linkage->facts->base, file->name) &&
+            !system_library_named(linkage->facts, file->name) && !linkage_at(linkage, path))
             VEC_PUSH(
                 arena, &plan->entries,
                 (PlanEntry){.op = PLAN_SYMLINK,
                             .path = path,
                             .target = path_relative(arena, linkage->library_folder, file->path)});
     }
-}
-
-static TextList find_preloads(Arena *arena, const Lock *lock, const Linkage *linkage) {
-    const Stack *stack = &lock->stack;
-    const TextList *companions = &linkage->facts->companions;
-    Preloads preloads = {.arena = arena, .linkage = linkage};
-    add_preload(&preloads, CXX_RUNTIME, NULL, 0);
-    for (size_t i = 0; i < stack->libraries.len; i++)
-        add_preload(&preloads, stack->libraries.items[i], NULL, 0);
-    /* The profiler's library. Before CUDA 12 its name has the minor version too. */
-    add_preload(&preloads,
-                str_format(arena, "libcupti.so.%" PRIu64 "*", dotted_part(stack->cuda, 0)), NULL,
-                0);
-    for (size_t i = 0; i < companions->len; i++) {
-        const Linked *library = linkage_find(linkage, companions->items[i], NULL);
-        if (library && lock->packages.items[library->owner].extra_file)
-            add_preload(&preloads, library->name, NULL, 0);
-    }
-    add_imported_from_toolkit(&preloads, lock);
-    return preloads.paths;
 }
 
 /* Returns XLA's data folder, or NULL. Windows has no links, so there it is a package's own. */
@@ -130,7 +60,7 @@ static const char *add_xla_files(Arena *arena, const Linkage *linkage, PackagePl
 static TextList find_dll_folders(Arena *arena, const Lock *lock, const Linkage *linkage) {
     static const char *const condas[] = {"Library/mingw-w64/bin", "Library/usr/bin", "Library/bin"};
     TextList folders = {0};
-    for (size_t i = 0; lock->stack.libraries.len > 0 && i < linkage->files.len; i++) {
+    for (size_t i = 0; i < linkage->files.len; i++) {
         const Linked *file = linkage->files.items[i];
         if (patterns_match(&linkage->facts->cuda, file->name) &&
             !str_has(str_from(file->path), "/torch/"))
@@ -154,10 +84,19 @@ static const char *path_lines(Arena *arena, const char *site, const TextList *pa
     return str_copy(arena, buf_str(&lines));
 }
 
-static const char *env_lines(Arena *arena, const EnvVariables *env) {
+/* The lines are as a stored plan has them. */
+static const char *env_lines(Arena *arena, const HookInputs *inputs) {
     AUTO(buf_free) Buf lines = {0};
-    for (size_t i = 0; i < env->len; i++)
-        buf_format(&lines, "%s=%s\n", env->items[i].name, env->items[i].value);
+    const Manifest *manifest = inputs->manifest;
+    for (size_t i = 0; i < manifest->env.len; i++)
+        buf_format(&lines, "%s=%s\n", manifest->env.items[i].name, manifest->env.items[i].value);
+    for (size_t i = 0; i < inputs->package_variables; i++)
+        buf_format(&lines, "%s/%s\n", manifest->variables.items[i].name,
+                   manifest->variables.items[i].folder);
+    if (!inputs->layout->platform->system->is_windows)
+        buf_add_text(&lines, "PATH/bin\n");
+    for (size_t i = 0; i < manifest->path.len; i++)
+        buf_format(&lines, "PATH/%s\n", manifest->path.items[i]);
     return str_copy(arena, buf_str(&lines));
 }
 
@@ -170,28 +109,56 @@ static void add_module(Arena *arena, PackagePlan *plan, const char *site, const 
              str_format(arena, "import %s%s\n", name, call));
 }
 
-void hook_plan(Arena *arena, const Lock *lock, const Layout *layout, const Linkage *linkage,
-               PackagePlan *plan) {
-    const Stack *stack = &lock->stack;
-    if (!layout->site_packages)
+static void add_library_hook(Arena *arena, const HookInputs *inputs, PackagePlan *plan) {
+    AUTO(buf_free) Buf lines = {0};
+    const LockedPackages *packages = &inputs->lock->packages;
+    const char *site = inputs->layout->site_packages;
+    TextList watched = {0};
+    for (size_t owner = 0; owner < packages->len; owner++) {
+        const TextList *modules = &inputs->stored_plans[owner].modules;
+        if (modules->len == 0 || inputs->stored_plans[owner].linkables.len == 0 ||
+            patterns_match(&inputs->catalog->nvidia_packages, packages->items[owner].name))
+            continue;
+        TextList paths =
+            preloads_of_package(arena, inputs->lock, inputs->catalog, inputs->linkage, owner);
+        for (size_t i = 0; i < paths.len; i++)
+            buf_format(&lines, "%s\t%s\n", list_join(arena, modules, " "),
+                       path_relative(arena, site, paths.items[i]));
+        for (size_t i = 0; paths.len > 0 && i < modules->len; i++)
+            list_add_once(arena, &watched, modules->items[i]);
+    }
+    if (watched.len > 0)
+        add_module(arena, plan, site, LIBRARIES_MODULE, embedded_library_hook_py,
+                   str_copy(arena, buf_str(&lines)),
+                   str_format(arena, "; " LIBRARIES_MODULE ".install(\"%s\".split())",
+                              list_join(arena, &watched, " ")));
+}
+
+void hook_plan(Arena *arena, const HookInputs *inputs, PackagePlan *plan) {
+    const Lock *lock = inputs->lock;
+    const Linkage *linkage = inputs->linkage;
+    const char *site = inputs->layout->site_packages;
+    bool is_windows = inputs->layout->platform->system->is_windows;
+    if (!site)
         return;
-    TextList folders = layout->platform->system->is_windows ? find_dll_folders(arena, lock, linkage)
-                                                            : (TextList){0};
+    TextList folders = is_windows ? find_dll_folders(arena, lock, linkage) : (TextList){0};
     if (folders.len > 0)
-        add_module(arena, plan, layout->site_packages, FOLDERS_MODULE, embedded_dll_folders_py,
-                   path_lines(arena, layout->site_packages, &folders), "");
-    if (lock->env.len > 0)
-        add_module(arena, plan, layout->site_packages, ENV_MODULE, embedded_env_hook_py,
-                   env_lines(arena, &lock->env), "");
-    if (stack->libraries.len == 0)
+        add_module(arena, plan, site, FOLDERS_MODULE, embedded_dll_folders_py,
+                   path_lines(arena, site, &folders), "");
+    add_module(
+        arena, plan, site, ENV_MODULE, embedded_env_hook_py, env_lines(arena, inputs),
+        str_format(arena, "; " ENV_MODULE ".install(\"%s\")", path_relative(arena, site, "")));
+    if (!is_windows)
+        add_library_hook(arena, inputs, plan);
+    if (lock->stack.libraries.len == 0)
         return;
-    TextList paths = find_preloads(arena, lock, linkage);
+    TextList paths = preloads_of_stack(arena, lock, linkage);
     const char *xla_folder = add_xla_files(arena, linkage, plan);
     if (xla_folder)
         list_add(arena, &paths, xla_folder);
     link_toolkit_libraries(arena, lock, linkage, plan);
-    add_module(arena, plan, layout->site_packages, HOOK_MODULE, embedded_cuda_hook_py,
-               path_lines(arena, layout->site_packages, &paths),
+    add_module(arena, plan, site, HOOK_MODULE, embedded_cuda_hook_py,
+               path_lines(arena, site, &paths),
                str_format(arena, "; " HOOK_MODULE ".install(\"%s\".split())",
-                          list_join(arena, &stack->modules, " ")));
+                          list_join(arena, &lock->stack.modules, " ")));
 }

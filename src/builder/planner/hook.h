@@ -1,8 +1,20 @@
-/* The import hook that opens CUDA's libraries, and the folder in which it shows XLA its files. */
+/* The modules that every Python of the prefix imports at its start. They give it the bundle's
+ * variables and libraries with nothing activated. */
 #pragma once
 
 #include "builder/planner/linkage.h"
+#include "core/catalog/catalog.h"
+#include "core/model/manifest.h"
 
-/* Adds nothing for a stack that names no libraries. `linkage` has passed the link check. */
-void hook_plan(Arena *arena, const Lock *lock, const Layout *layout, const Linkage *linkage,
-               PackagePlan *plan);
+typedef struct {
+    const Lock *lock;
+    const Manifest *manifest;
+    size_t package_variables; /* how many of the manifest's first `variables` packages have set */
+    const Layout *layout;
+    const Catalog *catalog;
+    const Linkage *linkage;
+    const StoredPlan *stored_plans;
+} HookInputs;
+
+/* Adds them to `plan`, with the links that lead to CUDA's files. */
+void hook_plan(Arena *arena, const HookInputs *inputs, PackagePlan *plan);

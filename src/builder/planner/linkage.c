@@ -57,6 +57,7 @@ static void add_file(Arena *arena, Linkage *linkage, const Map *by_path, const L
     VEC_PUSH(arena, &linkage->files, file);
     if (!file->binary)
         return;
+    map_put(arena, &linkage->files_by_path, str_from(file->path), file);
     LinkedFiles *namesakes = map_get(&linkage->libraries_by_name, str_from(file->name));
     if (!namesakes) {
         namesakes = ARENA_NEW(arena, LinkedFiles, 1);
@@ -72,9 +73,11 @@ Linkage linkage_make(Arena *arena, const SystemFacts *facts, const LockedPackage
                        .library_folder =
                            path_join(arena, into, facts->platform->system->library_folder)};
     Map by_path = {0};
-    /* The first pass settles clashes as the merge does: the later package wins. */
+    const size_t *order = plans_by_precedence(&scratch, stored_plans, packages->len);
+    /* The first pass settles clashes as the merge does. */
     for (int pass = 0; pass < 2; pass++) {
-        for (size_t owner = 0; owner < packages->len; owner++) {
+        for (size_t turn = 0; turn < packages->len; turn++) {
+            size_t owner = order[turn];
             if (!text_equal(packages->items[owner].into, into))
                 continue;
             for (size_t i = 0; i < stored_plans[owner].linkables.len; i++) {
@@ -86,6 +89,7 @@ Linkage linkage_make(Arena *arena, const SystemFacts *facts, const LockedPackage
             }
         }
     }
+    linkage.python = map_get(&linkage.files_by_path, STR("bin/python"));
     return linkage;
 }
 
@@ -99,7 +103,38 @@ static Str folder_of(const Linked *file) {
     return str_cut_last(str_from(file->path), '/', &folder, &name) ? folder : STR("");
 }
 
-/* Lower is nearer. Run paths are not followed, since frameworks also open libraries by path. */
+static const Linked *on_run_path(const Linkage *linkage, const char *name, const Linked *file) {
+    AUTO(arena_free) Arena scratch = {0};
+    const Linked *found = NULL;
+    for (size_t i = 0; !found && i < file->binary->run_paths.len; i++) {
+        Str rest = str_from(file->binary->run_paths.items[i]), folder = folder_of(file);
+        if (str_eat(&rest, "$ORIGIN") || str_eat(&rest, "${ORIGIN}"))
+            found = map_get(&linkage->files_by_path,
+                            str_from(path_tidy(
+                                &scratch, str_from(str_format(&scratch, "%.*s/%s/%s",
+                                                              STR_ARG(folder), rest.ptr, name)))));
+    }
+    return found;
+}
+
+const Linked *linkage_reach(const Linkage *linkage, const char *name, const Linked *importer) {
+    const Linked *found = on_run_path(linkage, name, importer), *python = linkage->python;
+    bool inherits = !importer->binary->has_runpath && python && !python->binary->has_runpath;
+    return !found && inherits ? on_run_path(linkage, name, python) : found;
+}
+
+const Linked *linkage_shared(const Linkage *linkage, const char *name) {
+    AUTO(arena_free) Arena scratch = {0};
+    return map_get(&linkage->files_by_path,
+                   str_from(path_join(&scratch, linkage->library_folder, name)));
+}
+
+bool linkage_is_optional(const Linkage *linkage, const Linked *file) {
+    return file->is_link || !file->binary ||
+           patterns_match(&linkage->facts->optional_paths, file->path);
+}
+
+/* Lower is nearer. Packages also open libraries by path, and so does our import hook. */
 static int distance(const Linkage *linkage, const Linked *file, const Linked *importer) {
     if (importer && str_equal(folder_of(file), folder_of(importer)))
         return 0;
@@ -117,7 +152,12 @@ static bool is_better(const Linkage *linkage, const Linked *file, const Linked *
 const Linked *linkage_find(const Linkage *linkage, const char *name, const Linked *importer) {
     const LinkedFiles *files =
         strchr(name, '*') ? &linkage->files : map_get(&linkage->libraries_by_name, str_from(name));
-    const Linked *best = NULL;
+    const Linked *best = importer ? linkage_reach(linkage, name, importer) : NULL;
+    if (best)
+        return best;
+    /* Some package's private copy of a system library is not the one that gets loaded. */
+    if (system_library_named(linkage->facts, name))
+        return linkage_shared(linkage, name);
     for (size_t i = 0; files && i < files->len; i++) {
         const Linked *file = files->items[i];
         if (file->binary && pattern_matches(str_from(name), str_from(file->name)) &&

@@ -22,7 +22,8 @@ typedef struct {
     const SystemFacts *facts;
     const char *library_folder;
     LinkedFiles files; /* without those for other platforms, and in unsearched folders */
-    Map libraries_by_name;
+    Map libraries_by_name, files_by_path;
+    const Linked *python; /* its program, or NULL */
 } Linkage;
 
 /* Whether the linkage needs to know of this entry of a package's plan. */
@@ -36,6 +37,12 @@ const char *linkage_name(Arena *arena, const Linkage *linkage, const char *impor
 /* The library that `importer`, which may be NULL, would most likely get; NULL if there is none.
  * `name` comes from linkage_name, and may be a pattern. */
 const Linked *linkage_find(const Linkage *linkage, const char *name, const Linked *importer);
+/* The library that the run paths of `importer`, or Python's, lead to; NULL if they lead to none. */
+const Linked *linkage_reach(const Linkage *linkage, const char *name, const Linked *importer);
+/* The library of that name in the environment's own folder of libraries, or NULL. */
+const Linked *linkage_shared(const Linkage *linkage, const char *name);
+/* Whether it is test data or a plug-in, or only a link to another file. */
+bool linkage_is_optional(const Linkage *linkage, const Linked *file);
 /* The first file whose path matches. */
 const Linked *linkage_at(const Linkage *linkage, const char *pattern);
 /* The names that `library` opens for itself. Empty for a build in one piece, which has none of them

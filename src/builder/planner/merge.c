@@ -189,35 +189,40 @@ static int costliest_first(const void *a, const void *b) {
     return left->cost != right->cost ? COMPARE(right->cost, left->cost) : COMPARE(left, right);
 }
 
-static void warn_of_clashes(const Merger *merger, Console *console) {
+static void warn_of_clashes(Arena *arena, const Merger *merger, TextList *warnings) {
     for (size_t i = 0; i < merger->clashes.len; i++) {
         AUTO(buf_free) Buf more = {0};
         Clash clash = merger->clashes.items[i];
         const char *winner = merger->stored_plans[clash.winner].owner;
+        if (merger->stored_plans[clash.loser].precedence < 0) /* the link check has settled it */
+            continue;
         if (clash.count > 1)
             buf_format(&more, " and %zu more files", clash.count - 1);
-        console_warn(console, "%s and %s both install '%s'%s, with different content; %s wins",
-                     merger->stored_plans[clash.loser].owner, winner, clash.first_path,
-                     buf_text(&more), winner);
+        list_add(arena, warnings,
+                 str_format(arena,
+                            "%s and %s both install '%s'%s, with different content; %s wins. If "
+                            "the other package then fails, leave one of them out",
+                            merger->stored_plans[clash.loser].owner, winner, clash.first_path,
+                            buf_text(&more), winner));
     }
 }
 
 bool merge_plans(Arena *arena, const StoredPlan *stored_plans, size_t count, Sink plan,
-                 Manifest *manifest, Console *console, Err *err) {
+                 Manifest *manifest, Err *err) {
     AUTO(merger_free)
     Merger merger = {.stored_plans = stored_plans,
                      .system = target_system(&manifest->target),
                      .needs = &manifest->needs,
                      .plan = plan};
     VEC(const StoredPlan *) order = {0};
-    for (size_t owner = count; owner > 0; owner--) {
-        VEC_PUSH(&merger.arena, &order, &stored_plans[owner - 1]);
+    const size_t *ranked = plans_by_precedence(&merger.arena, stored_plans, count);
+    for (size_t turn = count; turn > 0; turn--) {
+        VEC_PUSH(&merger.arena, &order, &stored_plans[ranked[turn - 1]]);
         for (PlanSection section = 0; section < SECTION_COUNT; section++)
-            if (!visit_section(&merger, owner - 1, section, claim_entry, err))
+            if (!visit_section(&merger, ranked[turn - 1], section, claim_entry, err))
                 return false;
     }
-    if (console)
-        warn_of_clashes(&merger, console);
+    warn_of_clashes(arena, &merger, &manifest->warnings);
     /* The unpacker takes streams in order, so the slowest start first and the cores end together.
      */
     VEC_SORT(&order, costliest_first);

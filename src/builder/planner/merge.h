@@ -4,8 +4,8 @@
 #include "builder/planner/stored_plan.h"
 #include "core/model/manifest.h"
 
-/* Of two plans that own a path the later wins, with a warning if their bytes differ. A path
- * that is a folder in one and a file in another fails with ERR_UNFIT. Adds to the manifest what the
- * plan asks of the disk, the prefix and the unpacker. `console` may be NULL. */
+/* Of two plans that own a path one wins by precedence, with a warning in the manifest if their
+ * bytes differ. A path that is a folder in one and a file in another fails with ERR_UNFIT. Adds to
+ * the manifest what the plan asks of the disk, the prefix and the unpacker. */
 MUST_USE bool merge_plans(Arena *arena, const StoredPlan *stored_plans, size_t count, Sink plan,
-                          Manifest *manifest, Console *console, Err *err);
+                          Manifest *manifest, Err *err);

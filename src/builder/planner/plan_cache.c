@@ -1,9 +1,11 @@
-/* An entry is its seal, a line of JSON, and then the sections and the metadata. */
+/* An entry is its seal, a line of JSON, the sections, the metadata, and then each file's symbols.
+ */
 #include "builder/planner/plan_cache.h"
 
 #include "builder/cache/entry.h"
 #include "builder/cache/sha256.h"
 #include "core/base/limits.h"
+#include "core/base/reader.h"
 #include "core/hash/blake2b.h"
 #include "core/os/process.h"
 
@@ -56,33 +58,86 @@ static DigestText seal_of(const PlanCache *plan_cache, const char *name, Str con
     return digest_hex(blake2b_finish(&hash));
 }
 
+static void put_binary(json_t *object, const Binary *binary) {
+    json_put(object, "kind", json_size(binary->kind));
+    json_put_list(object, "libraries", &binary->libraries);
+    json_put_list(object, "delayed", &binary->delayed);
+    json_put_optional(object, "glibc", binary->glibc);
+    json_put(object, "cpu_level", json_size(binary->cpu_level));
+    json_put(object, "numpy", json_size(binary->numpy));
+    json_put(object, "has_runpath", json_boolean(binary->has_runpath));
+    json_put_list(object, "run_paths", &binary->run_paths);
+    json_put_list(object, "versions", &binary->versions);
+    json_put_list(object, "defined_versions", &binary->defined_versions);
+    json_put(object, "imports", json_size(binary->imports.len));
+    json_put(object, "exports", json_size(binary->exports.len));
+    json_put(object, "gpu_bytes", json_size(binary->gpu.bytes));
+    json_put_list(object, "kernels", &binary->gpu.kernels);
+    json_put_list(object, "ptx", &binary->gpu.ptx);
+    json_put_list(object, "exact", &binary->gpu.exact);
+    json_put_optional(object, "cuda", binary->gpu.cuda);
+    json_put_optional(object, "ptx_cuda", binary->gpu.ptx_cuda);
+}
+
 static json_t *linkable_to_json(const Linkable *linkable) {
-    const Binary *binary = linkable->binary;
     json_t *object = json_object();
     json_put_text(object, "path", linkable->path);
     json_put_optional(object, "target", linkable->target);
-    if (binary) {
-        json_put(object, "kind", json_size(binary->kind));
-        json_put(object, "libraries", json_text_list(&binary->libraries));
-        json_put(object, "delayed", json_text_list(&binary->delayed));
-        json_put_optional(object, "glibc", binary->glibc);
-        json_put(object, "cpu_level", json_size(binary->cpu_level));
-    }
+    json_put(object, "content", json_size(linkable->content));
+    if (linkable->binary)
+        put_binary(object, linkable->binary);
     return object;
 }
 
-static Linkable linkable_from_json(Fields *fields, const Platform *platform, const json_t *object) {
+static Str take_symbols(Fields *fields, const json_t *object, const char *key, Reader *symbols) {
+    Str bytes = reader_take(symbols, field_size(fields, object, key));
+    return (Str){str_copy(fields->arena, bytes), bytes.len};
+}
+
+static Linkable linkable_from_json(Fields *fields, const Platform *platform, const json_t *object,
+                                   Reader *symbols) {
     Binary *binary = json_object_get(object, "kind") ? ARENA_NEW(fields->arena, Binary, 1) : NULL;
-    if (binary)
+    if (binary) {
         *binary = (Binary){.kind = (BinaryKind)field_size(fields, object, "kind"),
                            .platform = platform,
                            .libraries = field_text_list(fields, object, "libraries"),
                            .delayed = field_text_list(fields, object, "delayed"),
                            .glibc = field_optional_text(fields, object, "glibc"),
-                           .cpu_level = (unsigned)field_size(fields, object, "cpu_level")};
+                           .cpu_level = (unsigned)field_size(fields, object, "cpu_level"),
+                           .numpy = (NumpyAbi)field_size(fields, object, "numpy"),
+                           .has_runpath = json_is_true(json_object_get(object, "has_runpath")),
+                           .run_paths = field_text_list(fields, object, "run_paths"),
+                           .versions = field_text_list(fields, object, "versions"),
+                           .defined_versions = field_text_list(fields, object, "defined_versions"),
+                           .gpu = {.bytes = field_size(fields, object, "gpu_bytes"),
+                                   .kernels = field_text_list(fields, object, "kernels"),
+                                   .ptx = field_text_list(fields, object, "ptx"),
+                                   .exact = field_text_list(fields, object, "exact"),
+                                   .cuda = field_optional_text(fields, object, "cuda"),
+                                   .ptx_cuda = field_optional_text(fields, object, "ptx_cuda")}};
+        binary->imports = take_symbols(fields, object, "imports", symbols);
+        binary->exports = take_symbols(fields, object, "exports", symbols);
+    }
     return (Linkable){.path = field_text(fields, object, "path"),
                       .target = field_optional_text(fields, object, "target"),
+                      .content = (uint32_t)field_size(fields, object, "content"),
                       .binary = binary};
+}
+
+static json_t *head_of(const StoredPlan *stored) {
+    json_t *head = json_pack("{s[] s[]}", "sizes", "linkables");
+    for (size_t i = 0; i < PARTS; i++)
+        json_push(json_object_get(head, "sizes"),
+                  json_size((i < SECTION_COUNT ? stored->sections[i] : stored->metadata).size));
+    for (size_t i = 0; i < stored->linkables.len; i++)
+        json_push(json_object_get(head, "linkables"),
+                  linkable_to_json(&stored->linkables.items[i]));
+    json_put_list(head, "notices", &stored->notices);
+    json_put_list(head, "warnings", &stored->warnings);
+    json_put_list(head, "scripts", &stored->scripts);
+    json_put_list(head, "variables", &stored->variables);
+    json_put_list(head, "modules", &stored->modules);
+    return head;
 }
 
 void plan_cache_store(const PlanOptions *options, const LockedPackage *package,
@@ -93,23 +148,18 @@ void plan_cache_store(const PlanOptions *options, const LockedPackage *package,
     Err unreadable;
     if (!options->plan_cache || stored->repacked_member)
         return;
-    json_t *sizes = json_array(), *linkables = json_array();
-    for (size_t i = 0; i < PARTS; i++)
-        json_push(sizes,
-                  json_size((i < SECTION_COUNT ? stored->sections[i] : stored->metadata).size));
-    for (size_t i = 0; i < stored->linkables.len; i++)
-        json_push(linkables, linkable_to_json(&stored->linkables.items[i]));
     buf_add_zeros(&cached, seal_bytes);
-    buf_add(&cached, json_render(&scratch,
-                                 json_pack("{so so so so}", "sizes", sizes, "linkables", linkables,
-                                           "notices", json_text_list(&stored->notices), "warnings",
-                                           json_text_list(&stored->warnings)),
-                                 JSON_ONE_LINE));
+    buf_add(&cached, json_render(&scratch, head_of(stored), JSON_ONE_LINE));
     for (size_t i = 0; i < PARTS; i++) {
         Source part = i < SECTION_COUNT ? stored->sections[i] : stored->metadata;
         if (cached.len + part.size > LIMIT_DOCUMENT_BYTES / 2 ||
             !source_copy(part, buf_sink(&cached), &unreadable))
             return;
+    }
+    for (const Linkable *file = stored->linkables.items; file != VEC_END(&stored->linkables);
+         file++) {
+        buf_add(&cached, file->binary ? file->binary->imports : STR(""));
+        buf_add(&cached, file->binary ? file->binary->exports : STR(""));
     }
     const char *name = name_of(&scratch, options, package, uses_python);
     memcpy(cached.ptr,
@@ -143,18 +193,23 @@ bool plan_cache_load(Arena *arena, const PlanOptions *options, const LockedPacka
         return false;
     out->notices = field_text_list(&fields, root, "notices");
     out->warnings = field_text_list(&fields, root, "warnings");
+    out->scripts = field_text_list(&fields, root, "scripts");
+    out->variables = field_text_list(&fields, root, "variables");
+    out->modules = field_text_list(&fields, root, "modules");
     const json_t *linkables = field_array(&fields, root, "linkables"),
                  *sizes = field_array(&fields, root, "sizes");
-    for (size_t i = 0; i < json_array_size(linkables); i++)
-        VEC_PUSH(
-            arena, &out->linkables,
-            linkable_from_json(&fields, options->layout->platform, json_array_get(linkables, i)));
     for (size_t i = 0; i < PARTS; i++) {
         Str part = str_head(rest, (size_t)json_integer_value(json_array_get(sizes, i)));
         if (!plan_spool_append(options->spool, part,
                                i < SECTION_COUNT ? &out->sections[i] : &out->metadata, err))
             return false;
         rest = str_skip(rest, part.len);
+    }
+    Reader symbols = reader_over(rest);
+    for (size_t i = 0; i < json_array_size(linkables); i++) {
+        Linkable linkable = linkable_from_json(&fields, options->layout->platform,
+                                               json_array_get(linkables, i), &symbols);
+        VEC_PUSH(arena, &out->linkables, linkable);
     }
     return fields_check(&fields, err);
 }

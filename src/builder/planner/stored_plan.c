@@ -4,8 +4,11 @@
 #include "builder/planner/plan_cache.h"
 #include "builder/planner/windows_plan.h"
 #include "builder/sources/ops.h"
+#include "core/base/reader.h"
 #include "core/base/text.h"
 #include "core/os/progress.h"
+
+#define MODULES_MAX 256
 
 typedef struct {
     size_t package;
@@ -78,9 +81,48 @@ static TextList copy_list(Arena *arena, const TextList *list) {
 }
 
 static Linkable linkable_of(Arena *arena, const PlanEntry *entry) {
+    Reader hash =
+        reader_over((Str){(const char *)entry->blake2b.bytes, sizeof entry->blake2b.bytes});
     return (Linkable){.path = str_copy(arena, str_from(entry->path)),
+                      .content = (uint32_t)reader_le(&hash, 4),
                       .target = entry->target ? str_copy(arena, str_from(entry->target)) : NULL,
                       .binary = entry->binary ? binary_copy(arena, entry->binary) : NULL};
+}
+
+static bool is_identifier_char(char c) { return is_alnum(c) || c == '_'; }
+
+static TextList modules_of(Arena *arena, const PlanEntries *entries) {
+    TextList modules = {0};
+    for (const PlanEntry *entry = entries->items; entry != VEC_END(entries); entry++) {
+        Str site, rest;
+        if (entry->op == PLAN_STREAM ||
+            !str_cut(str_from(entry->path), "/site-packages/", &site, &rest))
+            continue;
+        Str name = str_take_while(&rest, is_identifier_char);
+        bool is_module = str_is(rest, "/__init__.py") || str_is(rest, ".py") ||
+                         (str_starts(rest, ".") && !str_has(rest, "/") &&
+                          (str_ends(rest, ".so") || str_ends(rest, ".pyd")));
+        if (is_module && name.len > 0 && modules.len < MODULES_MAX)
+            list_add_once(arena, &modules, str_copy(arena, name));
+    }
+    return modules;
+}
+
+static int by_precedence(const void *a, const void *b) {
+    const StoredPlan *left = *(const StoredPlan *const *)a, *right = *(const StoredPlan *const *)b;
+    return left->precedence != right->precedence ? COMPARE(left->precedence, right->precedence)
+                                                 : COMPARE(left, right);
+}
+
+size_t *plans_by_precedence(Arena *arena, const StoredPlan *stored_plans, size_t count) {
+    VEC(const StoredPlan *) plans = {0};
+    size_t *order = ARENA_NEW(arena, size_t, count);
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(arena, &plans, &stored_plans[i]);
+    VEC_SORT(&plans, by_precedence);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (size_t)(plans.items[i] - stored_plans);
+    return order;
 }
 
 static bool store_plan(PlanQueue *queue, const PlanTask *task, Source archive, uint64_t memory,
@@ -102,6 +144,9 @@ static bool store_plan(PlanQueue *queue, const PlanTask *task, Source archive, u
     progress_add(meter.progress, meter.source.size - meter.counted);
     stored->notices = copy_list(task->arena, &plan.notices);
     stored->warnings = copy_list(task->arena, &plan.warnings);
+    stored->scripts = copy_list(task->arena, &plan.scripts);
+    stored->variables = copy_list(task->arena, &plan.variables);
+    stored->modules = modules_of(task->arena, &plan.entries);
     for (size_t i = 0; i < plan.entries.len; i++)
         if (linkage_wants(queue->options->facts, &plan.entries.items[i]))
             VEC_PUSH(task->arena, &stored->linkables,

@@ -14,6 +14,7 @@ typedef struct {
     const char *path;
     const char *target;   /* link */
     const Binary *binary; /* compiled file */
+    uint32_t content;     /* the start of its hash */
 } Linkable;
 
 /* One owner's share of the plan. */
@@ -24,9 +25,14 @@ typedef struct {
     const char *repacked_member; /* NULL unless the unpacker has no codec for the pin's own file */
     Source repacked;
     uint64_t cost; /* roughly how long it takes to install, in no unit */
-    TextList notices, warnings;
+    TextList notices, warnings, scripts, variables;
+    TextList modules; /* those at the top of site-packages */
+    int precedence;   /* of two that own a path the higher wins, and then the later */
     VEC(Linkable) linkables;
 } StoredPlan;
+
+/* The indexes of the plans, each after those that it wins against. */
+size_t *plans_by_precedence(Arena *arena, const StoredPlan *stored_plans, size_t count);
 
 typedef struct {
     OsFile *file;

@@ -17,9 +17,21 @@ static bool normalize(const ResolveInputs *inputs, Judgement *out, Err *err) {
                              &out->normalized, err);
 }
 
+bool judge_is_cpu_only(const ResolveInputs *inputs, const char *project) {
+    return project && lock_is_cpu_only(&(Lock){.cpu_only = inputs->request->cpu_only}, project);
+}
+
+Machine judge_machine_for(const ResolveInputs *inputs, Framework framework) {
+    return judge_is_cpu_only(inputs, framework_project(framework))
+               ? (Machine){.glibc = inputs->machine.glibc}
+               : inputs->machine;
+}
+
 static bool give_verdict(const ResolveInputs *inputs, Judgement *out, Err *err) {
-    return verdict_for(inputs->arena, &inputs->catalog, &out->normalized.stack, &inputs->machine,
-                       inputs->request->policy.strict, &out->verdict, err);
+    Machine machine = judge_machine_for(inputs, out->normalized.stack.framework);
+    return verdict_for_all(inputs->arena, &inputs->catalog, &out->normalized.stack,
+                           &out->normalized.others, &machine, inputs->request->policy.strict,
+                           &out->verdict, err);
 }
 
 /* The series that an earlier lock had of the framework, or NULL. */

@@ -250,21 +250,34 @@ static bool parse_conda_requirements(Normalizer *normalizer, MatchSpec *specs, E
     return true;
 }
 
-/* The catalog describes wheels, and one framework at a time. */
+static bool lift_further(Normalizer *normalizer, Framework framework, Err *err) {
+    NormalizedRequest *normalized = normalizer->normalized;
+    FrameworkClues clues = normalizer->clues;
+    StackSpec spec = {.python = normalized->stack.python,
+                      .processor = normalizer->request->stack.processor};
+    clues.found = (FoundFramework){.framework = framework};
+    if (normalized->stack.framework == framework || !wheel_framework_is_wanted(&clues, framework) ||
+        list_has(&normalizer->request->cpu_only, framework_project(framework)))
+        return true;
+    if (!wheel_framework_lift(normalizer->arena, normalizer->catalog, &clues, &spec, err))
+        return false;
+    VEC_PUSH(normalizer->arena, &normalized->others, spec);
+    return true;
+}
+
+/* The catalog describes wheels. conda's builds are judged once they are chosen. */
 static bool lift_other_framework(Normalizer *normalizer, const MatchSpec *specs, Err *err) {
     NormalizedRequest *normalized = normalizer->normalized;
     for (size_t i = 0; i < normalizer->request->conda.len; i++)
         if (list_has(&LIST_OF("pytorch", "pytorch-gpu", "pytorch-cpu", "jaxlib", "jax"),
                      specs[i].name))
             return true;
-    if (normalized->stack.framework == FRAMEWORK_NONE)
-        return wheel_framework_lift(normalizer->arena, normalizer->catalog, &normalizer->clues,
-                                    &normalized->stack, err);
-    if (list_has(&normalizer->names, "torch"))
-        list_add(normalizer->arena, &normalized->notes,
-                 "with two frameworks only TensorFlow is checked; `gapcrate plan torch` checks the "
-                 "other");
-    return true;
+    if (normalized->stack.framework == FRAMEWORK_NONE &&
+        !wheel_framework_lift(normalizer->arena, normalizer->catalog, &normalizer->clues,
+                              &normalized->stack, err))
+        return false;
+    return lift_further(normalizer, FRAMEWORK_PYTORCH, err) &&
+           lift_further(normalizer, FRAMEWORK_JAX, err);
 }
 
 static void add_part(Arena *arena, TextList *parts, const char *label, const char *version) {
@@ -318,6 +331,7 @@ bool request_normalize(Arena *arena, const Catalog *catalog, const Request *requ
     list_add_joined(arena, &out->notes, "left out ", &normalizer.left_out,
                     ", which only another system has a use for");
     const char *name = default_name(arena, &out->stack, &normalizer.names);
+    out->names = normalizer.names;
     name = name[0] || request->extra_files.len == 0 ? name : "files";
     out->name = request->name ? request->name : name;
     if (name[0])

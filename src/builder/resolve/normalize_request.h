@@ -4,10 +4,13 @@
 
 #include "builder/resolve/wheel_framework.h"
 #include "builder/sources/conda/matchspec.h"
+#include "builder/verdict/verdict.h"
 
 typedef struct {
     const char *name;
     StackSpec stack;
+    StackSpecs others; /* the frameworks beside the stack's own */
+    TextList names;    /* of the packages that are asked for, but for TensorFlow */
     RequestedPackages
         framework_limits; /* specifiers with no name, since the catalog picks the project */
     RequestedPackages framework_extras; /* likewise, each in its brackets */

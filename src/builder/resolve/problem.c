@@ -17,7 +17,11 @@ static VersionCaps caps_of(const ResolveInputs *inputs, const Judgement *judgeme
     Arena *arena = inputs->arena;
     const Verdict *verdict = &judgement->verdict;
     const RequestedPackages *limits = &judgement->normalized.framework_limits;
-    VersionCaps caps = verdict->caps;
+    VersionCaps caps = {0};
+    for (size_t i = 0; i < verdict->caps.len; i++)
+        VEC_PUSH(arena, &caps, verdict->caps.items[i]);
+    for (size_t i = 0; i < inputs->amendments.caps.len; i++)
+        VEC_PUSH(arena, &caps, inputs->amendments.caps.items[i]);
     for (Framework other = FRAMEWORK_NONE + 1;
          tensorflow_of_project(verdict->project) && other <= FRAMEWORK_TENSORFLOW_CPU; other++) {
         const char *text =
@@ -58,6 +62,7 @@ static WheelProblem wheel_problem(const ResolveInputs *inputs, const Judgement *
         VEC_PUSH(arena, &problem.requirements, limit);
     }
     requested_add_all(arena, &problem.requirements, &normalized->pip);
+    requested_add_all(arena, &problem.requirements, &inputs->amendments.wheels);
     return problem;
 }
 
@@ -100,7 +105,8 @@ static bool select_for_target(const ResolveInputs *inputs, const Judgement *judg
                                .glibc_is_open = has_glibc && !request->target.glibc};
     problem.python.glibc = !has_glibc ? NULL
                            : choices->glibc_is_open
-                               ? dotted_later(DEFAULT_GLIBC, judgement->verdict.glibc)
+                               ? dotted_later(dotted_later(DEFAULT_GLIBC, inputs->amendments.glibc),
+                                              judgement->verdict.glibc)
                                : request->target.glibc;
     return select_python(inputs->arena, &problem, choices, out, err);
 }
@@ -128,7 +134,8 @@ static bool settle_target(const ResolveInputs *inputs, const Judgement *judgemen
         return false;
     python->version = fit.python;
     python->glibc = problem->conda.glibc = fit.glibc;
-    if (!fit.glibc_for && choices.glibc_is_open && judgement->verdict.glibc)
+    if (!fit.glibc_for && choices.glibc_is_open &&
+        dotted_compare(judgement->verdict.glibc, inputs->amendments.glibc) > 0)
         fit.glibc_for = judgement->verdict.title;
     if (fit.glibc_for)
         list_add(arena, notes,
@@ -171,8 +178,8 @@ static bool add_ptxas(const ResolveInputs *inputs, const Judgement *judgement,
                       WheelProblem *problem, TextList *notes, Err *err) {
     const char *project = judgement->verdict.ptxas_project;
     Listings listings = {0};
-    bool is_closed = problem->policy.wheels_only || problem->policy.require_hashes ||
-                     problem->policy.exclude_newer;
+    bool is_closed = (problem->policy.wheels_only && !judgement->verdict.cuda_from_wheels) ||
+                     problem->policy.require_hashes || problem->policy.exclude_newer;
     for (size_t i = 0; i < problem->requirements.len; i++)
         is_closed |= problem->requirements.items[i].hashes.len > 0 ||
                      problem->requirements.items[i].from_lock;
@@ -191,6 +198,19 @@ static bool add_ptxas(const ResolveInputs *inputs, const Judgement *judgement,
     return true;
 }
 
+/* NULL if no card is named. */
+static const char *newest_cuda_for_cards(const ResolveInputs *inputs) {
+    const Cards *cards = &inputs->machine.cards;
+    const char *newest = NULL;
+    for (const CudaRelease *cuda = inputs->catalog.cuda.items;
+         cuda != VEC_END(&inputs->catalog.cuda); cuda++)
+        for (const Card *card = cards->items; card != VEC_END(cards); card++)
+            if (!card->compute_capability ||
+                dotted_compare(card->compute_capability, cuda->oldest_card) >= 0)
+                newest = cuda->series;
+    return newest;
+}
+
 bool problem_state(const ResolveInputs *inputs, const Judgement *judgement, EnvironmentProblem *out,
                    TextList *notes, Err *err) {
     Arena *arena = inputs->arena;
@@ -204,10 +224,16 @@ bool problem_state(const ResolveInputs *inputs, const Judgement *judgement, Envi
                                 .constraints = request->conda_constraints,
                                 .exclude_newer = request->policy.exclude_newer};
     /* The verdict has judged the driver already. With none named, the user vouches for theirs. */
+    const char *of_cards = newest_cuda_for_cards(inputs);
     out->conda.cuda = dotted_later(
         verdict->cuda, target->driver ? catalog_cuda_of_driver(&inputs->catalog, target->driver)
-                                      : judgement->normalized.conda_cuda);
+                                      : dotted_later(judgement->normalized.conda_cuda, of_cards));
+    if (of_cards && of_cards != inputs->catalog.cuda.items[inputs->catalog.cuda.len - 1].series)
+        VEC_PUSH(arena, &out->conda.caps,
+                 (VersionCap){str_format(arena, "cuda-version<=%s", of_cards),
+                              "later ones have dropped the target's card"});
     problem_add_from_stack(arena, &out->conda.requirements, &verdict->conda);
+    requested_add_all(arena, &out->conda.requirements, &inputs->amendments.conda);
     for (size_t i = 0; judgement->normalized.python_origin && i < out->conda.requirements.len; i++)
         if (str_starts(str_from(out->conda.requirements.items[i].text), "python="))
             out->conda.requirements.items[i].origin = judgement->normalized.python_origin;

@@ -20,19 +20,18 @@ static bool load_catalog(ResolveInputs *inputs, Err *err) {
 }
 
 /* The name follows what the user wrote, whatever solving finds later. */
-static bool name_lock(const ResolveInputs *inputs, const char **out, Err *err) {
+static bool read_as_written(const ResolveInputs *inputs, NormalizedRequest *out, Err *err) {
     RequestHints hints = {.keeps_conda_framework = inputs->request->conda_form == CONDA_EXPLICIT};
-    NormalizedRequest normalized;
-    if (!request_normalize(inputs->arena, &inputs->catalog, inputs->request, hints, &normalized,
-                           err))
-        return false;
-    *out = normalized.name;
-    return true;
+    return request_normalize(inputs->arena, &inputs->catalog, inputs->request, hints, out, err);
 }
 
 bool resolve_name(Arena *arena, const ResolveOptions *options, const char **out, Err *err) {
     ResolveInputs inputs = inputs_of(arena, options);
-    return load_catalog(&inputs, err) && name_lock(&inputs, out, err);
+    NormalizedRequest written;
+    if (!load_catalog(&inputs, err) || !read_as_written(&inputs, &written, err))
+        return false;
+    *out = written.name;
+    return true;
 }
 
 bool resolve_verdict(Arena *arena, const ResolveOptions *options, Verdict *out, TextList *warnings,
@@ -45,15 +44,17 @@ bool resolve_verdict(Arena *arena, const ResolveOptions *options, Verdict *out, 
     if (!request_normalize(arena, &inputs.catalog, inputs.request, judgement.hints,
                            &judgement.normalized, err))
         return false;
-    if (!verdict_for(arena, &inputs.catalog, &judgement.normalized.stack, &inputs.machine,
-                     inputs.request->policy.strict, out, err))
+    Machine machine = judge_machine_for(&inputs, judgement.normalized.stack.framework);
+    if (!verdict_for_all(arena, &inputs.catalog, &judgement.normalized.stack,
+                         &judgement.normalized.others, &machine, inputs.request->policy.strict, out,
+                         err))
         return false;
     judgement.verdict = *out;
     if (!extra_files_preview(&inputs, &judgement, &out->notes, err))
         return false;
     list_add_all(arena, &out->notes, &judgement.normalized.notes);
     list_add_all(arena, warnings, &out->warnings);
-    return verdict_check_target(arena, &inputs.machine, &out->gpu, out->cuda, warnings, err);
+    return verdict_check_target(arena, &machine, &out->gpu, out->cuda, warnings, err);
 }
 
 static bool load_inputs(Arena *arena, const ResolveOptions *options, ResolveInputs *out, Err *err) {
@@ -68,18 +69,17 @@ static bool load_inputs(Arena *arena, const ResolveOptions *options, ResolveInpu
 bool resolve_lock(Arena *arena, const ResolveOptions *options, Lock *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     ResolveInputs inputs;
-    Solution solution;
-    Lock without_files, lock;
-    if (!load_inputs(&scratch, options, &inputs, err))
+    NormalizedRequest written;
+    Attempt best;
+    Lock lock;
+    if (!load_inputs(&scratch, options, &inputs, err) || !read_as_written(&inputs, &written, err))
         return false;
-    if (!solve_request(&inputs, &solution, err))
+    if (!solve_and_review(&inputs, &written, &best, err) ||
+        !system_libraries_add(&best.inputs, &best.lock, err))
         return false;
-    if (!stack_make_lock(&inputs, &solution, &without_files, err))
+    if (!extra_files_add(&best.inputs, &best.solution.judgement, best.lock, &lock, err))
         return false;
-    if (!extra_files_add(&inputs, &solution.judgement, without_files, &lock, err))
-        return false;
-    if (!name_lock(&inputs, &lock.name, err))
-        return false;
+    lock.name = written.name;
     /* Going through the lock's text makes a build from a spec and from its lock the same build. */
     if (!lock_parse(arena, json_render(&scratch, lock_to_json(&lock), JSON_ONE_LINE), out, err))
         return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "builder/context.h"
+#include "builder/model/findings.h"
 #include "builder/sources/pypi/wheel_builder.h"
 #include "builder/verdict/verdict.h"
 #include "core/model/lock.h"
@@ -13,6 +14,7 @@ typedef struct {
     LockedPackages kept;         /* an earlier lock's, to take again where they still fit */
     const char *kept_python;     /* likewise; may be NULL */
     LockedPackages kept_files;   /* likewise, its files that are no packages */
+    Amendments amendments;       /* what an earlier lock's bytes have called for */
 } ResolveOptions;
 
 /* `*out` lives in `arena`, and the memory that resolving took is given back. Fails with ERR_UNFIT

@@ -146,6 +146,7 @@ static bool solve_once(const ResolveInputs *inputs, RequestHints hints, Solution
     const Judgement *judgement = &out->judgement;
     const StackSpec *stack = &judgement->normalized.stack;
     const char *label = judgement->verdict.variant          ? judgement->verdict.variant
+                        : judgement->verdict.other_variant  ? judgement->verdict.other_variant
                         : stack->processor == PROCESSOR_CPU ? "cpu"
                                                             : stack->label;
     if (err->kind == ERR_UNFIT && label &&
@@ -185,7 +186,8 @@ static bool follow_framework(const ResolveInputs *inputs, Solution first, FoundF
     const StackSpec *stack = &first.judgement.normalized.stack;
     bool got_cpu_unasked = text_equal(found.label, "cpu") && stack->processor != PROCESSOR_CPU;
     RequestHints hints = first.judgement.hints;
-    if (got_cpu_unasked && (stack->processor || stack->cuda || machine_has_gpu(&inputs->machine))) {
+    if (got_cpu_unasked && !judge_is_cpu_only(inputs, "torch") &&
+        (stack->processor || stack->cuda || machine_has_gpu(&inputs->machine))) {
         err_set(err, ERR_UNFIT, "the GPU is asked for, but the indexes gave torch %s+cpu",
                 found.version);
         return err_hint(

@@ -14,52 +14,6 @@ static void move_wheel_last(LockedPackages *packages, const char *project) {
     }
 }
 
-static void note_framework_as_dependency(Arena *arena, Lock *lock) {
-    for (size_t i = 0; i < lock->packages.len; i++) {
-        LockedPackage package = lock->packages.items[i];
-        Framework framework = tensorflow_of_project(package.name);
-        if (package.kind == PACKAGE_WHEEL && framework != FRAMEWORK_NONE &&
-            framework != FRAMEWORK_TENSORFLOW_CPU)
-            list_add(
-                arena, &lock->notes,
-                str_format(
-                    arena,
-                    "%s %s is here only as a dependency, so it has no matching CUDA and "
-                    "no caps: expect it to run on the CPU.\nTo change that, add \"tf-gpu %s\".",
-                    package.name, package.version, dotted_series(arena, package.version)));
-    }
-}
-
-static bool has_package_starting(const LockedPackages *packages, const char *start) {
-    for (size_t i = 0; i < packages->len; i++)
-        if (str_starts(str_from(packages->items[i].name), start))
-            return true;
-    return false;
-}
-
-/* For the CPU builds that no verdict has spoken of. */
-static void note_cpu_wheels(const ResolveInputs *inputs, const Solution *solution, Lock *lock) {
-    const Verdict *verdict = &solution->judgement.verdict;
-    const LockedPackage *torch = packages_find(&lock->packages, "torch"),
-                        *jaxlib = packages_find(&lock->packages, "jaxlib");
-    bool jax_was_judged = text_equal(verdict->project, "jax");
-    bool expects_gpu = jax_was_judged ? verdict->cuda_from_wheels
-                                      : lock->stack.cuda || machine_has_gpu(&inputs->machine);
-    if (solution->got_cpu_unasked ||
-        (torch && torch->kind == PACKAGE_WHEEL && expects_gpu &&
-         !text_equal(verdict->project, "torch") && inputs->catalog.platform->system->is_windows &&
-         !str_has(str_from(torch->version), "+cu")))
-        list_add(inputs->arena, &lock->notes,
-                 "the indexes gave a CPU build of PyTorch; for the GPU, name the build, as in "
-                 "torch==2.3.1+cu118");
-    if (jaxlib && jaxlib->kind == PACKAGE_WHEEL && expects_gpu &&
-        !has_package_starting(&lock->packages, "jax-cuda") &&
-        !str_has(str_from(jaxlib->version), "+cuda"))
-        list_add(inputs->arena, &lock->notes,
-                 "JAX has no CUDA plug-in here, so it will run on the CPU; for the GPU, ask for "
-                 "jax[cuda12] in a release from 0.4.30 on");
-}
-
 /* The toolkit that the framework cannot load gets an environment of its own, since the two have
  * files of the same name. */
 static bool add_extra_cuda(const ResolveInputs *inputs, const Verdict *verdict, Lock *lock,
@@ -163,32 +117,19 @@ static void note_extra_toolkit(Arena *arena, const Verdict *verdict, Lock *lock)
                         list_join(arena, &verdict->alternatives, " or ")));
 }
 
-/* conda takes a CPU build without a word when the GPU one does not fit the rest. */
-static bool check_cpu_builds(const ResolveInputs *inputs, const Solution *solution, TextList *notes,
-                             Err *err) {
-    Arena *arena = inputs->arena;
-    const Judgement *judgement = &solution->judgement;
-    const LockedPackages *packages = &solution->environment.packages;
-    const RequestedPackages *requirements = &judgement->normalized.conda;
-    for (size_t i = 0;
-         (judgement->normalized.conda_cuda || judgement->verdict.cuda) && i < requirements->len;
-         i++) {
-        MatchSpec spec;
-        if (!matchspec_parse(arena, str_from(requirements->items[i].text), &spec, err))
-            return false;
-        const LockedPackage *package = packages_find(packages, spec.name);
-        if (!package || !str_has(str_from(json_get_text(package->record, "build")), "cpu") ||
-            str_has(str_from(requirements->items[i].text), "cpu"))
-            continue;
-        err_set(err, ERR_UNFIT, "CUDA is asked for, but conda's %s %s is a CPU build",
-                package->name, package->version);
-        err_hint(err, "to insist on a GPU build, or to see why none fits, ask for %s=*=*cuda*",
-                 package->name);
-        if (inputs->request->policy.strict)
-            return false;
-        list_add(arena, notes, str_format(arena, "%s; %s", err->text, err->hint));
-    }
-    return true;
+/* The verdict's, for the CUDA that was taken. The user may have overridden a faulty cuBLAS. */
+static GpuNeeds gpu_needs_of(const ResolveInputs *inputs, const Verdict *verdict,
+                             const Lock *lock) {
+    GpuNeeds needs =
+        catalog_gpu_needs(&inputs->catalog, verdict->gpu, lock->stack.cuda, lock->stack.cudnn);
+    if (!dotted_agree(
+            nvidia_version(inputs->arena, &lock->packages, "nvidia-cublas", lock->stack.cuda),
+            lock->stack.cuda))
+        needs.fails_on = (TextList){0};
+    for (const GpuNeeds *other = verdict->gpu.packages.items;
+         other != VEC_END(&verdict->gpu.packages); other++)
+        gpu_needs_add_package(inputs->arena, &needs, *other);
+    return needs;
 }
 
 bool stack_make_lock(const ResolveInputs *inputs, const Solution *solution, Lock *out, Err *err) {
@@ -206,12 +147,10 @@ bool stack_make_lock(const ResolveInputs *inputs, const Solution *solution, Lock
     out->env = inputs->request->env;
     if (out->env.len > 0)
         list_add(arena, &out->features, FEATURE_ENV);
-    if (!check_cpu_builds(inputs, solution, &out->notes, err))
-        return false;
+    out->cpu_only = inputs->request->cpu_only;
+    list_sort(&out->cpu_only);
     if (tensorflow_of_project(verdict->project))
         move_wheel_last(&out->packages, verdict->project);
-    else
-        note_framework_as_dependency(arena, out);
     const char *framework = version_of(&out->packages, verdict->project);
     out->stack = (Stack){
         .framework = framework ? str_format(arena, "%s %s", verdict->project, framework) : NULL,
@@ -220,8 +159,7 @@ bool stack_make_lock(const ResolveInputs *inputs, const Solution *solution, Lock
         leave_cuda_to_host(arena, verdict, out);
     else if (!describe_cuda(inputs, verdict, &out->packages, &out->stack, err))
         return false;
-    out->stack.gpu =
-        catalog_gpu_needs(&inputs->catalog, verdict->gpu, out->stack.cuda, out->stack.cudnn);
+    out->stack.gpu = gpu_needs_of(inputs, verdict, out);
     if (verdict->extra_cuda && from_nvidia)
         note_extra_toolkit(arena, verdict, out);
     else if (verdict->extra_cuda && !has_no_source && !add_extra_cuda(inputs, verdict, out, err))
@@ -229,7 +167,15 @@ bool stack_make_lock(const ResolveInputs *inputs, const Solution *solution, Lock
     list_add_all(arena, &out->notes, &judgement->normalized.notes);
     list_add_all(arena, &out->notes, &verdict->notes);
     list_add_all(arena, &out->notes, &verdict->warnings);
-    note_cpu_wheels(inputs, solution, out);
+    list_add_all(arena, &out->warnings, &verdict->warnings);
+    if (solution->got_cpu_unasked)
+        list_add(arena, &out->notes,
+                 "the indexes gave a CPU build of PyTorch; for the GPU, name the build, as in "
+                 "torch==2.3.1+cu118");
+    list_add_all(arena, &out->notes, &inputs->amendments.notes);
+    if (judge_is_cpu_only(inputs, verdict->project))
+        out->stack = (Stack){.framework = out->stack.framework, .python = out->stack.python};
+    bundled_cuda_describe(inputs, out);
     list_add_all(arena, &out->notes, &environment->notes);
     return true;
 }

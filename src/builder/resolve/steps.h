@@ -1,12 +1,15 @@
 /* Private to resolve: the steps from a request to a lock. Each returns what the next one reads.
  *
- *   ResolveInputs -> Judgement -> EnvironmentProblem -> Solution -> Lock -> Lock with files */
+ *   ResolveInputs -> Judgement -> EnvironmentProblem -> Solution -> Lock -> Findings
+ *
+ * If a finding has a remedy, all but the first are taken again with that. Last come the files. */
 #pragma once
 
 #include "builder/resolve/environment.h"
 #include "builder/resolve/normalize_request.h"
 #include "builder/resolve/resolve.h"
 #include "builder/sources/nvidia/supply.h"
+#include "builder/verdict/cuda_need.h"
 #include "builder/verdict/verdict.h"
 
 /* Repodata is large, and some requests need none. */
@@ -24,7 +27,8 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const ResolveOptions *options;
-    const Request *request;
+    const Request *request; /* with the amendments that a user could have made too */
+    Amendments amendments;
     const BuilderContext *context;
     Target target; /* the request's, with its platform filled in */
     AcquiredFiles acquired;
@@ -54,6 +58,15 @@ typedef struct {
 MUST_USE bool judge_request(const ResolveInputs *inputs, RequestHints hints, Judgement *out,
                             Err *err);
 
+bool judge_is_cpu_only(const ResolveInputs *inputs, const char *project);
+/* The target, without its card and driver if that framework's GPU code is not wanted. */
+Machine judge_machine_for(const ResolveInputs *inputs, Framework framework);
+
+/* amend.c */
+
+/* `inputs` has the user's own request. */
+ResolveInputs amend_inputs(const ResolveInputs *inputs, Amendments amendments);
+
 /* problem.c */
 
 /* All but the user's conda packages. It settles Python and the target's glibc. */
@@ -79,6 +92,50 @@ MUST_USE bool solve_request(const ResolveInputs *inputs, Solution *out, Err *err
 /* The lock, without a name or files. It gains any toolkit that the framework cannot load. */
 MUST_USE bool stack_make_lock(const ResolveInputs *inputs, const Solution *solution, Lock *out,
                               Err *err);
+
+/* bundled_cuda.c */
+
+/* Fills in the CUDA that other packages than the stack's framework have brought. */
+void bundled_cuda_describe(const ResolveInputs *inputs, Lock *lock);
+/* "cpu", "gpu", or NULL for a wheel and for a conda build that says neither. */
+const char *bundled_build_kind(const LockedPackage *package);
+/* The catalog's framework that a conda package is a build of, or none. */
+Framework bundled_conda_framework(const LockedPackage *package);
+
+/* system_libraries.c */
+
+/* Adds conda's packages of the libraries that the wheels expect of a desktop, where the channels
+ * have some that fit. No other package changes. */
+MUST_USE bool system_libraries_add(const ResolveInputs *inputs, Lock *lock, Err *err);
+
+/* review_frameworks.c, review_conda.c and review_wheels.c: what can be known with no download. */
+
+typedef struct {
+    const ResolveInputs *inputs;
+    const Solution *solution;
+    Arena *arena;
+    Lock *lock;
+    bool names_gpu; /* the user named a card, a driver or a CUDA */
+    Findings findings;
+} LockReview;
+
+/* It also adds to the stack what each further framework asks of the GPU. */
+void review_frameworks(LockReview *review);
+MUST_USE bool review_conda(LockReview *review, Err *err);
+void review_wheels(LockReview *review);
+
+/* attempts.c */
+
+typedef struct {
+    ResolveInputs inputs;
+    Solution solution;
+    Lock lock;
+    Findings findings;
+} Attempt;
+
+/* `own` has the user's request, and `written` is that as it reads before any solving. */
+MUST_USE bool solve_and_review(const ResolveInputs *own, const NormalizedRequest *written,
+                               Attempt *best, Err *err);
 
 /* input_files.c */
 

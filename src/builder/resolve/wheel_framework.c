@@ -226,11 +226,17 @@ static void lift_jax(const Lifting *lifting) {
     narrow(lifting, &specifier, &open);
 }
 
-static Framework wanted_framework(const FrameworkClues *clues) {
-    for (PairPart part = 0; part < PAIR_COUNT; part++)
+bool wheel_framework_is_wanted(const FrameworkClues *clues, Framework framework) {
+    for (PairPart part = 0; framework == FRAMEWORK_PYTORCH && part < PAIR_COUNT; part++)
         if (find(&clues->wanted, pair_projects[part]))
-            return FRAMEWORK_PYTORCH;
-    return find(&clues->wanted, "jax") ? FRAMEWORK_JAX : FRAMEWORK_NONE;
+            return true;
+    return find(&clues->wanted, framework_project(framework)) != NULL;
+}
+
+static Framework wanted_framework(const FrameworkClues *clues) {
+    if (wheel_framework_is_wanted(clues, FRAMEWORK_PYTORCH))
+        return FRAMEWORK_PYTORCH;
+    return wheel_framework_is_wanted(clues, FRAMEWORK_JAX) ? FRAMEWORK_JAX : FRAMEWORK_NONE;
 }
 
 bool wheel_framework_lift(Arena *arena, const Catalog *catalog, const FrameworkClues *clues,

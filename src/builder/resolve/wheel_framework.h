@@ -22,6 +22,8 @@ typedef struct {
     const char *torch_index; /* the one that a project names for it, or NULL */
 } FrameworkClues;
 
+/* Whether a requirement names PyTorch, or one of its companions, or JAX. */
+bool wheel_framework_is_wanted(const FrameworkClues *clues, Framework framework);
 /* Fills in the stack if one of them is wanted. Fails with ERR_UNFIT if PyTorch and its companions
  * are pinned to releases that do not go together. */
 MUST_USE bool wheel_framework_lift(Arena *arena, const Catalog *catalog,

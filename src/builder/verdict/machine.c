@@ -38,6 +38,12 @@ bool machine_of_target(Arena *arena, const json_t *newer, const Target *target, 
         return true;
     if (!cards_load(arena, newer, &table, err))
         return false;
+    if (target->cards.len == 0 && card_has_word(target->gpu, &table.other_makers)) {
+        err_set(err, ERR_UNFIT, "'%s' is not one of NVIDIA's cards, so CUDA cannot run on it",
+                target->gpu);
+        return err_hint(err, "leave out --gpu. Then ask for the CPU, as in torch-cpu, or name the "
+                             "packages that the card's maker gives");
+    }
     for (size_t i = 0; i < target->cards.len; i++)
         add_card(arena, &table, target, target->cards.items[i], out);
     if (target->cards.len == 0)

@@ -38,13 +38,10 @@ static bool find_cuda(const VerdictContext *judge, const CudaRelease **out, Err 
 
 static void add_libraries(const VerdictContext *judge, const CudaRelease *cuda, const char *cudnn) {
     Verdict *verdict = judge->verdict;
-    unsigned major = (unsigned)dotted_part(cudnn, 0);
     list_add_all(judge->arena, &verdict->libraries, &cuda->libraries);
-    if (major > 0)
+    if (dotted_part(cudnn, 0) > 0)
         list_add(judge->arena, &verdict->libraries,
-                 judge->catalog->platform->system->is_windows
-                     ? str_format(judge->arena, "cudnn64_%u.dll", major)
-                     : str_format(judge->arena, "libcudnn.so.%u", major));
+                 catalog_cudnn_library(judge->arena, judge->catalog, cudnn));
 }
 
 static bool fail_no_wheels(const VerdictContext *judge, const CudaRelease *cuda, Err *err) {
@@ -197,6 +194,17 @@ static bool choose_cudnn(const VerdictContext *judge, const StackCandidate *chos
     return true;
 }
 
+/* PyTorch's wheels have all that TensorFlow opens, but for ptxas. */
+static void take_shared_cuda(const VerdictContext *judge, const Build *build) {
+    Verdict *verdict = judge->verdict;
+    verdict->cuda_from_wheels = true;
+    verdict->cuda = judge->spec->shared_cuda;
+    verdict->cudnn = judge->spec->shared_cudnn;
+    verdict->gpu = catalog_gpu_needs(judge->catalog, build->gpu, verdict->cuda, verdict->cudnn);
+    verdict->ptxas_project =
+        str_format(judge->arena, "nvidia-cuda-nvcc-cu%u", (unsigned)dotted_part(verdict->cuda, 0));
+}
+
 bool toolkit_supply(const VerdictContext *judge, const StackCandidate *chosen, Err *err) {
     Arena *arena = judge->arena;
     Verdict *verdict = judge->verdict;
@@ -217,6 +225,10 @@ bool toolkit_supply(const VerdictContext *judge, const StackCandidate *chosen, E
     bool has_extra = build->extra && toolkit_may_be_wheels(judge->spec);
     for (size_t i = 0; i < judge->spec->framework_releases.len; i++)
         has_extra &= !list_has(&build->extra_fails_in, judge->spec->framework_releases.items[i]);
+    if (has_extra && judge->spec->shared_cuda) {
+        take_shared_cuda(judge, build);
+        return true;
+    }
     if (has_extra && text_equal(chosen->cuda, build->cuda) && dotted_agree(build->cudnn, cudnn)) {
         verdict->cuda_from_wheels = true;
         verdict->cuda_by_range = build->cuda_by_range;

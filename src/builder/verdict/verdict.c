@@ -61,6 +61,23 @@ static void warn_of_cpu_build(const VerdictContext *judge) {
                                      : "for the GPU, build for linux-64 and install under WSL2"));
 }
 
+/* Its kernels fit the card, so nothing else would tell why it is not taken. */
+static void warn_of_faulty_build(const VerdictContext *judge, const StackCandidates *candidates,
+                                 const StackCandidate *chosen) {
+    const Cards *cards = &judge->machine->cards;
+    for (const StackCandidate *usual = candidates->items; usual != VEC_END(candidates); usual++)
+        for (size_t i = 0; usual != chosen && usual->release == chosen->release && usual->build &&
+                           usual->build->is_default && i < cards->len;
+             i++)
+            if (card_has_word(cards->items[i].name, &usual->gpu.fails_on))
+                list_add(judge->arena, &judge->verdict->warnings,
+                         str_format(judge->arena,
+                                    "the usual build of %s %s fails on %s: %s. The build for CUDA "
+                                    "%s is taken instead",
+                                    judge->family->title, chosen->release->series,
+                                    cards->items[i].name, usual->gpu.fails_because, chosen->cuda));
+}
+
 static bool judge_known(const VerdictContext *judge, const StackCandidates *candidates,
                         const StackCandidate *chosen, Err *err) {
     const StackSpec *spec = judge->spec;
@@ -84,6 +101,7 @@ static bool judge_known(const VerdictContext *judge, const StackCandidates *cand
         require_wheel_framework(judge, candidates, chosen);
     choose_python(judge, release);
     advise_others(judge, candidates, chosen);
+    warn_of_faulty_build(judge, candidates, chosen);
     return true;
 }
 
@@ -209,7 +227,7 @@ bool verdict_for(Arena *arena, const Catalog *catalog, const StackSpec *spec,
 
 bool verdict_check_target(Arena *arena, const Machine *machine, const GpuNeeds *needs,
                           const char *cuda, TextList *warnings, Err *err) {
-    if (!needs->driver_floor)
+    if (!gpu_needs_exist(needs))
         return true;
     Assessment assessment = machine_assess(arena, machine, needs, cuda);
     if (assessment_is_bad(&assessment)) {

@@ -10,14 +10,15 @@ typedef enum { STATUS_OK, STATUS_REPAIRED, STATUS_UNKNOWN } Status;
 
 typedef struct {
     Status status;
-    const char *title;   /* the framework's name; NULL if there is none */
-    const char *project; /* its project on the Python index */
-    const char *version; /* its series, or one release */
-    const char *variant; /* the local version that only PyTorch's own index has, or NULL */
-    const Pair *pair;    /* PyTorch's companions, or NULL */
-    const char *python;  /* the one that is taken unless another package rules it out, or NULL */
-    const char *cuda;    /* the series that will be loaded, or NULL */
-    const char *cudnn;   /* likewise */
+    const char *title;         /* the framework's name; NULL if there is none */
+    const char *project;       /* its project on the Python index */
+    const char *version;       /* its series, or one release */
+    const char *variant;       /* the local version that only PyTorch's own index has, or NULL */
+    const char *other_variant; /* likewise, of a PyTorch that is not the first framework */
+    const Pair *pair;          /* PyTorch's companions, or NULL */
+    const char *python; /* the one that is taken unless another package rules it out, or NULL */
+    const char *cuda;   /* the series that will be loaded, or NULL */
+    const char *cudnn;  /* likewise */
     bool cuda_from_wheels, cuda_by_range;
     const char *extra; /* TensorFlow's that brings those wheels, or NULL */
     GpuNeeds gpu;
@@ -41,6 +42,13 @@ typedef struct {
  * `out->alternatives` has them too. */
 MUST_USE bool verdict_for(Arena *arena, const Catalog *catalog, const StackSpec *spec,
                           const Machine *machine, bool strict, Verdict *out, Err *err);
+typedef VEC(StackSpec) StackSpecs;
+
+/* The same for a stack with further frameworks. Each is judged, and they get one set of CUDA's
+ * wheels. `*out` describes the first, and has the requirements, notes and needs of all. */
+MUST_USE bool verdict_for_all(Arena *arena, const Catalog *catalog, const StackSpec *spec,
+                              const StackSpecs *others, const Machine *machine, bool strict,
+                              Verdict *out, Err *err);
 /* Adds to `warnings` what is doubtful on the target, and fails with ERR_UNFIT on what is worse. */
 MUST_USE bool verdict_check_target(Arena *arena, const Machine *machine, const GpuNeeds *needs,
                                    const char *cuda, TextList *warnings, Err *err);

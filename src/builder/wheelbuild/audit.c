@@ -11,27 +11,6 @@ static const char *const system_libraries[] = {
     "libc.so.6",      "libdl.so.2", "libgcc_s.so.1",  "libm.so.6",    "libpthread.so.0",
     "libresolv.so.2", "librt.so.1", "libstdc++.so.6", "libutil.so.1", "libz.so.1"};
 
-/* The C++ runtime that the oldest common system with each glibc has. */
-static const struct {
-    const char *glibc, *glibcxx, *cxxabi;
-} runtimes[] = {{"2.17", "3.4.19", "1.3.7"},  {"2.24", "3.4.22", "1.3.10"},
-                {"2.27", "3.4.24", "1.3.11"}, {"2.31", "3.4.28", "1.3.12"},
-                {"2.34", "3.4.29", "1.3.13"}, {"2.35", "3.4.30", "1.3.13"},
-                {"2.39", "3.4.33", "1.3.15"}};
-
-/* The glibc that a symbol version of the C++ runtime calls for, or NULL. */
-static const char *glibc_for(const char *symbol_version) {
-    Str family, number;
-    str_cut(str_from(symbol_version), "_", &family, &number);
-    if (!dotted_valid(number.ptr) || (!str_is(family, "GLIBCXX") && !str_is(family, "CXXABI")))
-        return NULL;
-    for (size_t i = 0; i < COUNT(runtimes); i++)
-        if (dotted_compare(number.ptr, str_is(family, "CXXABI") ? runtimes[i].cxxabi
-                                                                : runtimes[i].glibcxx) <= 0)
-            return runtimes[i].glibc;
-    return "2.42";
-}
-
 static bool is_available(const ZipEntries *entries, const char *library) {
     for (size_t i = 0; i < COUNT(system_libraries); i++)
         if (text_equal(system_libraries[i], library))
@@ -61,7 +40,8 @@ static bool check_member(Arena *arena, Source wheel, const ZipEntries *entries,
                            path_name(entry->name), needs.libraries.items[i]);
     *glibc = dotted_later(*glibc, needs.glibc);
     for (size_t i = 0; i < needs.versions.len; i++)
-        *glibc = dotted_later(*glibc, glibc_for(needs.versions.items[i]));
+        *glibc =
+            dotted_later(*glibc, glibc_of_cxx_version(strrchr(needs.versions.items[i], ' ') + 1));
     return true;
 }
 

@@ -24,7 +24,7 @@ static bool make_environment(WheelBuildContext *builder, Request *request, const
     AUTO(secret_key_wipe) SecretKey key = secret_key_new();
     Str no_unpacker = STR("");
     Lock lock;
-    Manifest manifest;
+    Survey survey;
     Bundle bundle;
     const char *path = NULL;
     BuildOptions options = {.lock = &lock,
@@ -40,10 +40,11 @@ static bool make_environment(WheelBuildContext *builder, Request *request, const
                                         .builder = &builder->builder},
                       &lock, err) ||
         !os_temp_open(&file, path, OS_MODE_PLAIN, err) ||
-        !assemble_bundle(&scratch, &options, os_file_writer(&file.file), &manifest, err) ||
+        !survey_lock(&scratch, &options, &survey, err) ||
+        !assemble_bundle(&scratch, &options, &survey, os_file_writer(&file.file), err) ||
         !os_temp_commit(&file, err) ||
         !bundle_open(&scratch, path, &(Trust){.policy = TRUST_OPTIONAL}, &bundle, err) ||
-        !install_bundle(&bundle, out->folder, python, err))
+        !install_bundle(&bundle, out->folder, python, false, err))
         return false;
     for (size_t i = 0; i < lock.packages.len; i++)
         list_add(builder->arena, &out->packages,

@@ -51,7 +51,7 @@ typedef struct {
     const char *source; /* an archive, or a folder to copy */
     bool may_compile;
     /* Results: */
-    bool wanted_compiler;
+    bool wanted_compiler, has_cuda_source;
     const char *wheel; /* its path */
     TextList tools;
     Str log;

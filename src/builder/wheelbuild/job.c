@@ -225,5 +225,11 @@ bool build_job_run(WheelBuildContext *builder, BuildJob *job, Err *err) {
         return false;
     job->tools = build_env->packages;
     job->wheel = inside(&run, path_name(answer.ptr));
+    Str log = job->log;
+    if (!drive(&run, run.python->executable, LIST_OF("cuda-source", run.project, job->wheel),
+               &answer, err))
+        return false;
+    job->has_cuda_source = answer.len > 0;
+    job->log = log;
     return !job->tree->is_private || omit_secrets(&run, err);
 }

@@ -9,7 +9,7 @@
 /* A build's requirements may need building too. */
 #define DEPTH_MAX 4
 /* Raise it when the same source would give another wheel. */
-#define CACHE_ENTRY_LAYOUT "2"
+#define CACHE_ENTRY_LAYOUT "3"
 
 /* NULL for a folder, which may have changed since. */
 static const char *cache_key(const WheelBuildContext *builder, const SourceTree *tree,
@@ -32,6 +32,7 @@ static void store_cached(Arena *arena, const Cache *cache, const char *key,
     json_put_text(object, "glibc", wheel->glibc);
     json_put(object, "tools", json_text_list(&wheel->tools));
     json_put(object, "lacks_compiled_parts", json_boolean(wheel->lacks_compiled_parts));
+    json_put(object, "has_cuda_source", json_boolean(wheel->has_cuda_source));
     Str text = json_render(arena, object, JSON_ONE_LINE);
     if (key)
         cache_entry_store(cache, key, text);
@@ -57,6 +58,7 @@ static bool load_cached(Arena *arena, const Cache *cache, const char *key, Built
                         .glibc = field_optional_dotted(&fields, object, "glibc"),
                         .repository = out->repository,
                         .tools = field_text_list(&fields, object, "tools"),
+                        .has_cuda_source = json_is_true(json_object_get(object, "has_cuda_source")),
                         .lacks_compiled_parts =
                             json_is_true(json_object_get(object, "lacks_compiled_parts"))};
     return !fields.fault;
@@ -111,6 +113,7 @@ static bool make(WheelBuildContext *builder, const SourceTree *tree, const char 
     out->sha256 = adopted.sha256;
     out->size = adopted.size;
     out->tools = job.tools;
+    out->has_cuda_source = job.has_cuda_source;
     return true;
 }
 

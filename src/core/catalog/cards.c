@@ -56,6 +56,8 @@ bool cards_load(Arena *arena, const json_t *newer, CardTable *out, Err *err) {
     read_architectures(&fields, field_array(&fields, root, "architectures"), out);
     read_models(&fields, field_array(&fields, root, "cards"), out);
     read_early_cuda(&fields, json_object_get(root, "early_cuda"), out);
+    if (json_object_get(root, "other_makers"))
+        out->other_makers = section_groups(&fields, root, "other_makers");
     return section_check(&fields, "gpus", err);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     VEC(Architecture) architectures; /* oldest first */
     VEC(CardModel) models;
     VEC(EarlyCuda) early_cuda; /* series that no stack uses, oldest first */
+    TextList other_makers;     /* words in the names of cards that are not NVIDIA's */
 } CardTable;
 
 /* `*out` lives in `arena`. Fails with ERR_INPUT. */

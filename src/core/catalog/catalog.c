@@ -40,6 +40,50 @@ static void read_cuda(Fields *fields, const json_t *root, const char *platform, 
                               field_dotted(fields, json_array_get(rows, i), "oldest_card")});
 }
 
+static void read_card_limits(Fields *fields, const json_t *root, Catalog *catalog) {
+    const json_t *rows = json_object_get(root, "faults");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        VEC_PUSH(fields->arena, &catalog->faults,
+                 (CudaFault){.cuda = field_dotted(fields, row, "cuda"),
+                             .reason = field_text(fields, row, "reason"),
+                             .cards = field_text_list(fields, row, "cards")});
+    }
+    rows = json_object_get(root, "first_cuda");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        VEC_PUSH(fields->arena, &catalog->first_cuda,
+                 (FirstCuda){.card = field_dotted(fields, row, "card"),
+                             .cuda = field_dotted(fields, row, "cuda")});
+    }
+}
+
+static bool load_packages(Arena *arena, const json_t *newer, Catalog *catalog, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    Fields fields = {.arena = arena};
+    const json_t *root = NULL;
+    if (!section_load(&scratch, newer, "packages", &root, err))
+        return false;
+    const json_t *rows = field_array(&fields, root, "packages");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        KnownPackage package = {.project = field_text(&fields, row, "project"),
+                                .family = field_optional_text(&fields, row, "family"),
+                                .first = field_optional_dotted(&fields, row, "first"),
+                                .cuda = field_optional_dotted(&fields, row, "cuda"),
+                                .cudnn = field_optional_dotted(&fields, row, "cudnn"),
+                                .has_cuda_inside =
+                                    json_is_true(json_object_get(row, "cuda_inside"))};
+        if (catalog->platform->system->has_glibc) {
+            package.gpu_glibc = field_optional_dotted(&fields, row, "gpu_glibc");
+            package.system_libraries = field_text_list(&fields, row, "system_libraries");
+        }
+        VEC_PUSH(arena, &catalog->packages, package);
+    }
+    catalog->nvidia_packages = section_groups(&fields, root, "nvidia");
+    return section_check(&fields, "packages", err);
+}
+
 static bool check_toolkits(const Catalog *catalog, const Family *family, const Release *release,
                            Err *err) {
     for (size_t i = 0; i < release->builds.len; i++) {
@@ -88,7 +132,9 @@ bool catalog_load(Arena *arena, const json_t *newer, const char *platform, Catal
         !section_load(&scratch, newer, "python", &python, err))
         return false;
     read_cuda(&fields, cuda, platform, out);
-    if (!section_check(&fields, "cuda", err) || !load_families(arena, newer, out, err))
+    read_card_limits(&fields, cuda, out);
+    if (!section_check(&fields, "cuda", err) || !load_families(arena, newer, out, err) ||
+        !load_packages(arena, newer, out, err))
         return false;
     out->preferred_python = field_text(&fields, python, "preferred");
     TextList others = field_text_list(&fields, python, "others");
@@ -118,11 +164,58 @@ const char *catalog_cuda_of_driver(const Catalog *catalog, const char *driver) {
     return "0";
 }
 
+const char *catalog_cuda_of_card(const Catalog *catalog, const char *capability) {
+    const char *cuda = NULL;
+    for (size_t i = 0; i < catalog->first_cuda.len; i++)
+        if (dotted_compare(catalog->first_cuda.items[i].card, capability) <= 0)
+            cuda = dotted_later(cuda, catalog->first_cuda.items[i].cuda);
+    return cuda;
+}
+
+const KnownPackage *catalog_package(const Catalog *catalog, const char *project,
+                                    const char *version) {
+    AUTO(arena_free) Arena scratch = {0};
+    Str rest = str_from(version);
+    const char *release = dotted_take(&scratch, &rest);
+    const KnownPackage *found = NULL;
+    for (const KnownPackage *row = catalog->packages.items; row != VEC_END(&catalog->packages);
+         row++)
+        if (pattern_matches(str_from(row->project), str_from(project)) &&
+            dotted_compare(row->first, release) <= 0 &&
+            (!found || dotted_compare(row->first, found->first) > 0))
+            found = row;
+    return found;
+}
+
+const char *catalog_cudnn_library(Arena *arena, const Catalog *catalog, const char *cudnn) {
+    unsigned major = (unsigned)dotted_part(cudnn, 0);
+    return catalog->platform->system->is_windows ? str_format(arena, "cudnn64_%u.dll", major)
+                                                 : str_format(arena, "libcudnn.so.%u", major);
+}
+
+/* A series that the catalog lacks is taken to be like the one before it, of the same major version.
+ */
+static const CudaRelease *nearest_cuda(const Catalog *catalog, const char *cuda) {
+    const CudaRelease *nearest = catalog_cuda(catalog, cuda);
+    for (size_t i = catalog->cuda.len; !nearest && i > 0; i--)
+        if (dotted_is_update(cuda, catalog->cuda.items[i - 1].series))
+            nearest = &catalog->cuda.items[i - 1];
+    return nearest;
+}
+
 GpuNeeds catalog_gpu_needs(const Catalog *catalog, GpuNeeds needs, const char *cuda,
                            const char *cudnn) {
-    const CudaRelease *release = cuda ? catalog_cuda(catalog, cuda) : NULL;
+    const CudaRelease *release = cuda ? nearest_cuda(catalog, cuda) : NULL;
     if (!release)
         return needs;
+    needs.fails_on = (TextList){0};
+    for (const CudaFault *fault = catalog->faults.items; fault != VEC_END(&catalog->faults);
+         fault++) {
+        if (text_equal(fault->cuda, release->series)) {
+            needs.fails_on = fault->cards;
+            needs.fails_because = fault->reason;
+        }
+    }
     needs.driver = release->driver;
     needs.driver_floor = release->driver_floor;
     needs.oldest_card = dotted_later(needs.oldest_card, release->oldest_card);

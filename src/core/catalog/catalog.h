@@ -28,12 +28,38 @@ typedef struct {
     TextList conda;
 } CudnnNeeds;
 
+typedef struct {
+    const char *cuda, *reason;
+    TextList cards;
+} CudaFault;
+
+/* The first toolkit that compiles for a generation of cards. */
+typedef struct {
+    const char *card, *cuda;
+} FirstCuda;
+
+/* A row of packages.json: what is known of some releases of a project before they are downloaded.
+ */
+typedef struct {
+    const char *project;
+    const char *family; /* shared by the projects that differ only in their CUDA; may be NULL */
+    const char *first;  /* the release from which the row holds; may be NULL */
+    const char *cuda, *cudnn; /* a major version or a series; each may be NULL */
+    const char *gpu_glibc;    /* its wheels for an older one have no GPU code; may be NULL */
+    bool has_cuda_inside;     /* so it needs only the driver */
+    TextList system_libraries;
+} KnownPackage;
+
 /* Releases are oldest first. */
 typedef struct {
     const Platform *platform;
     VEC(CudaRelease) cuda;
     VEC(CudnnLimit) cudnn;
     VEC(CudnnNeeds) cudnn_needs;
+    VEC(CudaFault) faults;
+    VEC(FirstCuda) first_cuda;
+    VEC(KnownPackage) packages;
+    TextList nvidia_packages; /* patterns */
     Family families[FAMILY_COUNT];
     TextList cuda_modules, common_projects;
     const char *preferred_python;
@@ -50,6 +76,13 @@ MUST_USE bool catalog_load(Arena *arena, const json_t *newer, const char *platfo
 const CudaRelease *catalog_cuda(const Catalog *catalog, const char *version);
 /* The newest CUDA series that a driver supports in full; "0" if it is older than all. */
 const char *catalog_cuda_of_driver(const Catalog *catalog, const char *driver);
+/* The oldest CUDA series that compiles for a card's generation, or NULL. */
+const char *catalog_cuda_of_card(const Catalog *catalog, const char *capability);
+/* The row for that release, or NULL. */
+const KnownPackage *catalog_package(const Catalog *catalog, const char *project,
+                                    const char *version);
+/* "libcudnn.so.9" or "cudnn64_9.dll". */
+const char *catalog_cudnn_library(Arena *arena, const Catalog *catalog, const char *cudnn);
 /* Adds to a build's needs those of the CUDA and the cuDNN that it loads; either may be NULL. */
 GpuNeeds catalog_gpu_needs(const Catalog *catalog, GpuNeeds needs, const char *cuda,
                            const char *cudnn);

@@ -15,3 +15,5 @@ Fitness driver_fitness(Arena *arena, const GpuNeeds *needs, const char *cuda, co
 Fitness card_fitness(Arena *arena, const GpuNeeds *needs, Card card, const char *driver);
 /* "RTX 3090 (compute capability 8.6)", or as much of that as is known. */
 const char *card_label(Arena *arena, Card card);
+/* Whether a card's name, which may be NULL, has one of those words. */
+bool card_has_word(const char *name, const TextList *words);

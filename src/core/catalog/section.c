@@ -3,8 +3,9 @@
 #define SECTION_FORMAT 1
 
 extern const Str embedded_cuda_json, embedded_downloads_json, embedded_exports_json,
-    embedded_gpus_json, embedded_jax_json, embedded_logs_json, embedded_python_json,
-    embedded_pytorch_json, embedded_system_json, embedded_tensorflow_json, embedded_toolkit_json;
+    embedded_gpus_json, embedded_jax_json, embedded_logs_json, embedded_packages_json,
+    embedded_python_json, embedded_pytorch_json, embedded_system_json, embedded_tensorflow_json,
+    embedded_toolkit_json;
 
 static const struct {
     const char *name;
@@ -15,7 +16,7 @@ static const struct {
     {"jax", &embedded_jax_json},         {"logs", &embedded_logs_json},
     {"python", &embedded_python_json},   {"pytorch", &embedded_pytorch_json},
     {"system", &embedded_system_json},   {"tensorflow", &embedded_tensorflow_json},
-    {"toolkit", &embedded_toolkit_json},
+    {"toolkit", &embedded_toolkit_json}, {"packages", &embedded_packages_json},
 };
 
 static const Str *built_in(Arena *arena, const char *name, Err *err) {

@@ -36,6 +36,25 @@ static void read_xla_files(Fields *fields, const json_t *rows, SystemFacts *out)
     }
 }
 
+static void read_system_libraries(Fields *fields, const json_t *rows, SystemFacts *out) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        SystemLibrary library = {.names = field_text_list(fields, row, "names"),
+                                 .conda = field_text_list(fields, row, "conda"),
+                                 .is_common = json_is_true(json_object_get(row, "common")),
+                                 .is_optional = json_is_true(json_object_get(row, "optional"))};
+        field_require(fields, library.names.len > 0 && library.conda.len > 0, "system_libraries");
+        VEC_PUSH(fields->arena, &out->system_libraries, library);
+    }
+}
+
+const SystemLibrary *system_library_named(const SystemFacts *facts, const char *name) {
+    for (size_t i = 0; i < facts->system_libraries.len; i++)
+        if (list_has(&facts->system_libraries.items[i].names, name))
+            return &facts->system_libraries.items[i];
+    return NULL;
+}
+
 bool system_load(Arena *arena, const json_t *newer, const char *platform, SystemFacts *out,
                  Err *err) {
     Fields fields = {.arena = arena};
@@ -53,6 +72,7 @@ bool system_load(Arena *arena, const json_t *newer, const char *platform, System
     out->unsearched_paths = section_groups(&fields, root, "unsearched_paths");
     out->optional_paths = section_groups(&fields, root, "optional_paths");
     out->companions = section_groups(&fields, root, "companions");
+    read_system_libraries(&fields, json_object_get(own, "system_libraries"), out);
     read_cores(&fields, field_array(&fields, root, "cores"), out);
     read_split_libraries(&fields, field_array(&fields, root, "split_libraries"), out);
     read_xla_files(&fields, field_array(&fields, root, "xla_files"), out);

@@ -26,6 +26,14 @@ typedef struct {
     TextList from;    /* where packages have it, best first */
 } XlaFile;
 
+/* Libraries that wheels expect of a desktop, and that a bare server may lack. */
+typedef struct {
+    TextList names;
+    TextList conda;   /* the package that has them, under each name that it has had */
+    bool is_common;   /* even a bare server has them */
+    bool is_optional; /* most that import them work without, so a target need not have them */
+} SystemLibrary;
+
 typedef struct {
     const Platform *platform;
     TextList base, driver;     /* on every target */
@@ -34,6 +42,7 @@ typedef struct {
     TextList unsearched_paths; /* files that the loader must never get */
     TextList optional_paths;   /* files that need not load */
     TextList companions;       /* libraries that a framework opens if the user has brought them */
+    VEC(SystemLibrary) system_libraries;
     VEC(Core) cores;
     VEC(SplitLibrary) split_libraries;
     VEC(XlaFile) xla_files;
@@ -44,3 +53,5 @@ typedef struct {
 /* The facts for one platform. `*out` lives in `arena`. Fails with ERR_INPUT. */
 MUST_USE bool system_load(Arena *arena, const json_t *newer, const char *platform, SystemFacts *out,
                           Err *err);
+/* The row for a library's name, or NULL. */
+const SystemLibrary *system_library_named(const SystemFacts *facts, const char *name);

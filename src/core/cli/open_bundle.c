@@ -57,6 +57,12 @@ void cli_report_signed(CommandContext *cli, const Manifest *manifest, const Sign
     json_put(cli->result, "trusted_signers", json_size(signer->trusted_count));
 }
 
+void cli_show_warnings(CommandContext *cli, const Manifest *manifest) {
+    json_put(cli->result, "warnings", json_text_list(&manifest->warnings));
+    for (size_t i = 0; i < manifest->warnings.len; i++)
+        console_warn(cli->console, "from the build: %s", manifest->warnings.items[i]);
+}
+
 void cli_show_summary(CommandContext *cli, const Bundle *bundle) {
     const Manifest *manifest = &bundle->manifest;
     const Needs *needs = &manifest->needs;
@@ -75,6 +81,12 @@ void cli_show_summary(CommandContext *cli, const Bundle *bundle) {
                        list_join(cli->arena, &needs->cpu_features, ", "));
     if (needs->python)
         console_result(console, "           its own Python %s, named with --python", needs->python);
+    for (size_t i = 0; i < needs->libraries.len; i++)
+        console_result(console, "           %s, for %s", needs->libraries.items[i].name,
+                       needs->libraries.items[i].package);
+    for (size_t i = 0; i < manifest->scripts.len; i++)
+        console_result(console, "%-11s%s", i == 0 ? "Scripts:" : "",
+                       manifest->scripts.items[i].path);
     console_result(console, "Size:      %s; installed, %s in %" PRIu64 " files",
                    size_label(bundle->file.size).text, size_label(needs->disk_bytes).text,
                    needs->files);

@@ -19,6 +19,8 @@ MUST_USE bool cli_check_bundle(CommandContext *cli, Bundle *bundle, Err *err);
 void cli_report_signed(CommandContext *cli, const Manifest *manifest, const Signer *signer);
 
 void cli_show_summary(CommandContext *cli, const Bundle *bundle);
+/* Those that the builder signed. They go into the JSON result too. */
+void cli_show_warnings(CommandContext *cli, const Manifest *manifest);
 
 /* Fails with ERR_INPUT for a compact bundle. */
 MUST_USE bool check_has_packages(const Bundle *bundle, const char *purpose, Err *err);

@@ -70,6 +70,11 @@ void json_put_optional(json_t *object, const char *key, const char *text) {
         json_put_text(object, key, text);
 }
 
+void json_put_list(json_t *object, const char *key, const TextList *list) {
+    if (list->len > 0)
+        json_put(object, key, json_text_list(list));
+}
+
 void json_push(json_t *array, json_t *value) {
     if (json_array_append_new(array, value) != 0)
         memory_check(NULL);

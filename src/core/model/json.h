@@ -28,6 +28,8 @@ void json_put(json_t *object, const char *key, json_t *value);
 void json_put_text(json_t *object, const char *key, const char *text);
 /* Leaves the key out for NULL. */
 void json_put_optional(json_t *object, const char *key, const char *text);
+/* Leaves the key out for an empty list. */
+void json_put_list(json_t *object, const char *key, const TextList *list);
 void json_push(json_t *array, json_t *value);
 /* Borrowed from `object`; NULL unless the key holds a string. */
 const char *json_get_text(const json_t *object, const char *key);

@@ -38,6 +38,11 @@ const char *packages_driver(const LockedPackages *packages) {
     return newest;
 }
 
+bool stack_expects_gpu(const Stack *stack, const Target *target) {
+    bool names_gpu = target->gpu || target->driver || target->cards.len > 0;
+    return stack->cuda || stack->host_cuda || (names_gpu && stack->gpu.driver_floor);
+}
+
 const char *stack_summary(Arena *arena, const Stack *stack) {
     const struct {
         const char *before, *version, *after;
@@ -105,7 +110,10 @@ json_t *lock_to_json(const Lock *lock) {
     json_put(root, "target", target_to_json(&lock->target));
     json_put(root, "stack", stack_to_json(&lock->stack));
     env_to_json(&lock->env, root);
+    json_put_list(root, "requested", &lock->requested);
+    json_put_list(root, "cpu_only", &lock->cpu_only);
     json_put(root, "notes", json_text_list(&lock->notes));
+    json_put_list(root, "warnings", &lock->warnings);
     for (size_t i = 0; i < lock->packages.len; i++)
         json_push(packages, package_to_json(&lock->packages.items[i]));
     json_put(root, "packages", packages);
@@ -147,6 +155,9 @@ bool lock_parse(Arena *arena, Str text, Lock *out, Err *err) {
     lock.target = target_from_json(&fields, field_object(&fields, root, "target"));
     lock.stack = stack_from_json(&fields, field_object(&fields, root, "stack"));
     lock.env = env_from_json(&fields, root);
+    lock.requested = field_text_list(&fields, root, "requested");
+    lock.cpu_only = field_text_list(&fields, root, "cpu_only");
+    lock.warnings = field_text_list(&fields, root, "warnings");
     lock.notes = field_text_list(&fields, root, "notes");
     field_require(&fields, lock_name_valid(lock.name), "name");
     const json_t *packages = field_array(&fields, root, "packages");

@@ -30,7 +30,9 @@ typedef struct {
     Target target;
     Stack stack;
     EnvVariables env;
-    TextList notes;
+    TextList requested; /* the packages that were asked for, and not only needed */
+    TextList cpu_only;  /* those whose GPU code is not wanted */
+    TextList notes, warnings;
     LockedPackages packages; /* in order of installation: of two that own a path, the later wins */
 } Lock;
 
@@ -44,6 +46,8 @@ size_t packages_first_with_file(const LockedPackages *packages, size_t index);
 /* The newest driver that the pins carry an installer of its own for, or NULL. */
 const char *packages_driver(const LockedPackages *packages);
 
+/* Whether the stack has CUDA, or is for a named card or driver and has GPU code. */
+bool stack_expects_gpu(const Stack *stack, const Target *target);
 /* "tensorflow-gpu 2.0.4, Python 3.7.12, CUDA 10.0, cuDNN 7.6.5.32"; may be empty. */
 const char *stack_summary(Arena *arena, const Stack *stack);
 json_t *stack_to_json(const Stack *stack);

@@ -44,7 +44,25 @@ json_t *needs_to_json(const Needs *needs) {
     json_put(object, "plain_prefix", json_boolean(needs->plain_prefix));
     if (needs->longest_code_path)
         json_put(object, "longest_code_path", json_size(needs->longest_code_path));
+    if (needs->libraries.len > 0)
+        json_put(object, "libraries", json_array());
+    for (const NeededLibrary *library = needs->libraries.items;
+         library != VEC_END(&needs->libraries); library++)
+        json_push(json_object_get(object, "libraries"),
+                  json_pack("{so so so}", "name", json_text(library->name), "version",
+                            json_text(library->version), "package", json_text(library->package)));
     return object;
+}
+
+json_t *scripts_to_json(const Manifest *manifest) {
+    json_t *array = json_array();
+    for (const LinkScript *script = manifest->scripts.items; script != VEC_END(&manifest->scripts);
+         script++)
+        json_push(array, json_pack("{so so so so so}", "path", json_text(script->path), "folder",
+                                   json_text(script->folder), "name", json_text(script->name),
+                                   "version", json_text(script->version), "build_number",
+                                   json_size(script->build_number)));
+    return array;
 }
 
 json_t *base_to_json(const UpdateBase *base) {
@@ -113,6 +131,10 @@ json_t *manifest_to_json(const Manifest *manifest) {
     json_put(root, "carried", carried_to_json(manifest));
     json_put(root, "notes", json_text_list(&manifest->notes));
     json_put(root, "notices", json_text_list(&manifest->notices));
+    json_put_list(root, "warnings", &manifest->warnings);
+    json_put_list(root, "imports", &manifest->imports);
+    if (manifest->scripts.len > 0)
+        json_put(root, "scripts", scripts_to_json(manifest));
     json_put(root, "compact", json_boolean(manifest->is_compact));
     json_put(root, "base", base_to_json(&manifest->base));
     json_put(root, "packages_blake2b", json_digest(manifest->packages_blake2b));
@@ -124,7 +146,7 @@ json_t *manifest_to_json(const Manifest *manifest) {
 }
 
 static Needs needs_from_json(Fields *fields, const json_t *object) {
-    return (Needs){
+    Needs needs = {
         .longest_code_path = field_optional_size(fields, object, "longest_code_path"),
         .glibc = field_optional_dotted(fields, object, "glibc"),
         .cpu_features = field_text_list(fields, object, "cpu_features"),
@@ -134,6 +156,16 @@ static Needs needs_from_json(Fields *fields, const json_t *object) {
         .max_prefix_bytes = field_optional_size(fields, object, "max_prefix_bytes"),
         .plain_prefix = json_is_true(json_object_get(object, "plain_prefix")),
     };
+    const json_t *rows = json_object_get(object, "libraries");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        NeededLibrary library = {.name = field_text(fields, row, "name"),
+                                 .version = field_optional_text(fields, row, "version"),
+                                 .package = field_text(fields, row, "package")};
+        field_require(fields, path_is_plain_name(library.name), "libraries");
+        VEC_PUSH(fields->arena, &needs.libraries, library);
+    }
+    return needs;
 }
 
 static UpdateBase base_from_json(Fields *fields, const json_t *object) {
@@ -172,6 +204,22 @@ static void read_carried(Fields *fields, const json_t *array, Manifest *manifest
                            .in_toolkit = json_is_true(json_object_get(object, "in_toolkit")),
                            .installed = json_is_true(json_object_get(object, "installed"))};
         VEC_PUSH(fields->arena, &manifest->carried, carried);
+    }
+}
+
+static void read_scripts(Fields *fields, const json_t *array, Manifest *manifest) {
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *object = json_array_get(array, i);
+        LinkScript script = {.path = field_text(fields, object, "path"),
+                             .folder = field_text(fields, object, "folder"),
+                             .name = field_text(fields, object, "name"),
+                             .version = field_text(fields, object, "version"),
+                             .build_number = field_size(fields, object, "build_number")};
+        field_require(fields,
+                      script.path[0] && is_folder_within(script.path) &&
+                          is_folder_within(script.folder),
+                      "scripts");
+        VEC_PUSH(fields->arena, &manifest->scripts, script);
     }
 }
 
@@ -221,6 +269,9 @@ static bool read_manifest(Fields fields, json_t *root, Manifest *manifest, Err *
     read_carried(&fields, json_object_get(root, "carried"), manifest);
     manifest->notes = field_text_list(&fields, root, "notes");
     manifest->notices = field_text_list(&fields, root, "notices");
+    manifest->warnings = field_text_list(&fields, root, "warnings");
+    manifest->imports = field_text_list(&fields, root, "imports");
+    read_scripts(&fields, json_object_get(root, "scripts"), manifest);
     manifest->is_compact = json_is_true(json_object_get(root, "compact"));
     manifest->base = base_from_json(&fields, json_object_get(root, "base"));
     if (json_object_get(root, "packages_blake2b"))

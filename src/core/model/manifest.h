@@ -23,6 +23,21 @@ typedef struct {
     bool executable;
 } Member;
 
+/* A library that the bundle counts on the target for. */
+typedef struct {
+    const char *name;
+    const char *version; /* a symbol version that it must have, or NULL */
+    const char *package; /* one that needs it */
+} NeededLibrary;
+
+/* A conda package's link script. */
+typedef struct {
+    const char *path;   /* in the prefix */
+    const char *folder; /* of its environment; "" for the main one */
+    const char *name, *version;
+    uint64_t build_number;
+} LinkScript;
+
 typedef struct {
     const char *glibc; /* may be NULL */
     const char
@@ -32,6 +47,7 @@ typedef struct {
     bool plain_prefix;          /* the prefix goes into text files unquoted */
     uint64_t longest_code_path; /* on Windows, in UTF-16 units within the prefix; otherwise zero */
     TextList cpu_features;      /* as /proc/cpuinfo names them */
+    VEC(NeededLibrary) libraries;
 } Needs;
 
 /* An environment variable whose value is a folder of the prefix; "" is the prefix itself. */
@@ -66,7 +82,9 @@ typedef struct {
     VEC(Variable) variables;
     TextList path; /* folders of the prefix that go on PATH; on Linux, after bin */
     VEC(Carried) carried;
-    TextList notes, notices;
+    VEC(LinkScript) scripts; /* in the order in which they run */
+    TextList imports;        /* a module of each package that was asked for */
+    TextList notes, notices, warnings;
     bool is_compact;
     UpdateBase base;
     Digest packages_blake2b, plan_blake2b, sha256sums_blake2b;
@@ -79,6 +97,7 @@ const char *unpacker_name(Arena *arena, const OperatingSystem *system);
 const char *manifest_python(const Manifest *manifest);
 
 json_t *needs_to_json(const Needs *needs);
+json_t *scripts_to_json(const Manifest *manifest);
 json_t *base_to_json(const UpdateBase *base);
 json_t *manifest_to_json(const Manifest *manifest);
 /* `*out` lives in `arena`. Fails with ERR_INTEGRITY; a newer format or feature fails with

@@ -24,6 +24,8 @@ static json_t *with_sorted_keys(Arena *arena, json_t *object) {
 static const Built *built_from_json(Fields *fields, const json_t *object) {
     Built *built = ARENA_NEW(fields->arena, Built, 1);
     built->tools = field_text_list(fields, object, "tools");
+    built->lacks_compiled_parts = json_is_true(json_object_get(object, "lacks_compiled_parts"));
+    built->has_cuda_source = json_is_true(json_object_get(object, "has_cuda_source"));
     built->is_private = json_is_true(json_object_get(object, "private"));
     if (json_get_text(object, "file")) {
         built->file = field_name(fields, object, "file");
@@ -125,6 +127,10 @@ static json_t *built_to_json(const Built *built) {
     json_put_text(object, "file", built->file);
     json_put(object, "sha256", built->file ? json_digest(built->sha256) : json_null());
     json_put(object, "tools", json_text_list(&built->tools));
+    if (built->lacks_compiled_parts)
+        json_put(object, "lacks_compiled_parts", json_true());
+    if (built->has_cuda_source)
+        json_put(object, "has_cuda_source", json_true());
     if (built->is_private)
         json_put(object, "private", json_true());
     return object;

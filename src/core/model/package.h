@@ -20,10 +20,12 @@ typedef enum {
 
 /* What a wheel was built from. */
 typedef struct {
-    const char *file; /* the source archive; NULL for a folder or a repository */
-    Digest sha256;    /* of `file` */
-    TextList tools;   /* the exact requirements that it was built with */
-    bool is_private;  /* its repository needs a login */
+    const char *file;          /* the source archive; NULL for a folder or a repository */
+    Digest sha256;             /* of `file` */
+    TextList tools;            /* the exact requirements that it was built with */
+    bool is_private;           /* its repository needs a login */
+    bool lacks_compiled_parts; /* it asked for a compiler, and did without */
+    bool has_cuda_source;      /* which the wheel does not carry along */
 } Built;
 
 typedef struct {

@@ -57,6 +57,7 @@ void target_override(Target *target, const Target *over) {
     target->glibc = over->glibc ? over->glibc : target->glibc;
     target->cards = over->gpu || over->cards.len ? over->cards : target->cards;
     target->cpu_features = over->cpu_features.len ? over->cpu_features : target->cpu_features;
+    target->libraries = over->libraries.len ? over->libraries : target->libraries;
     target->gpu = over->gpu ? over->gpu : target->gpu;
     target->driver = over->driver ? over->driver : target->driver;
 }
@@ -92,6 +93,7 @@ json_t *target_to_json(const Target *target) {
         json_put(object, "gpus", cards_to_json(&target->cards));
     if (target->cpu_features.len > 0)
         json_put(object, "cpu_features", json_text_list(&target->cpu_features));
+    json_put_list(object, "libraries", &target->libraries);
     return object;
 }
 
@@ -103,5 +105,6 @@ Target target_from_json(Fields *fields, const json_t *object) {
         .driver = field_optional_dotted(fields, object, "driver"),
         .cards = cards_from_json(fields, json_object_get(object, "gpus")),
         .cpu_features = field_text_list(fields, object, "cpu_features"),
+        .libraries = field_text_list(fields, object, "libraries"),
     };
 }

@@ -8,6 +8,7 @@ typedef struct {
     const char *platform, *glibc, *gpu, *driver;
     Cards cards;           /* from a probe, whose first is also `gpu` */
     TextList cpu_features; /* from a probe; empty if not known */
+    TextList libraries;    /* from a probe: those of the catalog's system libraries that it has */
 } Target;
 
 const Platform *target_platform(const Target *target);

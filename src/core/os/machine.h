@@ -9,6 +9,8 @@ typedef struct {
 } OsLibc;
 
 OsLibc os_libc(Arena *arena);
+/* The 64-bit library that the loader would give for `name`, or NULL. Always NULL on Windows. */
+const char *os_find_library(Arena *arena, const char *name);
 /* As Linux names them. */
 TextList os_cpu_flags(Arena *arena);
 bool os_is_wsl(Arena *arena);

@@ -29,6 +29,8 @@ const char *os_user_folder(Arena *arena, OsFolder kind);
 
 /* In conda's spelling, such as "linux-64". */
 const char *os_platform(Arena *arena);
+/* Never on Windows. */
+bool os_is_root(void);
 uint64_t os_milliseconds(void);
 /* The running programs that keep an absolute folder from being moved or removed. */
 TextList os_programs_holding(Arena *arena, const char *folder);

@@ -4,6 +4,7 @@
  * dropped. */
 #include "core/os/swap.h"
 
+#include "core/base/path.h"
 #include "core/os/platform.h"
 #include "core/os/process.h"
 #include "core/os/thread.h"
@@ -55,6 +56,42 @@ static bool put_back(const char *tree, Err *err) {
     return err_hint(err, "its files are in '%s'; give that folder its name again", moved);
 }
 
+const char *os_withdrawn_tree(Arena *arena, const char *tree) {
+    return sibling_named(arena, tree, "withdrawn");
+}
+
+/* The mark is empty unless the tree replaces another. */
+bool os_stage_put_on_trial(const OsStage *stage, OsStageGoal goal, Err *err) {
+    Str content = goal == OS_STAGE_SWAP ? STR("replaces\n") : STR("");
+    return os_stage_write(stage, OS_TRIAL_MARK, OS_MODE_PLAIN, source_over(&content), err);
+}
+
+bool os_is_on_trial(const char *tree) {
+    AUTO(arena_free) Arena scratch = {0};
+    return os_lstat(path_join(&scratch, tree, OS_TRIAL_MARK)).kind == OS_FILE;
+}
+
+bool os_trial_accept(const char *tree, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    os_remove_file(path_join(&scratch, tree, OS_TRIAL_MARK));
+    if (os_is_on_trial(tree))
+        return platform_fail(err, "remove", path_join(&scratch, tree, OS_TRIAL_MARK));
+    os_discard_tree(sibling_named(&scratch, tree, OLDER_ROLE), tree);
+    return true;
+}
+
+bool os_trial_withdraw(const char *tree, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    const char *withdrawn = os_withdrawn_tree(&scratch, tree),
+               *previous = os_previous_tree(&scratch, tree);
+    if (os_is_on_trial(tree) && !platform_move_dir(tree, withdrawn))
+        return platform_fail(err, "withdraw", tree);
+    bool replaced = os_lstat(path_join(&scratch, withdrawn, OS_TRIAL_MARK)).size > 0;
+    if (replaced && os_lstat(tree).kind == OS_MISSING && !platform_move_dir(previous, tree))
+        return platform_fail(err, "put back", tree);
+    return settle(tree, OLDER_ROLE, previous, err);
+}
+
 bool os_tree_lock(OsTreeLock *tree_lock, const char *tree, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     if (!platform_hold(&tree_lock->lock, sibling_named(&scratch, tree, "lock"), err))
@@ -64,7 +101,7 @@ bool os_tree_lock(OsTreeLock *tree_lock, const char *tree, Err *err) {
         return err_hint(err, "wait until it has ended");
     }
     return put_back(tree, err) && settle(tree, NEXT_ROLE, tree, err) &&
-           settle(tree, OLDER_ROLE, os_previous_tree(&scratch, tree), err);
+           os_trial_withdraw(tree, err);
 }
 
 void os_tree_unlock(OsTreeLock *tree_lock) { platform_release(&tree_lock->lock); }
@@ -73,7 +110,8 @@ void os_swap_recover(const char *tree) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(os_tree_unlock) OsTreeLock tree_lock = {0};
     Err ignored;
-    if ((os_lstat(sibling_named(&scratch, tree, MOVED_ROLE)).kind == OS_DIRECTORY ||
+    if ((os_is_on_trial(tree) || os_is_on_trial(os_withdrawn_tree(&scratch, tree)) ||
+         os_lstat(sibling_named(&scratch, tree, MOVED_ROLE)).kind == OS_DIRECTORY ||
          os_lstat(sibling_named(&scratch, tree, NEXT_ROLE)).kind == OS_DIRECTORY ||
          os_lstat(sibling_named(&scratch, tree, OLDER_ROLE)).kind == OS_DIRECTORY) &&
         !os_tree_lock(&tree_lock, tree, &ignored))
@@ -139,7 +177,8 @@ bool os_stage_swap(OsStage *stage, Err *err) {
             platform_move_dir(older, previous);
         return false;
     }
-    os_discard_tree(older, tree);
+    if (!os_is_on_trial(tree))
+        os_discard_tree(older, tree);
     stage_end(stage);
     return true;
 }

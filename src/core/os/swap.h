@@ -22,6 +22,19 @@ const char *os_previous_tree(Arena *arena, const char *tree);
 /* Needs the tree lock. Keeps access as os_stage_finish does. An older previous tree is removed.
  * After a failure, all is as it was. */
 MUST_USE bool os_stage_swap(OsStage *stage, Err *err);
+
+/* A tree with this file has taken its place, but is still on trial. Until it is accepted, an older
+ * previous tree is kept too, and whoever takes the tree lock withdraws it. */
+#define OS_TRIAL_MARK ".gapcrate/trial"
+
+MUST_USE bool os_stage_put_on_trial(const OsStage *stage, OsStageGoal goal, Err *err);
+bool os_is_on_trial(const char *tree);
+/* Both need the tree lock. The latter puts back what was there, and moves the tree to the path that
+ * os_withdrawn_tree gives. */
+MUST_USE bool os_trial_accept(const char *tree, Err *err);
+MUST_USE bool os_trial_withdraw(const char *tree, Err *err);
+const char *os_withdrawn_tree(Arena *arena, const char *tree);
+
 /* Removes a folder in or beside `tree`, so that no half of it is ever under its name. Best effort.
  */
 void os_discard_tree(const char *path, const char *tree);

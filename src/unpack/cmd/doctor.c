@@ -1,6 +1,7 @@
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/cli/catalog_option.h"
+#include "core/cli/open_bundle.h"
 #include "core/cli/shell_word.h"
 #include "core/os/input.h"
 #include "core/os/process.h"
@@ -166,6 +167,8 @@ static bool run_doctor_report(CommandContext *cli, Err *err) {
                        stack_summary(cli->arena, &options.receipt->manifest.stack));
     else
         console_note(cli->console, "no PREFIX is given or active: checking card and driver only");
+    if (options.prefix)
+        cli_show_warnings(cli, &options.receipt->manifest);
     if (!doctor_report_run(cli->arena, &options, &report, err))
         return false;
     json_put_text(cli->result, "prefix", options.prefix);

@@ -12,6 +12,8 @@ static void report_json(CommandContext *cli, const Bundle *bundle, const Lock *l
     const Manifest *manifest = &bundle->manifest;
     json_object_update(cli->result, json_keep(cli->arena, lock_to_json(lock)));
     features_to_json(&manifest->features, cli->result);
+    json_put(cli->result, "stack", stack_to_json(&manifest->stack));
+    json_put(cli->result, "scripts", scripts_to_json(manifest));
     json_put_text(cli->result, "created_by", manifest->created_by);
     json_put(cli->result, "size", json_size(bundle->file.size));
     json_put(cli->result, "needs", needs_to_json(&manifest->needs));
@@ -74,6 +76,9 @@ static bool run(CommandContext *cli, Err *err) {
                        size_label(package->size).text, whereabouts(cli->arena, package));
     }
     show_licenses(cli, &lock.packages);
+    json_put(cli->result, "warnings", json_text_list(&bundle.manifest.warnings));
+    for (size_t i = 0; i < bundle.manifest.warnings.len; i++)
+        console_result(cli->console, "Warning:   %s", bundle.manifest.warnings.items[i]);
     return !cli_has(cli, "files") || cli_list_own_files(cli, &bundle, &lock, err);
 }
 

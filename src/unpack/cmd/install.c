@@ -5,6 +5,7 @@
 #include "core/cli/open_bundle.h"
 #include "core/cli/shell_word.h"
 #include "core/os/access.h"
+#include "core/os/process.h"
 #include "unpack/cmd/carried.h"
 #include "unpack/cmd/commands.h"
 #include "unpack/cmd/prefix.h"
@@ -12,6 +13,7 @@
 #include "unpack/install/gpu_check.h"
 #include "unpack/install/prefix_list.h"
 #include "unpack/install/preflight.h"
+#include "unpack/install/scripts.h"
 
 #include <inttypes.h>
 
@@ -20,9 +22,13 @@ static const Option own_options[] = {
     {.name = "replace", .help = "Replace the environment that is there, and keep your own files"},
     {"python", "EXE", "This machine's Python, for a bundle that was built with --wheels-only"},
     {.name = "compile", .help = "Also write .pyc files, so that the first import is fast"},
+    {.name = "scripts",
+     .help = "Run conda's link scripts, which is the default unless you are root"},
+    {.name = "no-scripts", .help = "Run none of conda's link scripts"},
     {.name = "dry-run", .help = "Make every check, and write nothing"},
     {.name = "force",
-     .help = "Go on although the system, CPU, driver, card or free space looks unfit, or the "
+     .help = "Go on although the system, CPU, libraries, driver, card or free space looks unfit, "
+             "or the "
              "serial goes down"},
     {0},
 };
@@ -44,7 +50,7 @@ static void show_next_steps(CommandContext *cli, const Manifest *manifest, const
     else
         console_result(cli->console, "Activate:  . %s",
                        shell_word(arena, path_join(arena, prefix, "bin/activate")));
-    if (stack_uses_gpu(&manifest->stack))
+    if (stack_expects_gpu(&manifest->stack, &manifest->target))
         console_result(cli->console, "Check GPU: %s doctor %s", cli->program,
                        shell_word(arena, prefix));
 }
@@ -78,6 +84,39 @@ static bool check_machine(CommandContext *cli, const Bundle *bundle, const char 
     return fits || (holds_driver &&
                     err_hint(err, "have the driver above installed, and install again; or add "
                                   "--force to install now, and upgrade the driver later"));
+}
+
+static bool check_libraries(CommandContext *cli, const Manifest *manifest, const HostPython *python,
+                            Err *err) {
+    if (preflight_libraries(manifest, python->executable, err))
+        return true;
+    if (cli_has(cli, "force"))
+        console_warn(cli->console, "%s; going on because of --force", err->text);
+    return cli_has(cli, "force");
+}
+
+/* A script that root runs can change the whole machine, so root must choose. */
+static bool choose_scripts(CommandContext *cli, const Manifest *manifest, bool *runs, Err *err) {
+    TextList packages = {0};
+    for (size_t i = 0; i < manifest->scripts.len; i++)
+        list_add_once(cli->arena, &packages, manifest->scripts.items[i].name);
+    const char *names = list_join(cli->arena, &packages, ", ");
+    *runs = packages.len > 0 && !cli_has(cli, "no-scripts");
+    if (cli_has(cli, "scripts") && cli_has(cli, "no-scripts")) {
+        err_set(err, ERR_INPUT, "both --scripts and --no-scripts are given");
+        return err_hint(err, "leave one of them out");
+    }
+    if (*runs && os_is_root() && !cli_has(cli, "scripts")) {
+        err_set(err, ERR_INPUT, "the link scripts of %s would run as root", names);
+        return err_hint(err, "add --scripts to run them, or --no-scripts to skip them, or install "
+                             "as another user; `info` lists them");
+    }
+    if (packages.len > 0 && !*runs)
+        console_warn(cli->console,
+                     "the link scripts of %s are skipped, so these packages may not work in full",
+                     names);
+    json_put(cli->result, "scripts", *runs ? scripts_to_json(manifest) : json_array());
+    return true;
 }
 
 static bool check_serial(CommandContext *cli, const Manifest *new, const Manifest *old, Err *err) {
@@ -141,49 +180,80 @@ static bool preview(CommandContext *cli, Bundle *bundle, const char *prefix,
     return true;
 }
 
-static bool run(CommandContext *cli, Err *err) {
-    AUTO(os_tree_unlock) OsTreeLock tree_lock = {0};
+typedef struct {
+    Bundle bundle;
+    const char *prefix;
+    bool replaces, runs_scripts;
     Receipt old;
     Replacement replacement;
+    HostPython python;
+} Installation;
+
+static bool check_all(CommandContext *cli, Installation *job, OsTreeLock *tree_lock, Err *err) {
+    const Manifest *manifest = &job->bundle.manifest;
+    if (!preflight_base(manifest, job->prefix, job->replaces, err) ||
+        !preflight_place(manifest, job->prefix, job->replaces ? OS_STAGE_SWAP : OS_STAGE_NEW, err))
+        return false;
+    if (job->replaces && (!cli_take_prefix(cli, job->prefix, tree_lock, &job->old, err) ||
+                          !check_old(cli, &job->bundle, job->prefix, &job->old, err)))
+        return false;
+    if (!check_machine(cli, &job->bundle, job->prefix, err) ||
+        !check_python(cli, manifest, &job->python, err) ||
+        !check_libraries(cli, manifest, &job->python, err))
+        return false;
+    return choose_scripts(cli, manifest, &job->runs_scripts, err) &&
+           (!job->replaces ||
+            prepare(cli, &job->bundle, job->prefix, &job->old, &job->replacement, err));
+}
+
+static bool put_in_place(CommandContext *cli, Installation *job, OsTreeLock *tree_lock,
+                         UserFiles *files, Err *err) {
+    const HostPython *python = job->python.executable ? &job->python : NULL;
+    if (job->runs_scripts && !job->replaces &&
+        !(os_make_dirs(path_parent(cli->arena, job->prefix), err) &&
+          os_tree_lock(tree_lock, job->prefix, err)))
+        return false;
+    cli_track(cli, &job->bundle, "Installing");
+    if (!(job->replaces
+              ? replacement_install(cli->arena, &job->replacement, python, job->runs_scripts, files,
+                                    err)
+              : install_bundle(&job->bundle, job->prefix, python, job->runs_scripts, err)))
+        return false;
+    progress_finish(job->bundle.progress);
+    return !job->runs_scripts || scripts_run(job->prefix, &job->bundle.manifest, cli->console, err);
+}
+
+static bool run(CommandContext *cli, Err *err) {
+    AUTO(os_tree_unlock) OsTreeLock tree_lock = {0};
+    Installation job = {0};
     UserFiles files;
-    Bundle bundle;
-    HostPython python = {0};
-    bool dry_run = cli_has(cli, "dry-run");
     if (!cli_has(cli, "prefix")) {
         err_set(err, ERR_INPUT, "install needs --prefix, the folder to install into");
         return cli_hint_example(cli, err);
     }
-    const char *prefix = cli_prefix(cli, cli_value(cli, "prefix"));
-    bool replaces = cli_has(cli, "replace") && receipt_exists(prefix);
-    const Manifest *manifest = &bundle.manifest;
-    if (!cli_open_bundle(cli, TRUST_REQUIRED, &bundle, err) ||
-        !preflight_base(manifest, prefix, replaces, err) ||
-        !preflight_place(manifest, prefix, replaces ? OS_STAGE_SWAP : OS_STAGE_NEW, err) ||
-        (replaces && (!cli_take_prefix(cli, prefix, &tree_lock, &old, err) ||
-                      !check_old(cli, &bundle, prefix, &old, err))) ||
-        !check_machine(cli, &bundle, prefix, err) || !check_python(cli, manifest, &python, err) ||
-        (replaces && !prepare(cli, &bundle, prefix, &old, &replacement, err)))
+    const char *prefix = job.prefix = cli_prefix(cli, cli_value(cli, "prefix"));
+    const Manifest *manifest = &job.bundle.manifest;
+    job.replaces = cli_has(cli, "replace") && receipt_exists(prefix);
+    if (!cli_open_bundle(cli, TRUST_REQUIRED, &job.bundle, err) ||
+        !check_all(cli, &job, &tree_lock, err))
         return false;
     json_put_text(cli->result, "prefix", prefix);
-    json_put(cli->result, "dry_run", json_boolean(dry_run));
+    json_put(cli->result, "dry_run", json_boolean(cli_has(cli, "dry-run")));
     json_put(cli->result, "needs", needs_to_json(&manifest->needs));
     json_put(cli->result, "notices", json_text_list(&manifest->notices));
-    if (dry_run)
-        return preview(cli, &bundle, prefix, replaces ? &replacement : NULL, err);
+    cli_show_warnings(cli, manifest);
+    if (cli_has(cli, "dry-run"))
+        return preview(cli, &job.bundle, prefix, job.replaces ? &job.replacement : NULL, err);
     bool is_current_folder = cli_stands_in(cli, prefix);
-    const HostPython *host = python.executable ? &python : NULL;
-    cli_track(cli, &bundle, "Installing");
-    if (!(replaces ? replacement_install(cli->arena, &replacement, host, &files, err)
-                   : install_bundle(&bundle, prefix, host, err)))
+    if (!put_in_place(cli, &job, &tree_lock, &files, err))
         return false;
-    progress_finish(bundle.progress);
     prefix_list_add(prefix);
     compile_bytecode(cli, manifest, prefix);
     if (is_current_folder)
         cli_warn_folder_replaced(cli, prefix);
     show_next_steps(cli, manifest, prefix);
-    cli_show_carried(cli, &bundle);
-    if (replaces)
+    cli_show_carried(cli, &job.bundle);
+    if (job.replaces)
         cli_report_replaced(cli, prefix, &files);
     return true;
 }

@@ -3,10 +3,12 @@
 #include "core/base/path.h"
 #include "core/cli/shell_word.h"
 #include "core/os/process.h"
+#include "unpack/install/scripts.h"
 
 const char *cli_prefix(CommandContext *cli, const char *typed) {
     const char *prefix = os_absolute_path(cli->arena, typed);
     os_swap_recover(prefix);
+    scripts_recover(prefix, cli->console);
     return prefix;
 }
 

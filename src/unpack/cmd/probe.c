@@ -112,7 +112,8 @@ static bool run(CommandContext *cli, Err *err) {
     Probe probe;
     if (!cli_newer_catalog(cli, &newer, err) ||
         !(cli_has(cli, "smi") ? read_pasted(cli, newer, &probe, err)
-                              : host_probe(cli->arena, newer, &probe, err)))
+                              : host_probe(cli->arena, newer, &probe, err) &&
+                                    probe_add_libraries(cli->arena, newer, &probe, err)))
         return false;
     if (text_equal(output, "-")) {
         cli->json = cli->console->no_results = true;

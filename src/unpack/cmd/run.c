@@ -7,6 +7,7 @@ static bool run(CommandContext *cli, Err *err) {
     TextList command = {cli->operands.items + 1, cli->operands.len - 1, 0};
     Receipt receipt;
     return receipt_load(cli->arena, prefix, &receipt, err) &&
+           receipt_check_place(prefix, &receipt, err) &&
            launch_in_prefix(prefix, &receipt.manifest, &command, err);
 }
 

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const char *prefix;
+    const Receipt *receipt;
     Stack stack; /* zero without a prefix */
     const OperatingSystem *system;
     const char *python; /* its path in the prefix */
@@ -50,4 +51,5 @@ void check_libraries(CheckContext *check);
 void check_versions(CheckContext *check);
 void check_environment(CheckContext *check);
 void check_framework(CheckContext *check);
+void check_packages_import(CheckContext *check);
 void check_computation(CheckContext *check);

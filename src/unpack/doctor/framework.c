@@ -9,11 +9,39 @@ static const struct {
 } tasks[] = {{"matmul", "matrix product"}, {"convolution", "convolution"}};
 
 void check_python(CheckContext *check) {
-    if (!check_step_failed(check, LAYER_PYTHON, "python",
-                           str_format(check->arena, "starting %s", check->python)))
+    Err moved = {0};
+    if (!receipt_check_place(check->prefix, check->receipt, &moved))
+        check_note(check, LAYER_PYTHON, HEALTH_FAILED,
+                   "Move it back, or install the bundle again in the new place.", "%s", moved.text);
+    if (!check->stack.python)
+        check_note(check, LAYER_PYTHON, HEALTH_SKIPPED, NULL, "the bundle has no Python");
+    else if (!check_step_failed(check, LAYER_PYTHON, "python",
+                                str_format(check->arena, "starting %s", check->python)))
         check_note(check, LAYER_PYTHON, HEALTH_OK, NULL, "%.*s",
                    STR_ARG(str_from(
                        json_get_text(smoke_test_facts(&check->smoke_test, "python"), "version"))));
+}
+
+void check_packages_import(CheckContext *check) {
+    const Manifest *manifest = &check->receipt->manifest;
+    json_t *failures =
+        json_object_get(smoke_test_facts(&check->smoke_test, "packages"), "failures");
+    if (check_step_failed(check, LAYER_PACKAGES, "packages", "importing the packages"))
+        return;
+    check_fact(check, LAYER_PACKAGES, "failures", failures ? json_incref(failures) : json_object());
+    for (void *at = json_object_iter(failures); at; at = json_object_iter_next(failures, at))
+        check_note(check, LAYER_PACKAGES, HEALTH_FAILED,
+                   "Run that import with the prefix's Python to see the whole error. "
+                   "`gapcrate-unpack verify PREFIX` shows whether a file has changed.",
+                   "import %s failed: %s", json_object_iter_key(at),
+                   str_from(json_string_value(json_object_iter_value(at))).ptr);
+    if (!failures || manifest->imports.len == 0)
+        check_note(check, LAYER_PACKAGES, HEALTH_SKIPPED, NULL, "%s",
+                   manifest->imports.len > 0 ? "Python did not run"
+                                             : "the bundle names no module to import");
+    else if (json_object_size(failures) == 0)
+        check_note(check, LAYER_PACKAGES, HEALTH_OK, NULL, "imported %s",
+                   list_join_some(check->arena, manifest->imports, 10, ", "));
 }
 
 static void fail_for_no_gpu(CheckContext *check, const char *name) {

@@ -3,8 +3,9 @@
 #include "core/base/path.h"
 #include "core/os/process.h"
 
-const char *const layer_names[LAYER_COUNT] = {
-    "card", "driver", "python", "libraries", "versions", "surroundings", "framework", "cpu", "gpu"};
+const char *const layer_names[LAYER_COUNT] = {"card",     "driver",       "python",    "libraries",
+                                              "versions", "surroundings", "framework", "cpu",
+                                              "gpu",      "packages"};
 const char *const health_names[HEALTH_COUNT] = {"skipped", "ok", "warning", "failed"};
 
 void check_note(CheckContext *check, LayerId id, Health status, const char *fix, const char *format,
@@ -66,8 +67,11 @@ bool check_step_failed(CheckContext *check, LayerId id, const char *step, const 
 static const char *framework_module(const Stack *stack) {
     static const struct {
         const char *project, *module;
-    } modules[] = {
-        {"tensorflow", "tensorflow"}, {"tf", "tensorflow"}, {"torch", "torch"}, {"jax", "jax"}};
+    } modules[] = {{"tensorflow", "tensorflow"},
+                   {"tf", "tensorflow"},
+                   {"torch", "torch"},
+                   {"pytorch", "torch"},
+                   {"jax", "jax"}};
     for (size_t i = 0; i < COUNT(modules); i++)
         if (str_starts(str_from(stack->framework), modules[i].project))
             return modules[i].module;
@@ -78,7 +82,9 @@ static const char *framework_module(const Stack *stack) {
  * not show is still tried, since a container may have the driver without that program. */
 static bool may_try_gpu(const CheckContext *check) {
     const Layer *layers = check->report->layers;
-    if (!check->report->needs_gpu || check->probe.status == GPU_NO_ANSWER)
+    bool is_for_gpu = (check->stack.cuda || check->stack.host_cuda) &&
+                      !str_has(str_from(check->stack.framework), "cpu");
+    if (!is_for_gpu || check->probe.status == GPU_NO_ANSWER)
         return false;
     return check->probe.status != GPU_OK || (layers[LAYER_CARD].status != HEALTH_FAILED &&
                                              layers[LAYER_DRIVER].status != HEALTH_FAILED);
@@ -89,7 +95,10 @@ static bool try_framework(CheckContext *check, uint64_t seconds, Err *err) {
                                 .python = path_join(check->arena, check->prefix, check->python),
                                 .module = framework_module(&check->stack),
                                 .use_gpu = may_try_gpu(check),
+                                .imports = check->receipt->manifest.imports,
                                 .seconds = seconds};
+    if (!check->stack.python)
+        return true;
     list_add_all(check->arena, &options.libraries,
                  check->stack.libraries.len ? &check->stack.libraries
                                             : &check->installed.gpu_names);
@@ -127,19 +136,22 @@ bool doctor_report_run(Arena *arena, const DoctorOptions *options, DoctorReport 
                           .report = out};
     if (options->prefix) {
         const Manifest *manifest = &options->receipt->manifest;
+        check.receipt = options->receipt;
         check.stack = manifest->stack;
         check.system = target_system(&manifest->target);
         check.python = manifest_python(manifest);
     }
-    *out =
-        (DoctorReport){.count = options->prefix ? LAYER_COUNT : LAYER_DRIVER + 1,
-                       .needs_gpu = !options->prefix || check.stack.cuda || check.stack.host_cuda};
+    *out = (DoctorReport){.count = options->prefix ? LAYER_COUNT : LAYER_DRIVER + 1,
+                          .needs_gpu =
+                              !options->prefix ||
+                              stack_expects_gpu(&check.stack, &options->receipt->manifest.target)};
     for (size_t i = 0; i < LAYER_COUNT; i++)
         out->layers[i].facts = json_keep(arena, json_object());
     if (!logs_load(arena, options->newer, &check.logs, err) ||
         !cards_load(arena, options->newer, &check.cards, err) ||
         !host_probe(arena, options->newer, &check.probe, err))
         return false;
+    out->needs_gpu |= check.stack.gpu.driver_floor && check.probe.status == GPU_OK;
     check_card(&check);
     check_driver(&check);
     if (!options->prefix)
@@ -154,6 +166,7 @@ bool doctor_report_run(Arena *arena, const DoctorOptions *options, DoctorReport 
     check_environment(&check);
     check_framework(&check);
     check_computation(&check);
+    check_packages_import(&check);
     trust_the_result(out);
     return true;
 }

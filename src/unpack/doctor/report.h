@@ -14,6 +14,7 @@ typedef enum {
     LAYER_FRAMEWORK,
     LAYER_CPU,
     LAYER_GPU,
+    LAYER_PACKAGES,
     LAYER_COUNT,
 } LayerId;
 

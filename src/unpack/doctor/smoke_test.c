@@ -15,6 +15,7 @@ static const char *order_text(Arena *arena, const SmokeTestOptions *options) {
     json_t *object = json_object();
     json_put_text(object, "prefix", options->prefix);
     json_put_text(object, "module", options->module);
+    json_put(object, "imports", json_text_list(&options->imports));
     json_put(object, "use_gpu", json_boolean(options->use_gpu));
     json_put(object, "libraries", json_text_list(&options->libraries));
     json_put(object, "gpu_libraries", json_text_list(&options->gpu_libraries));

@@ -11,6 +11,7 @@ typedef struct {
     TextList libraries;     /* file names to locate once the framework is imported */
     TextList gpu_libraries; /* patterns of other names that are of interest */
     uint64_t seconds;
+    TextList imports; /* modules to try, each in a process of its own */
 } SmokeTestOptions;
 
 /* Zero is a trial in which no step was reached. */

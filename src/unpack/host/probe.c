@@ -3,6 +3,7 @@
 #include "core/base/dotted.h"
 #include "core/base/text.h"
 #include "core/catalog/catalog.h"
+#include "core/catalog/system.h"
 #include "core/os/child.h"
 #include "core/os/machine.h"
 #include "core/os/process.h"
@@ -154,6 +155,18 @@ static TextList cpu_features(Arena *arena) {
         if (list_has(&flags, telling[i]))
             list_add(arena, &features, telling[i]);
     return features;
+}
+
+bool probe_add_libraries(Arena *arena, const json_t *newer, Probe *probe, Err *err) {
+    SystemFacts facts;
+    if (!system_load(arena, newer, probe->target.platform, &facts, err))
+        return false;
+    for (const SystemLibrary *row = facts.system_libraries.items;
+         row != VEC_END(&facts.system_libraries); row++)
+        for (size_t i = 0; i < row->names.len; i++)
+            if (os_find_library(arena, row->names.items[i]))
+                list_add(arena, &probe->target.libraries, row->names.items[i]);
+    return true;
 }
 
 bool host_probe(Arena *arena, const json_t *newer, Probe *out, Err *err) {

@@ -42,3 +42,5 @@ const char *probe_problem(Arena *arena, const Probe *probe);
 const char *probe_remedy(const Probe *probe);
 /* What target_parse_probe reads. */
 json_t *probe_to_json(const Probe *probe);
+/* Looks for those that wheels expect of a desktop. */
+MUST_USE bool probe_add_libraries(Arena *arena, const json_t *newer, Probe *probe, Err *err);

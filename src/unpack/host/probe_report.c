@@ -64,6 +64,8 @@ json_t *probe_to_json(const Probe *probe) {
     json_put_text(object, "glibc", target->glibc);
     json_put(object, "cpu_features",
              target->cpu_features.len > 0 ? json_text_list(&target->cpu_features) : json_null());
+    json_put(object, "libraries",
+             target->libraries.len > 0 ? json_text_list(&target->libraries) : json_null());
     json_put_text(object, "status", statuses[probe->status].name);
     json_put_text(object, "driver", target->driver);
     json_put_text(object, "max_cuda", probe->max_cuda);

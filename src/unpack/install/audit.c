@@ -3,6 +3,7 @@
 #include "core/base/path.h"
 #include "core/hash/blake2b.h"
 #include "unpack/install/context.h"
+#include "unpack/install/script_effects.h"
 #include "unpack/install/site_packages.h"
 
 typedef enum { FOUND_INTACT, FOUND_CHANGED, FOUND_MISSING } AuditFinding;
@@ -10,7 +11,7 @@ typedef enum { FOUND_INTACT, FOUND_CHANGED, FOUND_MISSING } AuditFinding;
 typedef struct {
     Arena *arena;
     const char *prefix;
-    Map patched;
+    Map patched, script_effects;
     PlanReader *plan;
     OsMutex *mutex;
     Audit *audit;
@@ -52,6 +53,8 @@ static bool file_matches(Auditor *auditor, const PlanEntry *entry, const char *p
 static AuditFinding examine(Auditor *auditor, Arena *arena, const PlanEntry *entry) {
     const char *path = path_join(arena, auditor->prefix, entry->path);
     OsStat stat = os_lstat(path);
+    if (script_effects_match(&auditor->script_effects, auditor->prefix, entry->path))
+        return FOUND_INTACT;
     if (stat.kind == OS_MISSING)
         return FOUND_MISSING;
     bool intact = entry->op == PLAN_DIRECTORY ? stat.kind == OS_DIRECTORY
@@ -111,7 +114,7 @@ bool audit_prefix(Arena *arena, const char *prefix, const Receipt *receipt, Audi
     AUTO(plan_reader_free) PlanReader plan = {0};
     Auditor auditor = {.arena = arena,
                        .prefix = prefix,
-                       .patched = {0},
+                       .script_effects = script_effects_load(&scratch, prefix),
                        .plan = &plan,
                        .mutex = os_mutex_new(arena),
                        .audit = out,

@@ -16,6 +16,7 @@ typedef struct {
     const Map *old_hashes;   /* for an update: those in the receipt of the prefix */
     const PathMap *left_out; /* for an update: the paths that stay as pip left them */
     const Map *only; /* when restoring: the paths to write, and the identities of its files */
+    const Map *old_script_effects; /* set with `old_hashes` */
 } InstallContext;
 
 static inline bool install_wants(const InstallContext *install, const char *path) {

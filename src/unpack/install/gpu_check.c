@@ -2,8 +2,6 @@
 
 #include "unpack/host/probe.h"
 
-bool stack_uses_gpu(const Stack *stack) { return stack->cuda || stack->gpu.driver_floor; }
-
 typedef struct {
     TextList faults, doubts;
 } GpuFindings;
@@ -47,18 +45,24 @@ static void judge_cards(Arena *arena, const CardTable *table, const GpuNeeds *ne
         list_add_all(arena, &findings->faults, &unfit);
 }
 
-bool gpu_check(Arena *arena, const Stack *stack, Console *console, DriverState *driver, Err *err) {
+bool gpu_check(Arena *arena, const Manifest *manifest, Console *console, DriverState *driver,
+               Err *err) {
+    const Stack *stack = &manifest->stack;
+    bool expects_gpu = stack_expects_gpu(stack, &manifest->target);
     GpuFindings findings = {0};
     CardTable table;
     Probe probe;
-    if (!stack_uses_gpu(stack))
+    if (!stack->cuda && !gpu_needs_exist(&stack->gpu))
         return true;
     if (!host_probe(arena, NULL, &probe, err) || !cards_load(arena, NULL, &table, err))
         return false;
+    /* Some package could use a GPU, but nobody has said that it should. */
+    if (probe.status != GPU_OK && !expects_gpu)
+        return true;
     if (probe.status != GPU_OK)
         console_warn(console, "%s, so the GPU cannot be used here yet; %s",
                      probe_problem(arena, &probe), probe_remedy(&probe));
-    for (size_t i = 0; !stack->host_cuda && i < probe.system_cudas.len; i++)
+    for (size_t i = 0; stack->cuda && i < probe.system_cudas.len; i++)
         console_note(console, "PATH has %s. It can stay: this environment loads its own first",
                      system_cuda_label(arena, probe.system_cudas.items[i]));
     /* The driver of a login node is not the one that will run the stack, and after a mismatch the

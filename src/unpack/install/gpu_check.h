@@ -1,7 +1,7 @@
 /* Whether this machine's driver and cards can run a bundle. */
 #pragma once
 
-#include "core/model/lock.h"
+#include "core/model/manifest.h"
 #include "core/os/console.h"
 
 typedef struct {
@@ -10,10 +10,8 @@ typedef struct {
     Cards cards;         /* empty if no driver could name them */
 } DriverState;
 
-bool stack_uses_gpu(const Stack *stack);
-
 /* Fails with ERR_UNFIT if the driver is too old or no card fits. Doubts, and a GPU that is missing
  * or cannot be asked, are warnings. Looks at nothing for a stack that uses no GPU. `*driver` lives
  * in `arena`. */
-MUST_USE bool gpu_check(Arena *arena, const Stack *stack, Console *console, DriverState *driver,
-                        Err *err);
+MUST_USE bool gpu_check(Arena *arena, const Manifest *manifest, Console *console,
+                        DriverState *driver, Err *err);

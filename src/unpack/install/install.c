@@ -1,7 +1,9 @@
 #include "unpack/install/install.h"
 
+#include "core/os/swap.h"
 #include "unpack/install/handover.h"
 #include "unpack/install/reuse.h"
+#include "unpack/install/script_effects.h"
 
 static bool install_entry(const InstallContext *install, const PlanEntry *entry, Err *err) {
     if (!install_wants(install, entry->path))
@@ -58,6 +60,7 @@ static bool fill_stage(Bundle *bundle, const OsStage *stage, const HostPython *p
                               .log = &log,
                               .plan = &plan,
                               .old_hashes = &over->old_hashes,
+                              .old_script_effects = &over->old_script_effects,
                               .left_out = &over->left.paths};
     return check_links(bundle, stage, python != NULL, err) &&
            receipt_begin(&scratch, bundle, stage, &log, err) &&
@@ -83,10 +86,12 @@ static bool copy_members(Bundle *bundle, const OsStage *stage, const TextList *o
     return only->len > 0 || head_save(&bundle->head, stage, NULL, err);
 }
 
-bool install_bundle(Bundle *bundle, const char *prefix, const HostPython *python, Err *err) {
+bool install_bundle(Bundle *bundle, const char *prefix, const HostPython *python, bool on_trial,
+                    Err *err) {
     AUTO(os_stage_discard) OsStage stage = {0};
     return os_stage_begin(&stage, prefix, OS_STAGE_NEW, err) &&
            fill_stage(bundle, &stage, python, NULL, err) && bundle_check_rest(bundle, err) &&
+           (!on_trial || os_stage_put_on_trial(&stage, OS_STAGE_NEW, err)) &&
            os_stage_commit(&stage, err);
 }
 
@@ -95,6 +100,7 @@ static InstallContext context_over(const Replacement *replacement) {
     return (InstallContext){.bundle = replacement->bundle,
                             .prefix = replacement->prefix,
                             .old_hashes = &replacement->old_hashes,
+                            .old_script_effects = &replacement->old_script_effects,
                             .left_out = &replacement->left.paths};
 }
 
@@ -115,7 +121,10 @@ bool replacement_prepare(Arena *arena, Bundle *bundle, const char *prefix, const
     AUTO(member_reader_free) MemberReader member_reader = {.bundle = bundle};
     Inventory inventory;
     Source plan;
-    *out = (Replacement){.bundle = bundle, .prefix = prefix, .old = old};
+    *out = (Replacement){.bundle = bundle,
+                         .prefix = prefix,
+                         .old = old,
+                         .old_script_effects = script_effects_load(arena, prefix)};
     InstallContext install = context_over(out);
     if (!prefix_check_replaceable(&scratch, prefix, old, console, &inventory, err) ||
         !receipt_load_hashes(arena, prefix, old, &out->old_hashes, err) ||
@@ -139,11 +148,12 @@ bool replacement_preview(Arena *arena, const Replacement *replacement, UserFiles
 }
 
 bool replacement_install(Arena *arena, const Replacement *replacement, const HostPython *python,
-                         UserFiles *out, Err *err) {
+                         bool on_trial, UserFiles *out, Err *err) {
     AUTO(os_stage_discard) OsStage stage = {0};
     return os_stage_begin(&stage, replacement->prefix, OS_STAGE_SWAP, err) &&
            fill_stage(replacement->bundle, &stage, python, replacement, err) &&
            bundle_check_rest(replacement->bundle, err) &&
+           (!on_trial || os_stage_put_on_trial(&stage, OS_STAGE_SWAP, err)) &&
            prefix_replace(arena, &stage, replacement->old, &replacement->next, out, err);
 }
 

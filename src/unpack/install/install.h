@@ -8,16 +8,16 @@
 #include "unpack/install/pip_changes.h"
 
 /* Carries out the bundle's plan. Call preflight first. `python` is NULL unless the bundle needs
- * one. */
+ * one. A tree that is put on trial needs the tree lock, and then scripts_run. */
 MUST_USE bool install_bundle(Bundle *bundle, const char *prefix, const HostPython *python,
-                             Err *err);
+                             bool on_trial, Err *err);
 
 /* A bundle that is to take the place of an installed prefix. */
 typedef struct {
     Bundle *bundle;
     const char *prefix;
     const Receipt *old;
-    Map old_hashes;
+    Map old_hashes, old_script_effects;
     LeftToPip left;
     TreeIndex next;
 } Replacement;
@@ -29,7 +29,8 @@ MUST_USE bool replacement_prepare(Arena *arena, Bundle *bundle, const char *pref
 MUST_USE bool replacement_preview(Arena *arena, const Replacement *replacement, UserFiles *out,
                                   Err *err);
 MUST_USE bool replacement_install(Arena *arena, const Replacement *replacement,
-                                  const HostPython *python, UserFiles *out, Err *err);
+                                  const HostPython *python, bool on_trial, UserFiles *out,
+                                  Err *err);
 
 /* Writes the bundle's members as they are, or those of `only` if that is not empty. */
 MUST_USE bool extract_bundle(Bundle *bundle, const char *folder, const TextList *only, Err *err);

@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/os/thread.h"
+#include "unpack/install/script_effects.h"
 #include "unpack/install/site_packages.h"
 
 TreeEntry *inventory_find(const Inventory *inventory, const char *path) {
@@ -49,6 +50,19 @@ static bool walk(Arena *arena, Inventory *inventory, const char *folder, Err *er
         }
     }
     return os_keep_going(err);
+}
+
+static void mark_scripts_files(Inventory *inventory) {
+    AUTO(arena_free) Arena scratch = {0};
+    Map effects = script_effects_load(&scratch, inventory->root);
+    for (size_t i = 0; effects.len > 0 && i < inventory->entries.len; i++) {
+        TreeEntry *entry = inventory->entries.items[i];
+        if (entry->state == ENTRY_ADDED && map_get(&effects, str_from(entry->path)))
+            entry->state = script_effects_match(&effects, inventory->root, entry->path)
+                               ? ENTRY_INSTALLED
+                           : entry->kind == OS_DIRECTORY ? ENTRY_ADDED
+                                                         : ENTRY_CHANGED;
+    }
 }
 
 static bool mark_changed(Inventory *inventory, const Receipt *receipt, AuditScope scope, Err *err) {
@@ -146,6 +160,7 @@ bool inventory_take(Arena *arena, const char *root, const Receipt *receipt, Audi
         !tree_index_of_plan(arena, &receipt->manifest, plan, NULL, &out->plan, err) ||
         !walk(arena, out, "", err) || !mark_changed(out, receipt, scope, err))
         return false;
+    mark_scripts_files(out);
     for (size_t i = 0; i < out->entries.len; i++) {
         const char *path = out->entries.items[i]->path;
         if (text_equal(metadata_folder_of(&scratch, path), path))

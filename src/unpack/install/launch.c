@@ -8,14 +8,20 @@
 
 #define SHELL "/bin/sh"
 #define HOOKS "etc/conda/activate.d"
+/* In a function, a hook cannot change the command's words. */
 #define SOURCE_HOOKS_THEN_EXEC                                                                     \
-    "for hook in \"$0\"/*.sh; do [ -f \"$hook\" ] && . \"$hook\"; done; exec \"$@\""
+    "_hook() { . \"$1\"; set +eu; }; _here=$PWD; for _file in \"$0\"/*.sh; do [ -f \"$_file\" ] "  \
+    "&& _hook \"$_file\"; done; "                                                                  \
+    "cd \"$_here\" 2>/dev/null; exec \"$@\""
 #define HOOK_VARIABLE "_GAPCRATE_HOOK"
+
+const char *launch_path(Arena *arena, const Manifest *manifest, const char *path) {
+    return target_system(&manifest->target)->is_windows ? windows_path(arena, path) : path;
+}
 
 static const char *folder_in(Arena *arena, const char *prefix, const Manifest *manifest,
                              const char *folder) {
-    const char *path = path_join(arena, prefix, folder);
-    return target_system(&manifest->target)->is_windows ? windows_path(arena, path) : path;
+    return launch_path(arena, manifest, path_join(arena, prefix, folder));
 }
 
 static void set_variables(Arena *arena, const char *prefix, const Manifest *manifest) {
@@ -57,25 +63,57 @@ static bool adopt_batch_hook(Arena *arena, const char *hook, Err *err) {
     return true;
 }
 
-bool launch_in_prefix(const char *prefix, const Manifest *manifest, const TextList *command,
-                      Err *err) {
-    AUTO(arena_free) Arena scratch = {0};
-    const char *hooks = path_join(&scratch, prefix, HOOKS);
+/* Many of conda's scripts assume bash. */
+static const char *shell_for(Arena *arena, const char *prefix) {
+    const char *own = path_join(arena, prefix, "bin/bash");
+    return os_stat("/bin/bash").executable ? "/bin/bash" : os_stat(own).executable ? own : SHELL;
+}
+
+/* Sets the variables, and gives the words that must go before a command. */
+static bool activate(Arena *arena, const char *prefix, const Manifest *manifest, TextList *argv,
+                     Err *err) {
+    const char *hooks = path_join(arena, prefix, HOOKS);
     bool windows = target_system(&manifest->target)->is_windows;
-    TextList argv = {0}, names = {0};
-    set_variables(&scratch, prefix, manifest);
-    if (os_stat(hooks).kind == OS_DIRECTORY && !os_list_dir(&scratch, hooks, &names, err))
+    TextList names = {0};
+    set_variables(arena, prefix, manifest);
+    if (os_stat(hooks).kind == OS_DIRECTORY && !os_list_dir(arena, hooks, &names, err))
         return false;
     for (size_t i = 0; windows && i < names.len; i++)
         if (str_ends(str_from(names.items[i]), ".bat") &&
-            !adopt_batch_hook(&scratch, path_join(&scratch, hooks, names.items[i]), err))
+            !adopt_batch_hook(arena, path_join(arena, hooks, names.items[i]), err))
             return false;
-    /* A shell is needed only where a package brought scripts for it. Many of those assume bash. */
+    /* A shell is needed only where a package brought scripts for it. */
     if (!windows && names.len > 0)
-        list_add_all(&scratch, &argv,
-                     &LIST_OF(os_stat("/bin/bash").executable ? "/bin/bash" : SHELL, "-c",
-                              SOURCE_HOOKS_THEN_EXEC, hooks));
+        list_add_all(arena, argv,
+                     &LIST_OF(shell_for(arena, prefix), "-c", SOURCE_HOOKS_THEN_EXEC, hooks));
+    return true;
+}
+
+bool launch_in_prefix(const char *prefix, const Manifest *manifest, const TextList *command,
+                      Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    TextList argv = {0};
+    if (!activate(&scratch, prefix, manifest, &argv, err))
+        return false;
     list_add_all(&scratch, &argv, command);
     list_add(&scratch, &argv, NULL);
     return os_exec(argv.items, err);
+}
+
+/* conda starts a script in its own folder. */
+bool launch_script_command(Arena *arena, const char *prefix, const Manifest *manifest,
+                           const char *script, TextList *argv, Err *err) {
+    const char *shell = shell_for(arena, prefix);
+    if (!activate(arena, prefix, manifest, argv, err))
+        return false;
+    if (!target_system(&manifest->target)->is_windows) {
+        list_add_all(arena, argv,
+                     &LIST_OF(shell, "-c", "cd \"${1%/*}\" && exec \"$0\" \"$1\"", shell, script));
+        return true;
+    }
+    os_set_env(HOOK_VARIABLE, str_format(arena, "\"%s\"", windows_path(arena, script)));
+    list_add_all(arena, argv,
+                 &LIST_OF(os_env("ComSpec") ? os_env("ComSpec") : "cmd", "/d", "/c", "call",
+                          str_format(arena, "%%%s%%", HOOK_VARIABLE)));
+    return true;
 }

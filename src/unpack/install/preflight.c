@@ -148,8 +148,8 @@ static bool check_cpu(const Preflight *preflight, Err *err) {
 }
 
 static bool check_gpu(const Preflight *preflight, Err *err) {
-    return gpu_check(preflight->arena, &preflight->manifest->stack, preflight->console,
-                     preflight->driver, err);
+    return gpu_check(preflight->arena, preflight->manifest, preflight->console, preflight->driver,
+                     err);
 }
 
 /* We can write longer paths than Python can then open. */
@@ -213,4 +213,41 @@ bool preflight_machine(Arena *arena, const Manifest *manifest, const char *prefi
         console_warn(console, "%s; going on because of --force", err->text);
     }
     return true;
+}
+
+static bool has_version(const char *path, const char *version) {
+    AUTO(arena_free) Arena scratch = {0};
+    Str bytes;
+    Err unreadable;
+    return !version || (os_read_file(&scratch, path, 256 * MIB, &bytes, &unreadable) &&
+                        str_find(bytes, (Str){version, strlen(version) + 1}) != STR_NOT_FOUND);
+}
+
+bool preflight_libraries(const Manifest *manifest, const char *python, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    const Needs *needs = &manifest->needs;
+    const char *root =
+        python ? path_parent(&scratch, path_parent(&scratch, os_absolute_path(&scratch, python)))
+               : NULL;
+    TextList faults = {0};
+    for (const NeededLibrary *library = needs->libraries.items;
+         library != VEC_END(&needs->libraries); library++) {
+        const char *own = root ? str_format(&scratch, "%s/lib/%s", root, library->name) : NULL;
+        const char *path =
+            own && os_stat(own).kind == OS_FILE ? own : os_find_library(&scratch, library->name);
+        if (!path)
+            list_add(&scratch, &faults,
+                     str_format(&scratch, "%s needs %s, which this machine lacks", library->package,
+                                library->name));
+        else if (!has_version(path, library->version))
+            list_add(&scratch, &faults,
+                     str_format(&scratch, "%s needs %s, and this machine's %s is older",
+                                library->package, library->version, path));
+    }
+    if (faults.len == 0)
+        return true;
+    err_set(err, ERR_UNFIT, "%s", list_join(&scratch, &faults, "; "));
+    return err_hint(err, "have the library installed, or build a bundle that has it: from the "
+                         "spec, without --wheels-only, and with this machine's `probe` file as "
+                         "--target. To install all the same, add --force");
 }

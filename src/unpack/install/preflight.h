@@ -15,3 +15,6 @@ MUST_USE bool preflight_place(const Manifest *manifest, const char *prefix, OsSt
 /* Fails with ERR_UNFIT, unless `force` turns that into warnings. `*driver` lives in `arena`. */
 MUST_USE bool preflight_machine(Arena *arena, const Manifest *manifest, const char *prefix,
                                 bool force, Console *console, DriverState *driver, Err *err);
+/* The libraries that the bundle counts on. `python` is the target's own, whose folder may have
+ * some, or NULL. Fails with ERR_UNFIT. */
+MUST_USE bool preflight_libraries(const Manifest *manifest, const char *python, Err *err);

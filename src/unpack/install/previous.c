@@ -83,7 +83,7 @@ bool previous_open(Arena *arena, const char *prefix, AuditScope scope, Previous 
         return true;
     out->note = read_note(arena, prefix);
     const Receipt *receipt = out->has_receipt ? &out->receipt : NULL;
-    if ((receipt && !receipt_load(arena, root, &out->receipt, err)) ||
+    if ((receipt && !receipt_read(arena, root, &out->receipt, err)) ||
         !inventory_take(arena, root, receipt, scope, &out->inventory, err))
         return err->kind == ERR_INTEGRITY &&
                err_hint(err, "take your own files out of that previous tree, delete it, and try "

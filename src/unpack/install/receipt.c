@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/hash/blake2b.h"
+#include "core/os/swap.h"
 
 #define RECEIPT_FORMAT 1
 #define SUMMARY_PATH RECEIPT_FOLDER "/receipt.json"
@@ -92,7 +93,7 @@ bool receipt_has_path(const char *path) {
         return rest.len == 0 || str_ends(rest, ".minisig");
     /* The first release wrote "taken". */
     return list_has(&LIST_OF(RECEIPT_FOLDER, SUMMARY_PATH, LOG_PATH, PLAN_PATH, HANDOVER_PATH,
-                             RECEIPT_FOLDER "/taken"),
+                             SCRIPT_EFFECTS_PATH, OS_TRIAL_MARK, RECEIPT_FOLDER "/taken"),
                     path);
 }
 
@@ -101,7 +102,7 @@ bool receipt_exists(const char *prefix) {
     return os_stat(path_join(&scratch, prefix, RECEIPT_FOLDER)).kind == OS_DIRECTORY;
 }
 
-bool receipt_load(Arena *arena, const char *prefix, Receipt *out, Err *err) {
+bool receipt_read(Arena *arena, const char *prefix, Receipt *out, Err *err) {
     const char *folder = path_join(arena, prefix, RECEIPT_FOLDER);
     if (!receipt_exists(prefix)) {
         err_set(err, ERR_INPUT, "'%s' is not a prefix that gapcrate installed: it has no %s folder",
@@ -112,6 +113,27 @@ bool receipt_load(Arena *arena, const char *prefix, Receipt *out, Err *err) {
         return fail_damaged(prefix, err);
     return manifest_parse(arena, out->head.manifest, &out->manifest, err) &&
            (load_summary(arena, prefix, out, err) || fail_damaged(prefix, err));
+}
+
+bool receipt_load(Arena *arena, const char *prefix, Receipt *out, Err *err) {
+    if (!os_is_on_trial(prefix))
+        return receipt_read(arena, prefix, out, err);
+    err_set(err, ERR_OTHER,
+            "the installation in '%s' has not finished: its scripts are running, or were stopped",
+            prefix);
+    return err_hint(
+        err, "wait until it has ended; if it was stopped, have the prefix's owner install again");
+}
+
+bool receipt_check_place(const char *prefix, const Receipt *receipt, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    if (text_equal(os_path_within(prefix, os_absolute_path(&scratch, receipt->installed_at)), ""))
+        return true;
+    err_set(err, ERR_UNFIT,
+            "this environment was installed in '%s' and has been moved or copied, but its programs "
+            "hold that path",
+            receipt->installed_at);
+    return err_hint(err, "move it back, or install the bundle again in the new place");
 }
 
 bool receipt_load_hashes(Arena *arena, const char *prefix, const Receipt *receipt, Map *hashes,

@@ -7,6 +7,7 @@
 #include "core/os/dir.h"
 
 #define HANDOVER_PATH RECEIPT_FOLDER "/handover"
+#define SCRIPT_EFFECTS_PATH RECEIPT_FOLDER "/script-effects"
 
 enum { PATHS_SHOWN = 5 };
 
@@ -39,6 +40,10 @@ bool receipt_has_path(const char *path);
 bool receipt_exists(const char *prefix);
 /* Fails with ERR_INPUT if `prefix` has no receipt, and ERR_INTEGRITY if that is damaged. */
 MUST_USE bool receipt_load(Arena *arena, const char *prefix, Receipt *out, Err *err);
+/* The same, even for a tree whose scripts have not ended. */
+MUST_USE bool receipt_read(Arena *arena, const char *prefix, Receipt *out, Err *err);
+/* Fails with ERR_UNFIT if the tree was moved or copied from where it was installed. */
+MUST_USE bool receipt_check_place(const char *prefix, const Receipt *receipt, Err *err);
 /* Fills `hashes` with a Digest for each path in the log. */
 MUST_USE bool receipt_load_hashes(Arena *arena, const char *prefix, const Receipt *receipt,
                                   Map *hashes, Err *err);

@@ -1,6 +1,7 @@
 #include "unpack/install/reuse.h"
 
 #include "core/base/path.h"
+#include "unpack/install/script_effects.h"
 #include "unpack/install/site_packages.h"
 
 bool reuse_fail(const char *prefix, const char *path, Err *err) {
@@ -20,7 +21,8 @@ static const Digest *installed_hash(const InstallContext *install, const PlanEnt
 static bool is_intact(const InstallContext *install, const PlanEntry *file) {
     AUTO(arena_free) Arena scratch = {0};
     const Digest *expected = installed_hash(install, file);
-    return expected && file_has_hash(path_join(&scratch, install->prefix, file->path), *expected);
+    return script_effects_match(install->old_script_effects, install->prefix, file->path) ||
+           (expected && file_has_hash(path_join(&scratch, install->prefix, file->path), *expected));
 }
 
 static bool copy_file(const InstallContext *install, const PlanEntry *file, Err *err) {
@@ -40,7 +42,9 @@ bool reuse_file(const InstallContext *install, const PlanEntry *file, Err *err) 
         if (!is_intact(install, file))
             return os_keep_going(err) && (is_bytecode_cache(str_from(file->path)) ||
                                           reuse_fail(install->prefix, file->path, err));
-        if (install->stage && !copy_file(install, file, err))
+        bool was_removed =
+            text_equal(map_get(install->old_script_effects, str_from(file->path)), "removed");
+        if (install->stage && !was_removed && !copy_file(install, file, err))
             return false;
     }
     return !hash || !plan_depends_on_prefix(file) ||

@@ -37,7 +37,8 @@ static bool move_to(Reading *reading, const Lines *lines, const ConfigNode *node
                     Err *err) {
     PlatformSet own = 0;
     reading->line = node->line;
-    if (node->line <= lines->len && !selector_of_line(lines->items[node->line - 1], &own, err))
+    if (node->line > 0 && node->line <= lines->len &&
+        !selector_of_line(lines->items[node->line - 1], &own, err))
         return false;
     reading->skipped_on = outer | own;
     return true;

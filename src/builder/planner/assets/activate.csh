@@ -1,6 +1,10 @@
 # For csh and tcsh: `source PREFIX/bin/activate.csh`. Leave the shell to deactivate.
 
 set _gapcrate_prefix = @PREFIX@
+if (! -d "$_gapcrate_prefix/.gapcrate") then
+    echo "error: this environment was installed in $_gapcrate_prefix, and has been moved." > /dev/stderr
+    exit 1
+endif
 #@ path
 setenv PATH @FOLDER@:"$PATH"
 #@ end

@@ -1,6 +1,10 @@
 # For fish: `source PREFIX/bin/activate.fish`. Leave the shell to deactivate.
 
 set -l prefix @PREFIX@
+if not test -d $prefix/.gapcrate
+    echo "error: this environment was installed in $prefix, and has been moved." >&2
+    exit 1
+end
 #@ path
 set -gx PATH @FOLDER@ $PATH
 #@ end

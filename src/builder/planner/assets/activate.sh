@@ -1,6 +1,17 @@
 # shellcheck shell=sh
 # For sh, bash and zsh: `. PREFIX/bin/activate`, and later `deactivate`.
 
+_gapcrate_home=@PREFIX@
+# shellcheck disable=SC3013,SC3028  # only bash says which file this is
+if [ ! -d "$_gapcrate_home/.gapcrate" ] ||
+    { [ -n "${BASH_SOURCE-}" ] && [ ! "${BASH_SOURCE-}" -ef "$_gapcrate_home/bin/activate" ]; }; then
+    echo "error: this environment was installed in $_gapcrate_home, and has been moved or copied." >&2
+    echo "hint: move it back, or install the bundle again in the new place" >&2
+    unset _gapcrate_home
+    return 1
+fi
+unset _gapcrate_home
+
 # Leave any active environment, a venv too. A function has no slash in its name.
 if [ "$(command -v deactivate)" = deactivate ]; then
     deactivate
@@ -24,15 +35,26 @@ _gapcrate_restore() {
     unset "_gapcrate_old_$1"
 }
 
+# Packages' hooks read unset variables, let commands fail, and change options and folders.
+_gapcrate_source_hook() {
+    set +eu
+    # shellcheck source=/dev/null
+    . "$_gapcrate_hook"
+    set +eu
+}
+
 _gapcrate_run_hooks() {
-    [ -n "${ZSH_VERSION-}" ] && setopt local_options null_glob
+    [ -z "${ZSH_VERSION-}" ] || setopt local_options null_glob
+    _gapcrate_options=$- _gapcrate_folder=$PWD
     for _gapcrate_hook in "$_gapcrate_prefix/etc/conda/$1.d"/*.sh; do
         if [ -f "$_gapcrate_hook" ]; then
-            # shellcheck source=/dev/null
-            . "$_gapcrate_hook"
+            _gapcrate_source_hook
         fi
     done
-    unset _gapcrate_hook
+    [ "$PWD" = "$_gapcrate_folder" ] || cd "$_gapcrate_folder" || true
+    case $_gapcrate_options in *e*) set -e ;; esac
+    case $_gapcrate_options in *u*) set -u ;; esac
+    unset _gapcrate_hook _gapcrate_options _gapcrate_folder
 }
 
 deactivate() {
@@ -47,8 +69,8 @@ deactivate() {
     _gapcrate_restore VARIABLE
 #@ end
     unset _gapcrate_prefix
-    unset -f deactivate _gapcrate_save _gapcrate_restore _gapcrate_run_hooks
-    hash -r
+    unset -f deactivate _gapcrate_save _gapcrate_restore _gapcrate_run_hooks _gapcrate_source_hook
+    hash -r 2>/dev/null || true
 }
 
 _gapcrate_save PATH
@@ -71,4 +93,4 @@ _gapcrate_save VARIABLE
 export VARIABLE=@VALUE@
 #@ end
 _gapcrate_run_hooks activate
-hash -r
+hash -r 2>/dev/null || true

@@ -2,6 +2,7 @@
 
 #include "builder/archive/tar.h"
 #include "builder/archive/zip.h"
+#include "builder/sources/conda/env_vars.h"
 #include "core/codec/decoder.h"
 
 /* CEP 35: a .conda is an uncompressed zip of info-*.tar.zst and pkg-*.tar.zst. */
@@ -81,7 +82,7 @@ static bool keep_content(Str path) {
     for (size_t i = 0; i < COUNT(kept); i++)
         if (str_is(path, kept[i]))
             return true;
-    return is_python_metadata(path) || is_link_script(path);
+    return is_python_metadata(path) || is_link_script(path) || is_env_vars_file(path);
 }
 
 bool contents_scan(Arena *arena, Source archive, Contents *contents, Err *err) {

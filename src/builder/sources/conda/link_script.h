@@ -1,8 +1,10 @@
-/* The unpacker runs no script. Most link scripts only print a notice, and that can be read off. */
+/* What can be read off a link script without running it. */
 #pragma once
 
 #include "core/base/str.h"
 
-/* If `script` does nothing but append fixed text to $PREFIX/.messages.txt, gives that text, which
- * may be empty. Otherwise gives NULL. */
+/* If `script` does nothing but print fixed text, or append it to $PREFIX/.messages.txt, gives that
+ * text, which may be empty. Otherwise gives NULL. */
 const char *link_script_notice(Arena *arena, Str script);
+/* The command with which it downloads something, or NULL. */
+const char *link_script_downloader(Arena *arena, Str script);

@@ -1,5 +1,6 @@
 #include "builder/sources/conda/package.h"
 
+#include "builder/sources/conda/env_vars.h"
 #include "builder/sources/conda/link_script.h"
 #include "builder/sources/conda/listed.h"
 #include "core/base/path.h"
@@ -61,16 +62,40 @@ static const char *destination(const CondaPlanner *planner, const char *path) {
     return path;
 }
 
-static void note_link_script(CondaPlanner *planner, const Scanned *script) {
-    const char *notice = link_script_notice(planner->arena, script->content);
+static bool add_link_script(CondaPlanner *planner, const Scanned *script, Err *err) {
+    Arena *arena = planner->arena;
+    const char *notice = link_script_notice(arena, script->content);
+    const char *downloader = notice ? NULL : link_script_downloader(arena, script->content);
+    if (downloader) {
+        err_set(err, ERR_UNFIT,
+                "its script %s downloads with `%s`, which would fail on a target with no network",
+                script->path, downloader);
+        return err_hint(
+            err,
+            "leave out %s or take another version of it, and bring what it downloads under 'files'",
+            planner->package->name);
+    }
     if (!notice)
-        list_add(planner->arena, &planner->plan->warnings,
-                 str_format(planner->arena,
-                            "its script %s is installed but never run; if the package needs it, "
-                            "run it with PREFIX set to the prefix",
-                            script->path));
+        list_add(arena, &planner->plan->scripts,
+                 path_join(arena, planner->package->into, script->path));
     else if (notice[0])
-        list_add(planner->arena, &planner->plan->notices, notice);
+        list_add(arena, &planner->plan->notices, notice);
+    return true;
+}
+
+/* An absolute link leads into the folder that the package was built in, or out of the prefix. NULL
+ * for the latter. */
+static const char *target_within(const CondaPlanner *planner, const char *path,
+                                 const char *target) {
+    Arena *arena = planner->arena;
+    Err unsafe;
+    if (target[0] != '/')
+        return path_check_link(path, target, &unsafe) ? target : path_tidy(arena, str_from(target));
+    Str before, rest;
+    if (!str_cut(str_from(target), "_placehold", &before, &rest) ||
+        !str_cut(rest, "/", &before, &rest) || !path_check(rest.ptr, &unsafe))
+        return NULL;
+    return path_relative(arena, strchr(path, '/') ? path_parent(arena, path) : "", rest.ptr);
 }
 
 static bool add_listed(CondaPlanner *planner, const ListedFile *listed, Err *err) {
@@ -79,17 +104,27 @@ static bool add_listed(CondaPlanner *planner, const ListedFile *listed, Err *err
     if (!file && !listed->is_directory)
         return err_set(err, ERR_INTEGRITY, "it lists '%s', but does not hold it", listed->path);
     if (file && file->kind == SCANNED_LINK) {
-        Err unsafe;
         entry.op = PLAN_SYMLINK;
-        entry.target = path_check_link(entry.path, file->target, &unsafe)
-                           ? file->target
-                           : path_tidy(planner->arena, str_from(file->target));
+        entry.target = target_within(planner, entry.path, file->target);
+        if (!entry.target) {
+            list_add(planner->arena, &planner->plan->warnings,
+                     str_format(planner->arena,
+                                "its link %s is left out, since it leads out of the prefix; if the "
+                                "package needs it, run `ln -s %s PREFIX/%s` on the target",
+                                entry.path, file->target, entry.path));
+            return true;
+        }
     } else if (file && file->kind == SCANNED_FILE) {
+        Str path = str_from(file->path);
         entry = scanned_entry(file, entry.path);
         entry.patch = patch_of(planner, listed);
-        if (is_link_script(str_from(file->path)) &&
-            str_ends(str_from(file->path), ".bat") == planner->layout->platform->system->is_windows)
-            note_link_script(planner, file);
+        if (is_env_vars_file(path) && !planner->package->into)
+            env_vars_plan(planner->arena, file->path, file->content, listed->patch.placeholder,
+                          planner->plan);
+        if (is_link_script(path) &&
+            str_ends(path, ".bat") == planner->layout->platform->system->is_windows &&
+            !add_link_script(planner, file, err))
+            return false;
     }
     add(planner, (Placed){.entry = entry, .file = file, .in_conda_meta = true});
     return true;

@@ -190,6 +190,8 @@ static Artifact *artifact_of(const Artifact *source, const SourceTree *tree,
     *origin = (Built){.file = NULL,
                       .sha256 = source->file.sha256,
                       .tools = built->tools,
+                      .lacks_compiled_parts = built->lacks_compiled_parts,
+                      .has_cuda_source = built->has_cuda_source,
                       .is_private = tree->is_private && address};
     if (tree->archive)
         origin->file = path_is_plain_name(source->file.name) ? source->file.name : "source";

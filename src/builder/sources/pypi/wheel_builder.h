@@ -26,6 +26,7 @@ typedef struct {
     const char *repository; /* with the commit as its revision */
     TextList tools;
     bool lacks_compiled_parts; /* it would have had some, and does without */
+    bool has_cuda_source;      /* which the wheel does not carry along, to compile when it runs */
 } BuiltWheel;
 
 typedef struct {

@@ -3,6 +3,7 @@
 build_driver.py ANSWER unpack SOURCE FOLDER
 build_driver.py ANSWER requires|build PROJECT FOLDER BACKEND [BACKEND_PATH...]
 build_driver.py ANSWER omit WHEEL FILE_OF_NAMES
+build_driver.py ANSWER cuda-source PROJECT WHEEL
 """
 
 import csv
@@ -140,12 +141,28 @@ def omit(wheel: str, names_path: str) -> str:
     return wheel
 
 
+def cuda_source(project: str, wheel: str) -> str:
+    """A CUDA file of the project's own, unless the wheel has such files, to compile when it runs."""
+    with zipfile.ZipFile(wheel) as archive:
+        if any(name.endswith(".cu") for name in archive.namelist()):
+            return ""
+    others = ("test", "example", "doc", "bench", "demo", "third", "3rd", "extern", "vendor", ".")
+    for folder, subfolders, names in os.walk(project):
+        subfolders[:] = sorted(name for name in subfolders if not name.lower().startswith(others))
+        for name in names:
+            if name.endswith(".cu"):
+                return os.path.join(folder, name)
+    return ""
+
+
 def main(answer_path: str, action: str, *arguments: str) -> None:
     os.umask(0o022)
     if action == "unpack":
         answer = unpack(*arguments)
     elif action == "omit":
         answer = omit(*arguments)
+    elif action == "cuda-source":
+        answer = cuda_source(*arguments)
     else:
         answer = call_backend(action, *arguments)
     with open(answer_path, "w", encoding="utf-8") as file:

@@ -4,6 +4,7 @@
 #include "core/base/dotted.h"
 #include "core/base/path.h"
 #include "core/os/dir.h"
+#include "core/os/process.h"
 
 #define GLIBC_LOADER "/lib64/ld-linux-x86-64.so.2"
 #define MUSL_LOADER "/lib/ld-musl-x86_64.so.1"
@@ -34,4 +35,32 @@ OsLibc os_libc(Arena *arena) {
             return (OsLibc){.glibc = version};
     }
     return (OsLibc){.musl = os_stat(MUSL_LOADER).kind != OS_MISSING};
+}
+
+static bool is_64_bit_library(const char *path) {
+    AUTO(arena_free) Arena scratch = {0};
+    Source content;
+    Str start;
+    Err unreadable;
+    return os_open_source(&scratch, path, &content, &unreadable) &&
+           source_load(&scratch, content, 0, 5, &start, &unreadable) && str_is(start, "\177ELF\2");
+}
+
+/* The loader's cache holds each library's path as terminated text. */
+const char *os_find_library(Arena *arena, const char *name) {
+    AUTO(arena_free) Arena scratch = {0};
+    TextList folders = os_folder_list(&scratch, "LD_LIBRARY_PATH");
+    Str cache = STR("");
+    Err absent;
+    if (os_read_file(&scratch, "/etc/ld.so.cache", LIBC_BYTES_MAX, &cache, &absent))
+        for (Str path, folder, file; str_next(&cache, '\0', &path);)
+            if (str_cut_last(path, '/', &folder, &file) && str_is(file, name))
+                list_add(&scratch, &folders, str_copy(&scratch, folder));
+    list_add_all(&scratch, &folders,
+                 &LIST_OF("/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib64",
+                          "/usr/lib64", "/lib", "/usr/lib"));
+    for (size_t i = 0; i < folders.len; i++)
+        if (is_64_bit_library(path_join(&scratch, folders.items[i], name)))
+            return path_join(arena, folders.items[i], name);
+    return NULL;
 }

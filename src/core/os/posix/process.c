@@ -134,3 +134,5 @@ bool os_exec(const char *const *argv, Err *err) {
     execvp(argv[0], (char *const *)argv);
     return platform_fail(err, "run", argv[0]);
 }
+
+bool os_is_root(void) { return geteuid() == 0; }

@@ -108,3 +108,8 @@ BusFinding os_scan_bus(Arena *arena) {
     SetupDiDestroyDeviceInfoList(devices);
     return finding;
 }
+
+const char *os_find_library(Arena *arena, const char *name) {
+    (void)arena, (void)name;
+    return NULL;
+}

@@ -180,3 +180,5 @@ bool os_exec(const char *const *argv, Err *err) {
     GetExitCodeProcess(child.hProcess, &code);
     exit((int)code);
 }
+
+bool os_is_root(void) { return false; }

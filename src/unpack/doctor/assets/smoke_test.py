@@ -1,8 +1,9 @@
 """Tries a framework, step by step, in the Python of the prefix under examination.
 
-Its argument is JSON: prefix, module, use_gpu, libraries (names to locate) and gpu_libraries
-(patterns). The state of all steps is printed before each and at the end, so that the last line
-tells which one crashed or hung. This only observes; src/unpack/doctor judges.
+Its argument is JSON: prefix, module, imports, use_gpu, libraries (names to locate) and
+gpu_libraries (patterns). The state of all steps is printed before each and at the end, so that the
+last line tells which one crashed or hung.
+This only observes; src/unpack/doctor judges.
 """
 
 import sys
@@ -21,8 +22,10 @@ import pkgutil
 import random
 import re
 import site
+import subprocess
 import time
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Callable, Dict, List, Optional, Tuple
 
 MARK = "@gapcrate-doctor "
@@ -302,6 +305,25 @@ def surroundings(prefix: str) -> Facts:
     }
 
 
+def import_alone(module: str) -> Optional[str]:
+    """The last line of the error, if there is one. A crash ends only that process."""
+    code = "import sys; sys.path[:] = filter(None, sys.path); __import__(sys.argv[1])"
+    with subprocess.Popen(
+        [sys.executable, "-c", code, module], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as child:
+        lines = child.communicate()[1].decode("utf-8", "replace").strip().splitlines()
+    if child.returncode == 0:
+        return None
+    errors = [line for line in lines if re.match(r"[\w.]+(Error|Exception)\b", line)] or lines
+    return errors[-1][:300] if errors else "exit code {}".format(child.returncode)
+
+
+def import_each(modules: List[str]) -> Facts:
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        results = {module: pool.submit(import_alone, module) for module in modules}
+    return {"failures": {name: job.result() for name, job in results.items() if job.result()}}
+
+
 class Trial:
     def __init__(self, order: Facts) -> None:
         self.order = order
@@ -346,6 +368,7 @@ class Trial:
     def run(self) -> None:
         installed = self.step("python", surroundings, self.order["prefix"]).get("frameworks", [])
         module = self.order["module"] or next(iter(installed), None)
+        self.step("packages", import_each, [m for m in self.order["imports"] if m != module])
         if not module:
             return
         if not self.order["use_gpu"]:

@@ -1,0 +1,54 @@
+#include "builder/sources/conda/env_vars.h"
+
+#include "core/base/path.h"
+#include "core/base/text.h"
+#include "core/model/env.h"
+
+bool is_env_vars_file(Str path) {
+    return str_eat(&path, "etc/conda/env_vars.d/") && !str_has(path, "/");
+}
+
+/* NULL if it cannot be had. */
+static const char *line_of(Arena *arena, const char *name, const char *value,
+                           const char *placeholder) {
+    Str folder = str_from(value);
+    Err outside;
+    if (!value || !env_name_valid(name) || !env_value_valid(value) || text_equal(name, "PATH"))
+        return NULL;
+    if (!placeholder || !str_has(folder, placeholder))
+        return str_format(arena, "%s=%s", name, value);
+    if (!str_eat(&folder, placeholder) || str_has(folder, placeholder) || str_has(folder, ":") ||
+        !(folder.len == 0 || str_starts(folder, "/")))
+        return NULL;
+    str_eat(&folder, "/");
+    str_eat_end(&folder, "/");
+    const char *tidy = str_copy(arena, folder);
+    return !tidy[0] || path_check(tidy, &outside) ? str_format(arena, "%s/%s", name, tidy) : NULL;
+}
+
+void env_vars_plan(Arena *arena, const char *path, Str text, const char *placeholder,
+                   PackagePlan *plan) {
+    json_t *root = NULL;
+    Err malformed;
+    if (!json_parse(arena, text_decode(arena, text), &root, &malformed)) {
+        list_add(
+            arena, &plan->warnings,
+            str_format(
+                arena,
+                "its %s is not a JSON object, so its variables are not set; give them with --env",
+                path));
+        return;
+    }
+    for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at)) {
+        const char *name = json_object_iter_key(at),
+                   *line = line_of(arena, name, json_get_text(root, name), placeholder);
+        if (line)
+            list_add(arena, &plan->variables, line);
+        else
+            list_add(arena, &plan->warnings,
+                     str_format(arena,
+                                "the variable %s in its %s is not set, since gapcrate cannot write "
+                                "its value; set it on the target",
+                                name, path));
+    }
+}
