@@ -6,6 +6,7 @@ import pytest
 
 from support import cuda, patient
 from support.driver import K80, MISMATCH, RTX_3090, V100
+from support.packages import conda, wheel
 
 TENSORFLOW, PYTORCH, JAX = (
     "tf-gpu 2.0",
@@ -13,7 +14,7 @@ TENSORFLOW, PYTORCH, JAX = (
     "jax 0.6 + CUDA 12 + python 3.11",
 )
 LAYERS = ["card", "driver", "python", "libraries", "versions", "surroundings", "framework"]
-LAYERS += ["cpu", "gpu"]
+LAYERS += ["cpu", "gpu", "packages"]
 
 
 class Report(dict):
@@ -285,3 +286,26 @@ def test_a_stale_cudnn_that_pytorch_prefers(user, with_gpu, doctor):
         "built_for_cuda": "12.1",
     }
     assert f"Take {stale.parent} off LD_LIBRARY_PATH" in report.whole["error"]["hint"]
+
+
+def test_each_package_that_was_asked_for_is_imported(user, registry, doctor):
+    registry.add(
+        wheel("Py-Sound", "1", ["unused"], {"sound/__init__.py": "", "tests/__init__.py": "1/0"}),
+        wheel("unused", "1", files={"unused.py": "1/0"}),
+        wheel("broken", "1", files={"broken.py": "import absent"}),
+        wheel("crashes", "1", files={"crashes.py": "import os; os.abort()"}),
+    )
+    healthy = doctor(user.install(user.build("python 3.9 + py-sound")), code=0)
+    assert healthy["packages"]["summary"] == "imported sound"
+    prefix = user.install(user.build("python 3.9 + py-sound + broken + crashes"), prefix="ill")
+    failures = doctor(prefix)["packages"]["facts"]["failures"]
+    assert sorted(failures) == ["broken", "crashes"]
+    assert "absent" in failures["broken"]
+
+
+def test_an_environment_with_no_python_is_healthy(user, registry, doctor):
+    registry.add(conda("r-base", "4.4"))
+    prefix = user.install(user.build(user.write("environment.yml", "dependencies: [r-base]")))
+    assert not (prefix / "bin/python").exists()
+    report = doctor(prefix, code=0)
+    assert report.having("failed") == report.having("warning") == []

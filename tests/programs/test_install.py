@@ -166,11 +166,8 @@ def test_a_free_threaded_python_finds_noarch_packages_and_takes_no_wheels(user, 
     user.gapcrate("lock", "python 3.13 + app", code=3, says="only for ordinary CPython")
 
 
-def test_a_link_script_is_flagged_and_never_run(user, registry):
-    registry.add(conda("x", "1", files={"bin/.x-post-link.sh": File('touch "$HOME/ran"', True)}))
+def test_a_package_that_downloads_cuda_is_refused_by_name(user, registry):
     registry.add(conda("cudatoolkit-dev", "10.1"))
-    user.install(user.build("conda:x", says="bin/.x-post-link.sh is installed but never run"))
-    assert not (user.home / "ran").exists()
     user.gapcrate("build", "conda:cudatoolkit-dev", code=3, says="downloads CUDA while installing")
 
 

@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from support.packages import PLACEHOLDER, File, conda, wheel
+from support.sources import OWN_SERIES
+
 VALUE = "a 'b' \"c\" $HOME `d` \\ 中文 !x"
 SHOW = "import os; print(os.environ.get('LAB_MODE'))"
 
@@ -47,3 +50,73 @@ def test_an_environment_file_gives_them_but_for_credentials(user):
 
 def test_a_bad_name_is_refused(user):
     user.gapcrate("lock", "python 3.9", "--env", "A;B=1", code=2, says="NAME=VALUE")
+
+
+def test_a_packages_variables_apply_everywhere_and_the_recipes_win(user, registry):
+    text = json.dumps({"DATA": f"{PLACEHOLDER}/share", "MODE": "package", "LAB_MODE": "package"})
+    registry.add(conda("geo", "1", files={"etc/conda/env_vars.d/a.json": File(text, patch="text")}))
+    recipe = user.recipe(stack="python 3.9 + conda:geo", env={"LAB_MODE": "recipe"})
+    prefix = user.install(user.build(recipe))
+    show = "printenv DATA MODE LAB_MODE"
+    for command in (
+        [prefix / "bin/python", "-c", f"import os; os.system('{show}')"],
+        [*user.unpacker, "run", prefix, *show.split()],
+        ["sh", "-c", f". {prefix}/bin/activate; {show}"],
+    ):
+        assert user.run(*command).stdout.split() == [f"{prefix}/share", "package", "recipe"]
+
+
+@pytest.fixture
+def venv(user, registry):
+    """The stand-in for conda's Python has another prefix, so these need a real one."""
+    program = File("#!/bin/sh\necho ours", executable=True)
+    registry.add(
+        wheel("tool", "2", files={"tool.py": "VERSION = 2", "tool-2.data/scripts/ls": program})
+    )
+    bundle = user.build("pip:tool", "--wheels-only", "--python", OWN_SERIES)
+    return user.install(bundle, "--python", "/usr/bin/python3")
+
+
+def test_plain_pythons_children_find_the_prefixs_programs(user, venv):
+    assert user.run(venv / "bin/python", "-c", "import os; os.system('ls')").stdout == "ours\n"
+
+
+def test_the_prefixs_packages_win_over_the_users_own(user, venv):
+    own = user.write(f".local/lib/python{OWN_SERIES}/site-packages/tool.py", "VERSION = '1'")
+    (own.parent / "only_here.py").touch()
+    # conda's Python looks in ~/.local first, and a venv does not, so its start is acted out.
+    code = f"""import site, sys
+site.ENABLE_USER_SITE, site.USER_SITE = True, '{own.parent}'
+sys.path.insert(1, site.USER_SITE)
+site.addsitedir(site.getsitepackages()[0])
+import only_here, tool
+print(tool.VERSION)"""
+    assert user.run(venv / "bin/python", "-c", code).stdout == "2\n"
+
+
+CARELESS = 'export SEEN="$UNSET_NAME"x\nfalse\ncd /\nset -- other words\nset -eu\n'
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash", "zsh"])
+def test_activation_survives_set_eu_and_careless_hooks(user, registry, shell):
+    hooks = {f"etc/conda/{when}.d/a.sh": CARELESS for when in ("activate", "deactivate")}
+    registry.add(conda("tool", "1", files=hooks))
+    prefix = user.install(user.build("python 3.9 + conda:tool"))
+    lines = f'set -eu; . {prefix}/bin/activate; echo "$SEEN $PWD $1"; deactivate; false; echo on'
+    assert user.run(shell, "-c", lines, shell, "word", code=1).stdout == f"x {user.home} word\n"
+    lines = f". {prefix}/bin/activate; false; echo on"
+    assert user.run(shell, "-c", lines).stdout == "on\n"
+    assert user.unpack("run", prefix, "printenv", "SEEN").stdout == "x\n"
+
+
+def test_a_moved_prefix_fails_loudly(user, prefix):
+    moved = prefix.rename(user.home / "moved")
+    for shell, script in [
+        ("bash", "activate"),
+        ("fish", "activate.fish"),
+        ("tcsh", "activate.csh"),
+    ]:
+        result = user.run(shell, "-c", f"source {moved}/bin/{script}", code=1)
+        assert "has been moved" in result.stdout + result.stderr
+    user.unpack("run", moved, "true", code=3, says=str(prefix))
+    user.unpack("doctor", moved, code=3, says="Move it back")

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from packaging.utils import canonicalize_name
 
-from real.mirror import Mirror
 from real.peers import Peers
 from support.projects import uv, uv_installs
 from support.user import RELEASE, User
@@ -26,12 +25,6 @@ dependencies = {json.dumps(NEEDS)}
 [dependency-groups]
 dev = ["iniconfig"]
 """
-
-
-@pytest.fixture(scope="module")
-def mirror():
-    with Mirror() as server:
-        yield server
 
 
 @pytest.fixture(scope="module")

@@ -27,6 +27,30 @@ def elf(*needed, soname=None, glibc=None, level=None, padding=0):
         return compiled(source, *options, "-x", "none", *files)
 
 
+def linked(source, *options, against=(), versions=None):
+    """A library from C source. `against` has libraries' bytes, and `versions` a version script."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, f"{index}.so") for index in range(len(against))]
+        for file, content in zip(files, against, strict=True):
+            file.write_bytes(content)
+        if versions:
+            Path(folder, "versions").write_text(versions)
+            options += (f"-Wl,--version-script,{folder}/versions",)
+        return compiled(source, "-nostdlib", "-Wl,--no-as-needed", *options, "-x", "none", *files)
+
+
+def offering(soname, *functions, version=None, result=0):
+    source = "".join(f"int {name}(void) {{ return {result}; }}" for name in functions)
+    versions = version and f"{version} {{ global: *; }};"
+    return linked(source, f"-Wl,-soname,{soname}", versions=versions)
+
+
+def calling(function, library, *options):
+    """Its function `call` calls that of the library."""
+    source = f"int {function}(void); int call(void) {{ return {function}(); }}"
+    return linked(source, *options, against=[library])
+
+
 def exports(constants, address):
     """An export table for functions that each return a number, to lie at `address`."""
     count = len(constants)
@@ -40,8 +64,8 @@ def exports(constants, address):
     return head + struct.pack(f"<{2 * count}I{count}H", *codes, *names, *range(count)) + rest
 
 
-def pe(*imports, delayed=(), machine=0x8664, constants=None):
-    """A DLL with one section, which holds the names and then the tables."""
+def pe(*imports, delayed=(), machine=0x8664, constants=None, gpu_code=b""):
+    """A DLL whose first section holds the names and then the tables."""
     offset, address = 0x200, 0x1000
     body, places = b"", {}
     for name in [*imports, *delayed]:
@@ -55,7 +79,9 @@ def pe(*imports, delayed=(), machine=0x8664, constants=None):
     if constants:
         directories[0] = address + len(body)
         body += exports(constants, directories[0])
-    head = struct.pack("<2s58xI4sHH12xHH", b"MZ", 64, b"PE", machine, 1, 240, 0x2022)
+    head = struct.pack("<2s58xI4sHH12xHH", b"MZ", 64, b"PE", machine, 2, 240, 0x2022)
     head += struct.pack("<H106xI32I", 0x20B, 16, *directories)
     head += struct.pack("<8sIIII16x", b".idata", len(body), address, len(body), offset)
-    return head.ljust(offset, b"\0") + body
+    size = len(gpu_code)
+    head += struct.pack("<8sIIII16x", b".nv_fatb", size, 0x10000, size, offset + len(body))
+    return head.ljust(offset, b"\0") + body + gpu_code

@@ -54,7 +54,8 @@ def metadata_text(name, version, requires=()):
 
 def wheel(name, version, requires=(), files=None, tag="py3-none-any", entry_points="", **page):
     stem = f"{name.replace('-', '_')}-{version}"
-    metadata = metadata_text(name, version, requires)
+    extras = "".join(f"Provides-Extra: {extra}\n" for extra in page.pop("extras", ()))
+    metadata = metadata_text(name, version, requires).replace("License:", f"{extras}License:")
     members = as_files(
         {
             f"{stem}.dist-info/METADATA": metadata,

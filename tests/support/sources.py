@@ -28,8 +28,8 @@ def project_files(name, version, requires=(), *, tools=(), extension=None, **beh
     }
 
 
-def source(name, version, *arguments, **options):
-    files = project_files(name, version, *arguments, **options)
+def source(name, version, *arguments, more=None, **options):
+    files = project_files(name, version, *arguments, **options) | (more or {})
     tar = tar_of(as_files({f"{name}-{version}/{path}": text for path, text in files.items()}))
     return Package(name, f"{name}-{version}.tar.gz", gzip.compress(tar, mtime=0))
 

@@ -12,6 +12,8 @@ BUILD = Path(os.environ.get("GAPCRATE_BUILD_DIR", ROOT / "build" / "sanitize"))
 RELEASE = Path(os.environ.get("GAPCRATE_RELEASE_DIR", ROOT / "build"))
 # No exit code of ours, so a sanitizer's report can never pass for an expected failure.
 SANITIZER_OPTIONS = "exitcode=99"
+# A loop that allocates must fail its test before it takes the machine down.
+MEMORY_GUARD = "hard_rss_limit_mb=4096"
 
 
 # The `user` and `registry` fixtures go by `platform`.
@@ -32,7 +34,7 @@ class User:
         self.env = {
             "PATH": "/usr/sbin:/usr/bin:/sbin:/bin",
             "HOME": str(self.home),
-            "ASAN_OPTIONS": SANITIZER_OPTIONS,
+            "ASAN_OPTIONS": f"{SANITIZER_OPTIONS}:{MEMORY_GUARD}",
             "UBSAN_OPTIONS": SANITIZER_OPTIONS,
             "TSAN_OPTIONS": SANITIZER_OPTIONS,
             "GAPCRATE_UNPACKER": str(RELEASE / "gapcrate-unpack"),

@@ -43,7 +43,7 @@ typedef struct Binary {
     Str exports;               /* a symbol_hash for each, in four bytes */
 } Binary;
 
-/* GNU's hash of a symbol's name, with its lowest bit set. */
+/* GNU's hash of a symbol's name. */
 uint32_t symbol_hash(Str name);
 /* Moves the next one out of `*exports`. */
 bool exports_next(Str *exports, uint32_t *hash);

@@ -11,12 +11,12 @@ uint32_t symbol_hash(Str name) {
     uint32_t hash = 5381;
     for (size_t i = 0; i < name.len; i++)
         hash = hash * 33 + (unsigned char)name.ptr[i];
-    return hash | 1;
+    return hash;
 }
 
 bool exports_next(Str *exports, uint32_t *hash) {
     Reader rest = reader_over(*exports);
-    *hash = (uint32_t)reader_le(&rest, 4) | 1;
+    *hash = (uint32_t)reader_le(&rest, 4);
     *exports = rest.rest;
     return !rest.failed;
 }
@@ -78,14 +78,35 @@ static Reader words_at(const SymbolReader *reader, uint64_t offset, uint64_t siz
                : (Reader){.failed = true};
 }
 
+static void add_export(SymbolReader *reader, uint32_t hash) {
+    for (unsigned shift = 0; shift < 32; shift += 8)
+        buf_add_char(&reader->exports, (char)(hash >> shift));
+}
+
+/* A chain keeps no hash's lowest bit, but its bucket tells that. */
+static void add_chains(SymbolReader *reader, Reader buckets, Reader chains, uint64_t first) {
+    uint64_t bucket_count = buckets.rest.len / 4;
+    for (uint64_t bucket = 0; bucket < bucket_count; bucket++) {
+        bool is_over = reader_le(&buckets, 4) < first;
+        while (!is_over && chains.rest.len > 0) {
+            uint32_t link = (uint32_t)reader_le(&chains, 4);
+            if ((link | 1) % bucket_count == bucket)
+                add_export(reader, link | 1);
+            if ((link & ~1U) % bucket_count == bucket)
+                add_export(reader, link & ~1U);
+            is_over = link & 1;
+        }
+    }
+}
+
 /* Returns how many symbols come before the hashed ones, or zero. */
 static uint64_t read_gnu_hash(SymbolReader *reader) {
     Reader header = words_at(reader, reader->tables->gnu_hash, 12);
     uint64_t bucket_count = reader_le(&header, 4), first = reader_le(&header, 4);
     uint64_t buckets_at = reader->tables->gnu_hash + 16 + 8 * reader_le(&header, 4), last = 0;
     Reader buckets = words_at(reader, buckets_at, 4 * MIN(bucket_count, SYMBOLS_MAX));
-    while (buckets.rest.len > 0) {
-        uint64_t start = reader_le(&buckets, 4);
+    for (Reader rest = buckets; rest.rest.len > 0;) {
+        uint64_t start = reader_le(&rest, 4);
         last = MAX(last, start);
     }
     if (last < first || last > SYMBOLS_MAX)
@@ -97,7 +118,7 @@ static uint64_t read_gnu_hash(SymbolReader *reader) {
         if (reader_le(&link, 4) & 1 || link.failed)
             break;
     }
-    buf_add(&reader->exports, words_at(reader, chains_at, 4 * (last - first + 1)).rest);
+    add_chains(reader, buckets, words_at(reader, chains_at, 4 * (last - first + 1)), first);
     return first;
 }
 
@@ -116,9 +137,9 @@ static void add_symbol(SymbolReader *reader, uint64_t name_at, bool is_defined) 
     if (!source_read(reader->file, offset, bytes, size, &outside) || !memchr(bytes, '\0', size))
         return;
     Str name = str_from(bytes);
-    for (unsigned shift = 0; is_defined && shift < 32; shift += 8)
-        buf_add_char(&reader->exports, (char)(symbol_hash(name) >> shift));
-    if (!is_defined && !may_be_systems(name))
+    if (is_defined)
+        add_export(reader, symbol_hash(name));
+    else if (!may_be_systems(name))
         buf_add(&reader->imports, (Str){name.ptr, name.len + 1});
 }
 

@@ -131,6 +131,12 @@ static const Linked *importer_for_cuda(const Inspection *inspection, const char 
     return NULL;
 }
 
+/* A file that imports the library counts for more than the stack, which may only open it. */
+static int claim_of_cuda(const Inspection *inspection, const char *library, uint64_t cuda) {
+    return (library && importer_for_cuda(inspection, library, cuda) ? 2 : 0) +
+           (dotted_part(inspection->lock->stack.cuda, 0) == cuda);
+}
+
 static void report(const Inspection *inspection, size_t winner, size_t loser, const char *library,
                    const char *faults) {
     Arena *arena = inspection->arena;
@@ -174,13 +180,13 @@ static void settle(Inspection *inspection, const LibraryClash *clash) {
                                   inspection->stored_plans, NULL);
     ClashOutcome as_is = outcome_of(inspection, clash, &inspection->linkage, &turned),
                  other = outcome_of(inspection, clash, &turned, &inspection->linkage);
-    uint64_t cuda = dotted_part(inspection->lock->stack.cuda, 0),
-             of_earlier = cuda_in_name(inspection, clash->earlier),
+    uint64_t of_earlier = cuda_in_name(inspection, clash->earlier),
              of_later = cuda_in_name(inspection, clash->later);
     bool is_of_two_cudas = of_earlier && of_later && of_earlier != of_later;
     bool turns = !as_is.fault != !other.fault ? as_is.fault != NULL
-                 : is_of_two_cudas            ? of_earlier == cuda
-                                              : as_is.lacks_exports && !other.lacks_exports;
+                 : is_of_two_cudas ? claim_of_cuda(inspection, as_is.library, of_earlier) >
+                                         claim_of_cuda(inspection, as_is.library, of_later)
+                                   : as_is.lacks_exports && !other.lacks_exports;
     if (turns)
         inspection->linkage = turned;
     else

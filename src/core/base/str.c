@@ -136,7 +136,9 @@ bool str_cut_last(Str s, char separator, Str *before, Str *after) {
 bool str_next(Str *rest, char separator, Str *piece) {
     if (rest->len == 0)
         return false;
-    str_cut(*rest, (char[]){separator, '\0'}, piece, rest);
+    size_t at = str_find(*rest, (Str){&separator, 1});
+    *piece = str_head(*rest, at);
+    *rest = at == STR_NOT_FOUND ? STR("") : str_skip(*rest, at + 1);
     return true;
 }
 

@@ -120,6 +120,19 @@ static void take_version(Str *rest, Buf *out) {
     }
 }
 
+/* conda's "=VERSION=BUILD"; NULL for anything else. */
+static const char *take_version_and_build(SpecParser *parser) {
+    Str ahead = parser->rest;
+    if (!str_eat(&ahead, "==") && !str_eat(&ahead, "="))
+        return NULL;
+    if (str_take_while(&ahead, is_version_char).len == 0 || !str_eat(&ahead, "=") ||
+        str_take_while(&ahead, is_version_char).len == 0)
+        return NULL;
+    Str taken = str_head(parser->rest, parser->rest.len - ahead.len);
+    parser->rest = ahead;
+    return str_copy(parser->arena, taken);
+}
+
 static const char *take_constraint(SpecParser *parser) {
     AUTO(buf_free) Buf out = {0};
     Str ahead = str_trim_start(parser->rest);
@@ -364,7 +377,8 @@ static bool parse_item(SpecParser *parser, Err *err) {
         str_eat(&attached, "v");
         item.constraint = str_format(parser->arena, "=%.*s", STR_ARG(attached));
     } else {
-        item.constraint = take_constraint(parser);
+        item.constraint = text_equal(item.source, "conda") ? take_version_and_build(parser) : NULL;
+        item.constraint = item.constraint ? item.constraint : take_constraint(parser);
     }
     item.typed = str_head(start, start.len - parser->rest.len);
     return keyword ? add_keyword(parser, keyword, &item, err) : add_package(parser, &item, err);

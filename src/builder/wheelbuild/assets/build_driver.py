@@ -142,7 +142,7 @@ def omit(wheel: str, names_path: str) -> str:
 
 
 def cuda_source(project: str, wheel: str) -> str:
-    """A CUDA file of the project's own, unless the wheel has such files, to compile when it runs."""
+    """A CUDA file of the project's own, unless the wheel carries such files to compile later."""
     with zipfile.ZipFile(wheel) as archive:
         if any(name.endswith(".cu") for name in archive.namelist()):
             return ""
