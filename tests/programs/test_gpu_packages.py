@@ -3,6 +3,7 @@
 import pytest
 
 from support.binaries import calling, offering
+from support.gpu_code import gpu_library
 from support.packages import conda, python, wheel
 
 AMPERE = ("--gpu", "RTX 3090", "--driver", "550.54")
@@ -55,10 +56,21 @@ class TestWheelsThatNeedCuda:
         says = ["needs CUDA 12, and the bundle has CUDA 11.8", "cupy-cuda11x"]
         user.gapcrate("lock", "python 3.9 + cupy-cuda12x + CUDA 11.8", code=3, says=says)
 
+    def test_a_default_glibc_is_no_obstacle(self, user, registry):
+        registry.add(wheel("onnxruntime-gpu", "1.26.0", tag="py3-none-manylinux_2_28_x86_64"))
+        assert user.lock("python 3.9 + onnxruntime-gpu")["target"]["glibc"] == "2.28"
+        user.gapcrate("lock", "python 3.9 + onnxruntime-gpu", "--glibc", "2.17", code=3)
+
     def test_cpu_only_adds_nothing(self, user, registry):
         registry.add(wheel("onnxruntime-gpu", "1.26.0"))
         pins = user.pins("python 3.9 + onnxruntime-gpu", "--cpu-only", "onnxruntime-gpu")
         assert list(pins) == ["onnxruntime-gpu"]
+
+
+def test_a_wheel_from_elsewhere_is_judged_by_its_bytes_alone(user):
+    own = wheel("xgboost", "3.5.0", files={"xgboost.so": gpu_library("sm_86", "11.8")})
+    folder = user.write(f"wheels/{own.file}", own.data).parent
+    user.build("python 3.9 + xgboost", "--find-links", folder, *AMPERE)
 
 
 def test_cuda_that_cannot_be_had_is_a_refusal(user, registry):

@@ -65,17 +65,18 @@ def test_symbols_of_python_of_other_libraries_and_weak_ones_raise_no_alarm(user,
     assert warnings_of(user, "python 3.9 + flash") == []
 
 
-def for_numpy(name, *modules):
+def for_numpy(name, *modules, requires=("numpy",)):
     texts = ",".join(f'"{text}"' for text in ("_ARRAY_API", *modules))
     code = linked(f"const char *const names[] = {{{texts}}};")
-    return wheel(name, "1", ["numpy"], {f"{name}.so": code})
+    return wheel(name, "1", requires, {f"{name}.so": code})
 
 
 def test_an_extension_for_numpy_1_gets_numpy_1_unless_2_is_pinned(user, registry):
     first, second = "numpy.core._multiarray_umath", "numpy._core._multiarray_umath"
     registry.add(wheel("numpy", "1.26.4"), wheel("numpy", "2.0.2"))
     registry.add(for_numpy("old", first), for_numpy("new", first, second))
-    for name, version in [("old", "1.26.4"), ("new", "2.0.2")]:
+    registry.add(for_numpy("forgets", first, requires=()))
+    for name, version in [("old", "1.26.4"), ("new", "2.0.2"), ("forgets", "1.26.4")]:
         prefix = user.install(user.build(f"python 3.9 + {name}"), prefix=name)
         assert installed(prefix, "numpy") == [f"numpy-{version}.dist-info"]
     user.gapcrate("build", "python 3.9 + old + numpy>=2", code=3, says="compiled for numpy 1")

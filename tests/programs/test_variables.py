@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.packages import PLACEHOLDER, File, conda, wheel
+from support.packages import PLACEHOLDER, File, conda, python, wheel
 from support.sources import OWN_SERIES
 
 VALUE = "a 'b' \"c\" $HOME `d` \\ 中文 !x"
@@ -120,3 +120,10 @@ def test_a_moved_prefix_fails_loudly(user, prefix):
         assert "has been moved" in result.stdout + result.stderr
     user.unpack("run", moved, "true", code=3, says=str(prefix))
     user.unpack("doctor", moved, code=3, says="Move it back")
+
+
+def test_python_2_gets_no_hook_that_it_cannot_read(user, registry):
+    registry.add(python("2.7.18"))
+    prefix = user.install(user.build(user.write("environment.yml", "dependencies: [python=2.7]")))
+    assert (prefix / "bin/python2.7").exists()
+    assert list(prefix.rglob("*.pth")) == []

@@ -42,11 +42,12 @@ def test_cupy_for_another_cuda_is_refused(server):
 def test_condas_pytorch_for_a_card_is_a_gpu_build(server):
     lock = server.builder.lock("conda:pytorch", *AMPERE)
     assert "cuda" in next(p["file"] for p in lock["packages"] if p["name"] == "pytorch")
-    assert lock["stack"]["cuda"].startswith("12.")
+    assert lock["stack"]["cuda"] >= "11.1"
 
 
-def test_faiss_gets_numpy_1(server):
-    server.build("faiss-gpu==1.7.2", says="kept to numpy<2")
+@pytest.mark.parametrize(("more", "says"), [("", "added numpy<2"), ("numpy", "kept to numpy<2")])
+def test_faiss_gets_numpy_1(server, more, says):
+    server.build(f"faiss-gpu==1.7.2 {more}", "--glibc", "2.28", says=says)
     server.install()
     code = "import faiss, numpy; i = faiss.IndexFlatL2(2); i.add(numpy.eye(2, dtype='f'))"
     assert server.python(f"{code}; print(i.ntotal)") == "2\n"

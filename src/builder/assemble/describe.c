@@ -103,9 +103,7 @@ static const char *main_module(Arena *arena, const char *project, const TextList
             list_add(arena, &public, modules->items[i]);
     }
     for (size_t i = 0; i < public.len; i++)
-        if (public.len == 1 ||
-            str_starts(str_from(name),
-                       str_format(arena, "%s_", str_lower(arena, str_from(public.items[i])))))
+        if (public.len == 1 || str_has(str_from(name), str_lower(arena, str_from(public.items[i]))))
             return public.items[i];
     return NULL;
 }

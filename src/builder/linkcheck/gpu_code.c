@@ -219,6 +219,14 @@ static void check_cuda_imports(const Inspection *inspection, size_t owner) {
         own->file && own->file->binary->gpu.cuda ? own->file->binary->gpu.cuda : lock->stack.cuda;
     need.cuda =
         need.cuda || !known ? need.cuda : str_format(arena, "%u", (unsigned)dotted_part(known, 0));
+    const KnownPackage *row =
+        catalog_package(inspection->catalog, need.package->name, need.package->version);
+    /* Such a package opens CUDA by name, so its imports show nothing. */
+    if (row && row->cuda && !row->has_cuda_inside && own->file && !lock->stack.cuda &&
+        !lock->stack.host_cuda) {
+        need.has_cuda = false;
+        need.cudnn = need.cudnn ? need.cudnn : row->cudnn;
+    }
     if (!need.cuda || (need.has_cuda && (!need.cudnn || need.has_cudnn)))
         return;
     Finding finding =

@@ -1,6 +1,7 @@
 #include "builder/planner/hook.h"
 
 #include "builder/planner/preloads.h"
+#include "core/base/dotted.h"
 #include "core/base/path.h"
 
 extern const Str embedded_env_hook_py, embedded_cuda_hook_py, embedded_dll_folders_py,
@@ -139,7 +140,8 @@ void hook_plan(Arena *arena, const HookInputs *inputs, PackagePlan *plan) {
     const Linkage *linkage = inputs->linkage;
     const char *site = inputs->layout->site_packages;
     bool is_windows = inputs->layout->platform->system->is_windows;
-    if (!site)
+    /* The hooks are not written for Python 2. */
+    if (!site || dotted_part(lock->stack.python, 0) == 2)
         return;
     TextList folders = is_windows ? find_dll_folders(arena, lock, linkage) : (TextList){0};
     if (folders.len > 0)

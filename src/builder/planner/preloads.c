@@ -1,5 +1,6 @@
 #include "builder/planner/preloads.h"
 
+#include "builder/verdict/cuda_need.h"
 #include "core/base/dotted.h"
 #include "core/base/path.h"
 
@@ -89,21 +90,19 @@ static bool is_opened_by_nobody(const Lock *lock, const Catalog *catalog, const 
 }
 
 /* These ask for CUDA's libraries by name while they run. */
-static void add_opened_by_name(Preloads *preloads, const Catalog *catalog,
-                               const KnownPackage *known) {
+static void add_opened_by_name(Preloads *preloads, const Lock *lock, const Catalog *catalog,
+                               const LockedPackage *package) {
     Arena *arena = preloads->arena;
-    const CudaRelease *toolkit =
-        known && known->cuda && !known->has_cuda_inside ? catalog_cuda(catalog, known->cuda) : NULL;
-    if (!toolkit)
+    const KnownPackage *known = catalog_package(catalog, package->name, package->version);
+    if (!known || !known->cuda || known->has_cuda_inside)
         return;
-    for (size_t i = 0; i < toolkit->libraries.len; i++)
+    const char *cuda = known_package_describes(known, package) ? known->cuda : lock->stack.cuda;
+    const CudaRelease *toolkit = cuda ? catalog_cuda(catalog, cuda) : NULL;
+    for (size_t i = 0; toolkit && i < toolkit->libraries.len; i++)
         add_preload(preloads, toolkit->libraries.items[i], NULL, 0);
-    add_preload(preloads,
-                str_format(arena, "libnvrtc-builtins.so.%" PRIu64 "*", dotted_part(known->cuda, 0)),
-                NULL, 0);
-    add_preload(preloads,
-                str_format(arena, "libnvrtc.so.%" PRIu64 "*", dotted_part(known->cuda, 0)), NULL,
-                0);
+    uint64_t major = dotted_part(cuda, 0);
+    add_preload(preloads, str_format(arena, "libnvrtc-builtins.so.%" PRIu64 "*", major), NULL, 0);
+    add_preload(preloads, str_format(arena, "libnvrtc.so.%" PRIu64 "*", major), NULL, 0);
     if (known->cudnn)
         add_preload(preloads, catalog_cudnn_library(arena, catalog, known->cudnn), NULL, 0);
 }
@@ -137,7 +136,6 @@ TextList preloads_of_package(Arena *arena, const Lock *lock, const Catalog *cata
         }
     }
     if (package->kind == PACKAGE_WHEEL)
-        add_opened_by_name(&preloads, catalog,
-                           catalog_package(catalog, package->name, package->version));
+        add_opened_by_name(&preloads, lock, catalog, package);
     return preloads.paths;
 }

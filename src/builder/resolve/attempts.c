@@ -52,24 +52,37 @@ static bool attempt(const ResolveInputs *own, const NormalizedRequest *written,
     return true;
 }
 
-/* PyTorch's CPU wheels for Linux are only on its own index, which few mirrors have. */
-static bool first_attempt(const ResolveInputs *own, const NormalizedRequest *written, Attempt *out,
-                          Err *err) {
-    Amendments condas = {.takes_condas_pytorch = true};
+static bool asks_for_gpu(const ResolveInputs *own, const NormalizedRequest *written) {
+    for (size_t i = 0; i < written->names.len; i++) {
+        const KnownPackage *row = catalog_package(&own->catalog, written->names.items[i], "9999");
+        if (row && row->cuda && !judge_is_cpu_only(own, row->project))
+            return true;
+    }
+    return machine_has_gpu(&own->machine) || written->stack.cuda;
+}
+
+/* For a request that has no solution as it stands, because of one of our defaults. */
+static bool attempt_otherwise(const ResolveInputs *own, const NormalizedRequest *written,
+                              Str failure, Attempt *out) {
+    Arena *arena = own->arena;
+    Amendments base = own->options->amendments;
     Err again;
-    if (attempt(own, written, own->options->amendments, out, err))
-        return true;
-    if (err->kind != ERR_UNFIT || own->request->stack.processor != PROCESSOR_CPU ||
-        own->request->policy.wheels_only || !str_has(str_from(err->text), "+cpu"))
+    /* PyTorch's CPU wheels for Linux are only on its own index, which few mirrors have. */
+    if (own->request->stack.processor == PROCESSOR_CPU && !own->request->policy.wheels_only &&
+        str_has(failure, "+cpu")) {
+        Amendments condas = {.takes_condas_pytorch = true};
+        list_add(arena, &condas.notes,
+                 "PyTorch's CPU build is taken from conda, since the indexes do not have it");
+        base = amendments_joined(arena, &base, &condas);
+        if (attempt(own, written, base, out, &again))
+            return true;
+    } else if (!str_has(failure, "glibc") || !asks_for_gpu(own, written)) {
         return false;
-    list_add(own->arena, &condas.notes,
-             "PyTorch's CPU build is taken from conda, since the indexes do not have it");
-    condas = amendments_joined(own->arena, &own->options->amendments, &condas);
-    if (attempt(own, written, condas, out, &again))
-        return true;
-    Amendments later = amendments_for_glibc(own->arena, GPU_BUILDS_GLIBC, "conda's PyTorch");
+    }
+    Amendments later = amendments_for_glibc(
+        arena, GPU_BUILDS_GLIBC, base.takes_condas_pytorch ? "conda's PyTorch" : "the GPU builds");
     return !own->request->target.glibc &&
-           attempt(own, written, amendments_joined(own->arena, &condas, &later), out, &again);
+           attempt(own, written, amendments_joined(arena, &base, &later), out, &again);
 }
 
 static bool has_finding(const Findings *findings, const char *text) {
@@ -84,7 +97,8 @@ bool solve_and_review(const ResolveInputs *own, const NormalizedRequest *written
     Arena *arena = own->arena;
     RemedyLog log = {0};
     const Finding *finding = NULL;
-    if (!first_attempt(own, written, best, err))
+    if (!attempt(own, written, own->options->amendments, best, err) &&
+        !(err->kind == ERR_UNFIT && attempt_otherwise(own, written, str_from(err->text), best)))
         return false;
     for (const Amendments *remedy = NULL;
          (remedy = remedies_next(arena, &log, &best->findings, &finding));) {

@@ -27,12 +27,31 @@ static bool was_judged(const LockReview *review, Framework framework) {
     return normalized->stack.framework == framework;
 }
 
+/* A wheel that is not the maker's may lack the extra that brings CUDA. */
+static void review_cuda_extra(LockReview *review, const LockedPackage *package) {
+    const char *extra = review->solution->judgement.verdict.extra;
+    if (!extra || packages_cuda_runtime(&review->lock->packages, NULL))
+        return;
+    VEC_PUSH(review->arena, &review->findings,
+             (Finding){.weight = FINDING_REFUSES,
+                       .text = str_format(review->arena,
+                                          "the extra '%s' of %s %s brings no CUDA here, so it "
+                                          "would run on the CPU",
+                                          extra, package->name, package->version),
+                       .hint = str_format(review->arena, "add --cuda-from conda; or, %s",
+                                          hint_cpu_only(review->arena, "tensorflow"))});
+}
+
 static void review_tensorflow(LockReview *review) {
     Arena *arena = review->arena;
     const LockedPackage *package = wheel_for_gpu(review, "tensorflow");
     package = package ? package : wheel_for_gpu(review, "tensorflow-gpu");
-    if (!package || tensorflow_of_project(review->solution->judgement.verdict.project))
+    if (!package)
         return;
+    if (tensorflow_of_project(review->solution->judgement.verdict.project)) {
+        review_cuda_extra(review, package);
+        return;
+    }
     const char *note = "TensorFlow comes as a dependency, and gets its CUDA and caps as if it were "
                        "named; to do without CUDA, add --cpu-only tensorflow";
     Finding finding = {

@@ -146,7 +146,8 @@ void review_wheels(LockReview *review) {
             package->kind == PACKAGE_WHEEL && !package->built
                 ? catalog_package(&review->inputs->catalog, package->name, package->version)
                 : NULL;
-        if (row && row->cuda && !lock_is_cpu_only(review->lock, package->name))
+        if (row && row->cuda && known_package_describes(row, package) &&
+            !lock_is_cpu_only(review->lock, package->name))
             review_known(review, package, row);
         if (package->built && package->built->lacks_compiled_parts)
             VEC_PUSH(review->arena, &review->findings,

@@ -14,6 +14,10 @@ const LockedPackage *packages_cuda_runtime(const LockedPackages *packages, const
     return NULL;
 }
 
+bool known_package_describes(const KnownPackage *row, const LockedPackage *package) {
+    return !row->first || text_equal(package->source, SOURCE_MAIN_INDEX);
+}
+
 static Str stem_of(const char *name) {
     static const char *const endings[] = {"-gpu", "-base", "-core", "-cuda"};
     Str stem = str_from(name);

@@ -24,3 +24,7 @@ const char *hint_cpu_only(Arena *arena, const char *name);
 /* Its remedies bring what is lacking, as wheels or else from conda. */
 Finding cuda_need_finding(Arena *arena, const Catalog *catalog, const Machine *machine,
                           const Lock *lock, CudaNeed need);
+
+/* A row that goes by the release is for the main index's wheels. One from elsewhere may have been
+ * built for another CUDA, which only its bytes tell. */
+bool known_package_describes(const KnownPackage *row, const LockedPackage *package);

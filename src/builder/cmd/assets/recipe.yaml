@@ -32,6 +32,9 @@ stack: SPEC
 # The machine that the bundle is for. `ldd --version` and `nvidia-smi` there show these.
 #target: {platform: linux-64, glibc: 2.17, gpu: RTX 3090, driver: 470.82}
 
+# Packages that you use only on the CPU. They get no CUDA, and need not fit the card.
+#cpu-only: [xgboost]
+
 # Take only what had been published by then.
 #exclude-newer: 2024-06-01
 
