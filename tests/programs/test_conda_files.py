@@ -251,7 +251,7 @@ def test_an_export_without_builds_in_gbk(user):
     user.gapcrate("lock", by_hand, code=3, says="no channel has that package")
 
 
-def test_a_cpu_build_beside_cuda_is_pointed_out(user, registry):
+def test_a_cpu_build_beside_cuda_is_refused(user, registry):
     registry.add(
         conda("cudatoolkit", "11.2.2"),
         conda("cudatoolkit", "11.3.1"),
@@ -264,7 +264,7 @@ def test_a_cpu_build_beside_cuda_is_pointed_out(user, registry):
         user.lock(user.write("e.yml", "dependencies: [frame, cudatoolkit]"))
     )
     path = user.write("e.yml", "dependencies: [frame, cudatoolkit=11.3]")
-    user.lock(path, says=["conda's frame 1 is a CPU build", "frame=*=*cuda*"])
+    user.gapcrate("lock", path, code=3, says=["conda's frame 1 is a CPU build", "frame=*=*cuda*"])
     user.gapcrate("lock", path, "--strict", code=3, says="is a CPU build")
     path = user.write("e.yml", "dependencies: [frame=*=*cuda*, cudatoolkit=11.3]")
     user.gapcrate("lock", path, code=3, says="needs cudatoolkit 11.2.*")

@@ -106,7 +106,8 @@ def test_a_bundle_for_the_cpu_passes_on_the_cpu(user, machine, install, doctor):
 
 
 def test_a_bundle_with_no_framework(install, doctor):
-    assert doctor(install("six + python 3.11"), code=0).having("ok") == ["python", "surroundings"]
+    report = doctor(install("six + python 3.11"), code=0)
+    assert report.having("ok") == ["python", "surroundings", "packages"]
 
 
 @pytest.mark.parametrize(
@@ -163,7 +164,7 @@ def test_a_framework_that_was_removed(with_gpu, doctor):
 
 def test_libraries_that_only_ctypes_would_find(with_gpu, doctor):
     prefix = with_gpu()
-    next(prefix.glob("lib/*/site-packages/*.pth")).unlink()
+    next(prefix.glob("lib/*/site-packages/*cuda.pth")).unlink()
     report = doctor(prefix)
     assert report["libraries"]["facts"]["missing"] == []
     assert sorted(report["libraries"]["facts"]["not_loaded"]) == sorted(cuda.OPENED_BY_TF_2_0)

@@ -177,7 +177,8 @@ def test_of_two_owners_the_later_wins_with_a_warning(user, registry):
     result = user.gapcrate("build", "headless gui", "-o", "b")
     assert [line for line in result.stderr.splitlines() if "warning" in line] == [
         f"warning: gui 4.0 and headless 4.1 both install '{SITE}/img/__init__.py', "
-        "with different content; headless 4.1 wins"
+        "with different content; headless 4.1 wins. "
+        "If the other package then fails, leave one of them out"
     ]
     prefix = user.install("b")
     assert (prefix / SITE / "img/__init__.py").read_text() == "no"

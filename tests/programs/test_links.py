@@ -91,8 +91,8 @@ def test_the_target_supplies_only_cuda_and_only_if_the_lock_says_so(user, hold):
     stack = {"host_cuda": "CUDA 12.1"}
     warnings = warnings_of(user, hold(torch("libcublas.so.12"), stack=stack))
     assert warnings == ["warning: the target must supply CUDA 12.1"]
-    other = wheel("torch", "2", files={"torch/libtorch.so": elf("libgomp.so.1")})
-    user.gapcrate("build", hold(other, stack=stack), code=3, says="libgomp.so.1")
+    other = wheel("torch", "2", files={"torch/libtorch.so": elf("libnuma.so.1")})
+    user.gapcrate("build", hold(other, stack=stack), code=3, says="libnuma.so.1")
 
 
 def test_python_needs_its_libraries(user, registry):
@@ -146,14 +146,14 @@ def test_other_packages_get_one_warning_each_and_strict_refuses(user, hold):
     lock = hold(many, holding("one", {"one.so": elf("libcudart.so.11.0")}))
     first, second = warnings_of(user, lock)
     assert f"liba.so.1, which {SITE}/many/a.so (many 1) needs" in first
-    assert first.endswith("libb.so.1, libc.so.1 and more")
+    assert "libb.so.1, libc.so.1 and more; that file loads only if" in first
     assert "libcudart.so.11.0" in second
     user.gapcrate("build", lock, "--strict", code=3, says=["liba.so.1", "leave out --strict"])
 
 
 def test_known_plugins_test_data_and_foreign_files_pass_in_silence(user, hold):
     files = {
-        "a/trt.so": elf("libnvinfer.so.7", "libtbb.so.12", "libGL.so.1", "libnvidia-ml.so.1"),
+        "a/trt.so": elf("libnvinfer.so.7", "libtbb.so.12", "libEGL.so.1", "libnvidia-ml.so.1"),
         "a/tests/sample.so": elf("libgone.so", glibc="2.99"),
         "a/launcher.exe": pe("gone.dll"),
         "a/broken.so": b"\x7fELF",
@@ -170,10 +170,18 @@ def test_nothing_is_optional_for_the_framework(user, hold):
 def test_the_extra_toolkit_is_an_environment_of_its_own(user, registry):
     files = {"lib/libcudart.so.10.1": elf("libcudnn.so.7")}
     registry.add(conda("cudatoolkit", "10.1.244", files=files))
-    registry.add(holding("tool", {"tool.so": elf("libcudart.so.10.1")}))
-    text = "\n".join(warnings_of(user, f"{EXAMPLE} + tool"))
-    assert "libcudnn.so.7, which cuda/lib/libcudart.so.10.1" in text
-    assert "libcudart.so.10.1, which lib/python3.7/site-packages/tool.so" in text
+    (warning,) = warnings_of(user, EXAMPLE)
+    assert "libcudnn.so.7, which cuda/lib/libcudart.so.10.1" in warning
+
+
+@pytest.mark.usefixtures("gpu_stack")
+def test_a_package_for_the_extra_toolkit_finds_it(user, registry):
+    loads = "import ctypes\nctypes.CDLL(__path__[0] + '/tool.so')\n"
+    files = {"tool/__init__.py": loads, "tool/tool.so": elf("libcudart.so.10.1")}
+    registry.add(holding("tool", files))
+    prefix = user.install(user.build(f"{EXAMPLE} + tool", "-o", "b"))
+    code = "import tool; print(open('/proc/self/maps').read())"
+    assert "env/cuda/lib/libcudart.so.10.1" in user.run(prefix / "bin/python", "-c", code).stdout
 
 
 def test_a_newer_catalog_can_add_to_the_base_system(user, hold):

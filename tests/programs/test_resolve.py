@@ -45,7 +45,7 @@ def test_virtual_packages_come_from_the_target(user, registry):
     )
     assert files(user.lock("conda:frame")) == ["frame-1-cpu.conda"]
     assert files(user.lock("conda:frame", "--driver", "470.82")) == ["frame-1-cuda.conda"]
-    assert files(user.lock("conda:frame", "--driver", "418.87")) == ["frame-1-cpu.conda"]
+    user.gapcrate("lock", "conda:frame", "--driver", "418.87", code=3, says="target has 10.1")
     assert user.pins("conda:new") == {"new": "1"}
     assert user.pins("conda:new", "--glibc", "2.28") == {"new": "2"}
     user.gapcrate("lock", "conda:new=2", code=3, says=["new 2 needs __glibc >=2.28", "--glibc"])

@@ -113,9 +113,10 @@ def test_releases_before_the_catalog_stay_open(user, registry):
     assert user.pins("torch==1.7.1 + torchvision==0.2.2")["torchvision"] == "0.2.2"
 
 
-def test_jax_as_a_dependency_is_said_to_be_for_the_cpu(user, registry):
+def test_jax_as_a_dependency_is_not_left_on_the_cpu_unasked(user, registry):
     registry.add(wheel("flax", "1", ["jaxlib"]), wheel("jaxlib", "0.6.2"))
-    user.lock("flax", "--gpu", "A100", says="it will run on the CPU")
+    user.gapcrate("lock", "flax", "--gpu", "A100", code=3, says="it would run on the CPU")
+    user.lock("flax", "--gpu", "A100", "--cpu-only", "jax")
 
 
 def test_conda_supplies_cuda_where_the_extra_cannot_be_met(user, registry):

@@ -92,8 +92,8 @@ def test_conda_packages_are_placed_and_patched_as_on_windows(user, registry):
         "Scripts/.x-pre-link.bat": "del *",
     }
     registry.add(conda("x", "1", files=files))
-    bundle = user.build("conda:x conda:pure", says=".x-pre-link.bat is installed but never run")
-    prefix = user.install(bundle, says="The terms")
+    bundle = user.build("conda:x conda:pure", says="will run 1 of conda's link scripts")
+    prefix = user.install(bundle, "--no-scripts", says="The terms")
     assert (prefix / "Library/x.pc").read_text() == f"prefix=Z:{prefix}/Library\n"
     assert (prefix / "Library/bin/x.dat").read_text() == f"{PLACEHOLDER}\0"
     assert (

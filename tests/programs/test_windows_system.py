@@ -219,7 +219,7 @@ def test_probe(user, gpu):
 
 def test_the_install_check_and_the_doctor(user, gpu):
     carried = [{"member": "installers/472.12-desktop-win10.exe", "driver": "472.12"}]
-    bundle = forge(user, [], stack=GPU_STACK, carried=carried)
+    bundle = forge(user, [], stack=GPU_STACK | {"python": "3.9.1"}, carried=carried)
     gpu("442.19")
     says = ["442.19 is too old", "nvidia-driver-472.12\\installers\\472.12-desktop-win10.exe\n"]
     user.install(bundle, code=3, says=says)

@@ -185,8 +185,8 @@ static void note_import(const Inspection *inspection, const Linked *file, const 
     if (!patterns_match(&inspection->facts->cuda, name))
         return;
     const char *cuda = cuda_of_library(arena, inspection->catalog, name);
-    bool is_there =
-        linkage_find(&inspection->linkage, name, file) || inspection_is_on_target(inspection, name);
+    bool is_there = linkage_find_anywhere(&inspection->linkage, name, file) ||
+                    inspection_is_on_target(inspection, name);
     need->cuda = dotted_parts(cuda) > dotted_parts(need->cuda) ? cuda : need->cuda;
     Str version = str_from(name);
     if (str_eat(&version, "libcudnn.so.") || str_eat(&version, "cudnn64_")) {

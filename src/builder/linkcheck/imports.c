@@ -18,7 +18,7 @@ static bool note_unmet(const Inspection *inspection, const Linked *file, const T
     bool is_met = true;
     for (size_t i = 0; i < imports->len; i++) {
         const char *name = linkage_name(inspection->arena, &inspection->linkage, imports->items[i]);
-        if (linkage_find(&inspection->linkage, name, file) ||
+        if (linkage_find_anywhere(&inspection->linkage, name, file) ||
             inspection_is_on_target(inspection, name) ||
             patterns_match(&inspection->facts->optional, name) ||
             (inspection->gpu_code[file->owner].is_settled &&

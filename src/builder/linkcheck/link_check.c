@@ -1,19 +1,5 @@
 #include "builder/linkcheck/inspection.h"
 
-/* A toolkit that the framework does not load is an environment of its own. */
-static void check_other_environments(Inspection inspection) {
-    const LockedPackages *packages = &inspection.lock->packages;
-    TextList folders = {0};
-    for (size_t i = 0; i < packages->len; i++)
-        if (packages->items[i].into)
-            list_add_once(inspection.arena, &folders, packages->items[i].into);
-    for (size_t i = 0; i < folders.len; i++) {
-        inspection.linkage = linkage_make(inspection.arena, inspection.facts, packages,
-                                          inspection.stored_plans, folders.items[i]);
-        check_imports(&inspection);
-    }
-}
-
 bool link_check(Arena *arena, const LinkCheckOptions *options, Manifest *manifest,
                 Findings *findings, Err *err) {
     const Lock *lock = options->lock;
@@ -40,6 +26,10 @@ bool link_check(Arena *arena, const LinkCheckOptions *options, Manifest *manifes
     check_symbols(&inspection);
     check_system_libraries(&inspection);
     check_imports(&inspection);
-    check_other_environments(inspection);
+    /* A toolkit that the framework does not load is an environment of its own. */
+    if (inspection.linkage.extra_cuda) {
+        inspection.linkage = *inspection.linkage.extra_cuda;
+        check_imports(&inspection);
+    }
     return true;
 }

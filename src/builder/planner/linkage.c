@@ -90,6 +90,13 @@ Linkage linkage_make(Arena *arena, const SystemFacts *facts, const LockedPackage
         }
     }
     linkage.python = map_get(&linkage.files_by_path, STR("bin/python"));
+    for (size_t i = 0; !into && !linkage.extra_cuda && i < packages->len; i++) {
+        if (!text_equal(packages->items[i].into, EXTRA_CUDA_FOLDER))
+            continue;
+        Linkage *extra = ARENA_NEW(arena, Linkage, 1);
+        *extra = linkage_make(arena, facts, packages, stored_plans, EXTRA_CUDA_FOLDER);
+        linkage.extra_cuda = extra;
+    }
     return linkage;
 }
 
@@ -184,4 +191,12 @@ TextList linkage_parts(const Linkage *linkage, const Linked *library) {
         }
     }
     return (TextList){0};
+}
+
+const Linked *linkage_find_anywhere(const Linkage *linkage, const char *name,
+                                    const Linked *importer) {
+    const Linked *own = linkage_find(linkage, name, importer);
+    return own || !linkage->extra_cuda || !patterns_match(&linkage->facts->cuda, name)
+               ? own
+               : linkage_find(linkage->extra_cuda, name, NULL);
 }

@@ -18,12 +18,14 @@ typedef struct {
 
 typedef VEC(const Linked *) LinkedFiles;
 
-typedef struct {
+typedef struct Linkage {
     const SystemFacts *facts;
     const char *library_folder;
     LinkedFiles files; /* without those for other platforms, and in unsearched folders */
     Map libraries_by_name, files_by_path;
     const Linked *python; /* its program, or NULL */
+    /* The main environment's only: that of a toolkit which the framework does not load, or NULL. */
+    const struct Linkage *extra_cuda;
 } Linkage;
 
 /* Whether the linkage needs to know of this entry of a package's plan. */
@@ -37,6 +39,9 @@ const char *linkage_name(Arena *arena, const Linkage *linkage, const char *impor
 /* The library that `importer`, which may be NULL, would most likely get; NULL if there is none.
  * `name` comes from linkage_name, and may be a pattern. */
 const Linked *linkage_find(const Linkage *linkage, const char *name, const Linked *importer);
+/* That one, or else one of CUDA's in the extra toolkit. */
+const Linked *linkage_find_anywhere(const Linkage *linkage, const char *name,
+                                    const Linked *importer);
 /* The library that the run paths of `importer`, or Python's, lead to; NULL if they lead to none. */
 const Linked *linkage_reach(const Linkage *linkage, const char *name, const Linked *importer);
 /* The library of that name in the environment's own folder of libraries, or NULL. */

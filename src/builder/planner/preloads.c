@@ -21,7 +21,7 @@ typedef struct {
 static void add_preload(Preloads *preloads, const char *name, const Linked *importer, int depth) {
     const Linkage *linkage = preloads->linkage;
     name = linkage_name(preloads->arena, linkage, name);
-    const Linked *library = linkage_find(linkage, name, importer);
+    const Linked *library = linkage_find_anywhere(linkage, name, importer);
     if (!library || depth > DEPTH_MAX || list_has(&preloads->names, library->name) ||
         patterns_match(&linkage->facts->driver, name) ||
         (patterns_match(&linkage->facts->base, name) &&
@@ -125,8 +125,10 @@ TextList preloads_of_package(Arena *arena, const Lock *lock, const Catalog *cata
         for (size_t k = 0; k < file->binary->libraries.len; k++) {
             const char *name = path_name(file->binary->libraries.items[k]);
             const Linked *library = linkage_find(linkage, name, file);
-            if (!library)
+            if (!library) {
+                add_preload(&preloads, name, file, 0); /* the extra toolkit may have it */
                 continue;
+            }
             if (library->owner != file->owner && !linkage_reach(linkage, name, file) &&
                 is_opened_by_nobody(lock, catalog, linkage, library))
                 add_preload(&preloads, name, file, 0);

@@ -60,8 +60,9 @@ static void review_tensorflow(LockReview *review) {
                            "%s %s is here only as a dependency, so it has no matching CUDA and no "
                            "caps: expect it to run on the CPU",
                            package->name, package->version),
-        .hint = str_format(arena, "for the GPU, add \"tf-gpu\" to see what is in the way; or, %s",
-                           hint_cpu_only(arena, "tensorflow"))};
+        .hint = str_format(
+            arena, "for the GPU, add \"tf-gpu %s\", which shows what is in the way; or, %s",
+            dotted_series(arena, package->version), hint_cpu_only(arena, "tensorflow"))};
     VEC_PUSH(
         arena, &finding.remedies,
         naming(arena,
