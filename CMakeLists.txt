@@ -1,14 +1,14 @@
 cmake_minimum_required(VERSION 3.20)
 project(gapcrate VERSION 0.1.0 LANGUAGES C)
 
+option(GAPCRATE_BUILDER "Build gapcrate, and not only the unpacker" ON)
+option(GAPCRATE_WERROR "Treat warnings as errors" OFF)
 option(GAPCRATE_SANITIZE "Build with sanitizers; the unpacker is then not static" OFF)
 set(GAPCRATE_SANITIZERS address,undefined CACHE STRING "Which ones, as -fsanitize takes them")
 option(GAPCRATE_FUZZ "Build the fuzz targets; needs clang and GAPCRATE_SANITIZE" OFF)
 option(GAPCRATE_TESTS "Build the tests" OFF)
-
-set(GAPCRATE_WINDOWS_DIR "${PROJECT_SOURCE_DIR}/build/win-64" CACHE PATH "The programs for Windows, to install")
-
-set(GAPCRATE_SOURCES_DIR "${PROJECT_SOURCE_DIR}/build/sources" CACHE PATH "What cmake/sources.sh has fetched")
+set(GAPCRATE_TARGETS_DIR "${PROJECT_SOURCE_DIR}/build" CACHE PATH
+  "Has a folder with the unpacker of each other target, to install or to put in gapcrate.exe")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -19,21 +19,21 @@ set(CMAKE_C_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
-# Before our own options, since some libraries are compiled here.
-if(WIN32)
-  add_compile_options(-ffunction-sections -fdata-sections "-ffile-prefix-map=${GAPCRATE_SOURCES_DIR}=.")
-  include(cmake/windows/Libraries.cmake)
-  add_compile_definitions(_WIN32_WINNT=0x0A00 __USE_MINGW_ANSI_STDIO=1)
-  add_link_options(-static -s -fstack-protector-strong -Wl,--gc-sections,--no-insert-timestamp)
-else()
-  include(cmake/Libraries.cmake)
+include(cmake/Libraries.cmake)
+if(GAPCRATE_BUILDER)
   include(cmake/RegistryDefaults.cmake)
 endif()
-include(cmake/Isal.cmake)
+if(WIN32)
+  add_compile_definitions(_WIN32_WINNT=0x0A00 __USE_MINGW_ANSI_STDIO=1)
+  add_link_options(-static -fstack-protector-strong -Wl,--no-insert-timestamp)
+endif()
+if(CMAKE_CROSSCOMPILING)
+  add_link_options(-s -Wl,--gc-sections)
+endif()
 
 add_compile_options(
-  -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wvla -Wmissing-prototypes -Werror
-  -Wno-missing-field-initializers
+  -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wvla -Wmissing-prototypes
+  $<$<BOOL:${GAPCRATE_WERROR}>:-Werror>  -Wno-missing-field-initializers
   -ffunction-sections -fdata-sections -fstack-protector-strong
   "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.")
 set(CMAKE_C_EXTENSIONS OFF)
@@ -55,7 +55,7 @@ include(GNUInstallDirs)
 include(cmake/Library.cmake)
 add_subdirectory(src)
 
-if(NOT WIN32 AND NOT GAPCRATE_SANITIZE)
+if(GAPCRATE_BUILDER AND NOT WIN32 AND NOT GAPCRATE_SANITIZE)
   include(cmake/Packages.cmake)
 endif()
 

@@ -1,9 +1,22 @@
-# What `cmake --install` and CPack hold. The programs for Windows must have been compiled first.
+# What `cmake --install` and CPack hold. The programs of other targets are left out unless they have been compiled.
 
-install(TARGETS gapcrate gapcrate-unpack)
-set(for_windows gapcrate-unpack.exe launcher.exe launcher-gui.exe)
-list(TRANSFORM for_windows PREPEND "${GAPCRATE_WINDOWS_DIR}/")
-install(PROGRAMS ${for_windows} DESTINATION lib/gapcrate/win-64)
+install(TARGETS gapcrate)
+if(CMAKE_CROSSCOMPILING)
+  # conda-forge's compiler adds its own folder, which a release must not search.
+  install(CODE [[file(RPATH_REMOVE FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/gapcrate")]])
+  # The one that the tests have run.
+  install(PROGRAMS "${GAPCRATE_TARGETS_DIR}/gapcrate-unpack" TYPE BIN)
+else()
+  install(TARGETS gapcrate-unpack)
+endif()
+foreach(program win-64/gapcrate-unpack.exe win-64/launcher.exe win-64/launcher-gui.exe
+    linux-aarch64/gapcrate-unpack)
+  get_filename_component(target "${program}" DIRECTORY)
+  install(PROGRAMS "${GAPCRATE_TARGETS_DIR}/${program}" DESTINATION "lib/gapcrate/${target}" OPTIONAL)
+endforeach()
+if(GAPCRATE_NOTICES_DIR)
+  install(DIRECTORY "${GAPCRATE_NOTICES_DIR}/" DESTINATION "${CMAKE_INSTALL_DOCDIR}/licenses")
+endif()
 
 set(data "${CMAKE_INSTALL_DATADIR}")
 install(DIRECTORY recipes DESTINATION "${data}/gapcrate")
@@ -13,7 +26,7 @@ install(FILES README.md README.zh-CN.md CHANGELOG.md LICENSE TYPE DOC)
 
 function(gapcrate_described program kind name destination)
   set(file "${PROJECT_BINARY_DIR}/described/${name}")
-  add_custom_command(OUTPUT "${file}" COMMAND gapcrate-describe ${program} ${kind} > "${file}" DEPENDS gapcrate-describe)
+  add_custom_command(OUTPUT "${file}" COMMAND $<TARGET_FILE:gapcrate-describe> ${program} ${kind} > "${file}" DEPENDS gapcrate-describe)
   add_custom_target(${program}-${kind} ALL DEPENDS "${file}")
   install(FILES "${file}" DESTINATION "${destination}")
 endfunction()

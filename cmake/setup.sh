@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by ./run and tests/run: installs what is missing, and compiles. All output goes to stderr.
+# Installs what is missing, and runs CMake. All output goes to stderr.
 
 # shellcheck disable=SC2034  # read by the scripts that source this one
 BUILD_PACKAGES=(
@@ -13,6 +13,19 @@ is_installed() {
     local names=("$1")
     [[ $1 != libcurl4-openssl-dev ]] || names+=(libcurl4-gnutls-dev)
     [[ $(dpkg-query -W -f '${db:Status-Status}\n' "${names[@]}" 2>/dev/null | grep -cx installed) != 0 ]]
+}
+
+# can_install_packages NAME...: whether they are all there, or apt may be used to get them.
+can_install_packages() {
+    command -v dpkg-query >/dev/null || return 1
+    ((EUID != 0)) || return 0
+    local package
+    for package in "$@"; do
+        is_installed "$package" && continue
+        echo "Some system packages are missing, and apt-get needs sudo to install them: $*" >&2
+        sudo -v 2>/dev/null
+        return
+    done
 }
 
 # install_packages NAME...
@@ -37,6 +50,22 @@ install_packages() {
         echo "warning: the package lists could not all be updated; trying with those we have" >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >/dev/null
+}
+
+# install_from_conda PREFIX SPEC...
+install_from_conda() {
+    local prefix=$1 client
+    shift
+    [[ $(cat "$prefix/specs" 2>/dev/null) != "$*" ]] || return 0
+    if ! client=$(type -P micromamba mamba conda | head -n 1) || [[ -z $client ]]; then
+        echo "error: these are needed from conda-forge, and there is no micromamba, mamba or conda: $*" >&2
+        echo "hint: install micromamba, which needs no root; or take a released gapcrate" >&2
+        return 1
+    fi
+    echo "Installing from conda-forge into $prefix: $*" >&2
+    rm -rf "$prefix"
+    "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
+    echo "$*" >"$prefix/specs"
 }
 
 # compile SOURCE_DIR BUILD_DIR [CMAKE_OPTION...]: silent unless there is work to do or it fails.

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The libraries that are compiled from Debian's source packages, which are kept in build/sources.
+# Fetches Debian's source packages into build/sources. It needs apt, but not root.
 
 # private_apt LISTS SOURCES_FILE ARGUMENT...: needs no root, and leaves the system's lists alone.
 private_apt() {
@@ -33,7 +33,7 @@ fetch_source() (
         mv "$name"-*/ "$folder/$name"
         exit
     done <"$lists/all.list"
-    echo "error: apt could not get the source of $name, which the unpacker is built with" >&2
+    echo "error: apt could not get the source of $name, which gapcrate is built with" >&2
     echo "hint: run 'apt-get update' and try again, or unpack that source as $folder/$name" >&2
     exit 1
 )
@@ -57,24 +57,3 @@ fetch_sources() (
     rm -rf "$folder/lists"
 )
 
-# prepare_sources SOURCE_DIR. Debian's own ISA-L is shared only, and its static libmicrohttpd would
-# pull in GnuTLS.
-prepare_sources() (
-    local folder=$1/build/sources
-    fetch_sources "$1" libisal libmicrohttpd
-    exec 8>"$folder/fetch.lock"
-    flock 8
-    [[ ! -f $folder/libmicrohttpd.a ]] || exit 0
-    echo "Compiling libmicrohttpd" >&2
-    rm -rf "$folder/work"
-    mkdir "$folder/work"
-    cd "$folder/work" || exit
-    {
-        ../libmicrohttpd/configure --disable-{shared,https,doc,examples,curl,bauth,dauth,postprocessor} \
-            --disable-{httpupgrade,messages,nls,dependency-tracking} \
-            CFLAGS="-O2 -fPIE -ffunction-sections -fdata-sections -fstack-protector-strong" &&
-            make -j "$(nproc)" -C src/microhttpd libmicrohttpd.la {ACLOCAL,AUTOCONF,AUTOHEADER,AUTOMAKE}=:
-    } >log 2>&1 || { tail -n 40 log >&2; exit 1; }
-    mv src/microhttpd/.libs/libmicrohttpd.a "$folder/"
-    rm -rf "$folder/work"
-)

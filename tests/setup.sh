@@ -4,17 +4,13 @@
 root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 venv=$root/build/venv
 sanitized=$root/build/sanitize
-# shellcheck source=cmake/setup.sh
-source "$root/cmake/setup.sh"
-# shellcheck source=cmake/sources.sh
-source "$root/cmake/sources.sh"
-# shellcheck source=cmake/windows/setup.sh
-source "$root/cmake/windows/setup.sh"
+# shellcheck source=cmake/targets.sh
+source "$root/cmake/targets.sh"
 
 install_packages "${BUILD_PACKAGES[@]}" \
     libcmocka-dev python3-venv git minisign zstd openssl time util-linux mount iproute2 \
     zsh tcsh fish makeself 7zip zip xz-utils bzip2 strace wine wine64 nginx-light chromium faketime file groff-base \
-    debootstrap busybox-static bash-static clang libclang-rt-dev clang-format clang-tidy shellcheck
+    debootstrap busybox-static bash-static qemu-user clang libclang-rt-dev clang-format clang-tidy shellcheck
 
 if ! cmp -s "$root/tests/requirements.txt" "$venv/requirements.txt"; then
     echo "Installing the Python test tools into $venv" >&2
@@ -23,11 +19,10 @@ if ! cmp -s "$root/tests/requirements.txt" "$venv/requirements.txt"; then
     cp "$root/tests/requirements.txt" "$venv/requirements.txt"
 fi
 
-prepare_sources "$root"
-compile "$root" "$root/build"
-compile_for_windows "$root"
+compile_native -DGAPCRATE_WERROR=ON
+compile_for win-64 unpacker -DGAPCRATE_WERROR=ON
 # These defaults lead nowhere, so that no slip in a test can reach a real registry.
-for_tests=(-DGAPCRATE_SANITIZE=ON
+for_tests=(-DGAPCRATE_SANITIZE=ON -DGAPCRATE_WERROR=ON
     -DGAPCRATE_DEFAULT_INDEX_URL=file:///nonexistent -DGAPCRATE_DEFAULT_CHANNEL_ALIAS=file:///nonexistent)
 
 # compile_tests BUILD_DIR [CMAKE_OPTION...]

@@ -1,3 +1,4 @@
+import os
 import ssl
 
 import pytest
@@ -31,6 +32,9 @@ def user(request, tmp_path, tmp_path_factory, registry):
         "CONDA_REMOTE_MAX_RETRIES": "2",
         "GAPCRATE_SYSTEM_ROOT": str(tmp_path_factory.mktemp("machine")),
     }
+    if "GAPCRATE_TEST_EXE" in os.environ:  # slow/test_windows_builder.py runs some tests again
+        request.getfixturevalue("wine")
+        return windows.WindowsBuilder(tmp_path, variables, os.environ["GAPCRATE_TEST_EXE"], "")
     if registry.platform != windows.WINDOWS:
         return User(tmp_path, variables)
     request.getfixturevalue("wine")

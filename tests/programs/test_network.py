@@ -9,9 +9,7 @@ import os
 import pty
 import random
 import re
-import select
 import signal
-import socket
 import threading
 import time
 from dataclasses import replace
@@ -20,7 +18,7 @@ import pytest
 
 from support.packages import conda, python, wheel
 from support.registry import Registry
-from support.server import Handler, Reply, Server
+from support.server import Handler, Reply, Server, Tunnel
 
 BIG = wheel("big", "1", files={"big.bin": random.Random(1).randbytes(1_000_000)})
 
@@ -383,19 +381,6 @@ def test_a_login_is_not_sent_to_where_a_page_links(user, registry, big):
         )
         user.build("big", "-i", f"http://me:secret@{registry.host}/simple")
     assert {"Authorization" in request.headers for request in storage.requests} == {False}
-
-
-class Tunnel(Handler):
-    def do_CONNECT(self):
-        self.server.owner.requests.append(self.path)
-        with socket.create_connection(("127.0.0.1", int(self.path.rpartition(":")[2]))) as far:
-            self.send_response(200)
-            self.end_headers()
-            self.close_connection = True
-            while ready := select.select([self.connection, far], [], [], 30)[0]:
-                if not (data := ready[0].recv(65536)):
-                    return
-                (far if ready[0] is self.connection else self.connection).sendall(data)
 
 
 @pytest.fixture

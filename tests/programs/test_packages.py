@@ -43,6 +43,11 @@ def test_the_installed_programs_do_the_main_job(user, usr):
     user.run("tf2/bin/python", "-c", "import tensorflow")
 
 
+def test_a_bundle_never_carries_an_unpacker_that_needs_libraries(user):
+    says = ["needs a static unpacker", "from a release"]
+    user.gapcrate("build", "python", env={"GAPCRATE_UNPACKER": "/bin/ls"}, code=1, says=says)
+
+
 def offered(user, usr, program):
     """Each command, with the options in its help."""
     commands = re.findall(r"^  (\w+) ", user.run(usr / "bin" / program, "--help").stdout, re.M)

@@ -66,6 +66,21 @@ def test_a_packages_variables_apply_everywhere_and_the_recipes_win(user, registr
         assert user.run(*command).stdout.split() == [f"{prefix}/share", "package", "recipe"]
 
 
+def test_plain_python_finds_the_data_that_an_activation_script_points_at(user, registry):
+    script = """if [ -d "${CONDA_PREFIX}/share/proj" ]; then
+  export "PROJ_DATA=${CONDA_PREFIX}/share/proj"
+else
+  export PROJ_DATA="${CONDA_PREFIX}/Library/share/proj"
+fi
+export PYTHONPATH=$CONDA_PREFIX/share/proj
+"""
+    files = {"etc/conda/activate.d/proj.sh": script, "share/proj/proj.db": ""}
+    registry.add(conda("proj", "9", files=files))
+    prefix = user.install(user.build("python 3.9 + conda:proj"))
+    code = "import os; print(*(value for value in os.environ.values() if value.endswith('/proj')))"
+    assert user.run(prefix / "bin/python", "-c", code).stdout == f"{prefix}/share/proj\n"
+
+
 @pytest.fixture
 def venv(user, registry):
     """The stand-in for conda's Python has another prefix, so these need a real one."""

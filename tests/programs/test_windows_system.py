@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import time
+from pathlib import Path
 
 import pytest
 
@@ -31,7 +32,7 @@ def bundle(user):
 def test_it_is_one_small_file_that_needs_only_windows_own_dlls(user):
     listing = user.run("x86_64-w64-mingw32-objdump", "-p", UNPACKER).stdout
     needed = {name.lower() for name in re.findall(r"DLL Name: (\S+)\.dll", listing)}
-    assert needed == {"advapi32", "kernel32", "msvcrt", "setupapi", "shell32"}
+    assert needed == {"advapi32", "kernel32", "msvcrt", "setupapi", "shell32", "ws2_32"}
     assert UNPACKER.stat().st_size < 3_000_000
     on_linux = user.run(RELEASE / "gapcrate-unpack", "--help").stdout
     assert user.unpack("--help").stdout == on_linux
@@ -47,11 +48,13 @@ def test_an_installed_gapcrate_carries_it(user):
 
 
 def test_run_is_started_again_when_the_programs_are_first_needed(user):
-    script = user.write("run", '#!/bin/sh\necho "$GAPCRATE_WANTS_WINDOWS" "$@"\n')
+    script = user.write("run", '#!/bin/sh\necho "$GAPCRATE_WANTS" "$@"\n')
     script.chmod(0o755)
-    env = {"GAPCRATE_RUN_FOR_WINDOWS": script, "GAPCRATE_WINDOWS_DIR": None}
-    assert user.gapcrate("build", "python", env=env).stdout == "1 build python --platform win-64\n"
-    assert "GAPCRATE_RUN_FOR_WINDOWS" in (ROOT / "run").read_text()
+    user.programs = Path(shutil.copy(RELEASE / "gapcrate", user.home)).parent
+    env = {"GAPCRATE_RUN": script, "GAPCRATE_WINDOWS_DIR": None}
+    said = user.gapcrate("build", "python", env=env).stdout
+    assert said == "win-64 build python --platform win-64\n"
+    assert "GAPCRATE_WANTS" in (ROOT / "run").read_text()
 
 
 def test_every_path_reaches_the_system_in_the_long_form(user, registry):

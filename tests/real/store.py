@@ -79,6 +79,7 @@ class Store:
             *("--override-channels", "--channel", CHANNEL, "--root-prefix", self.mamba),
             CONDA_PKGS_DIRS=str(self.mamba / "pkgs"),
             MAMBA_USE_SHARDS="false",
+            CONDA_OVERRIDE_CUDA="99",
         )
 
     def tools(self, *specs):

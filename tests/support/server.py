@@ -2,6 +2,8 @@
 
 import contextlib
 import re
+import select
+import socket
 import threading
 import time
 from dataclasses import dataclass, field
@@ -79,6 +81,19 @@ class Handler(BaseHTTPRequestHandler):
         for offset in range(start, end, step):
             time.sleep(reply.pause)
             self.wfile.write(reply.read(offset, min(step, end - offset)))
+
+
+class Tunnel(Handler):
+    def do_CONNECT(self):
+        self.server.owner.requests.append(self.path)
+        with socket.create_connection(("127.0.0.1", int(self.path.rpartition(":")[2]))) as far:
+            self.send_response(200)
+            self.end_headers()
+            self.close_connection = True
+            while ready := select.select([self.connection, far], [], [], 30)[0]:
+                if not (data := ready[0].recv(65536)):
+                    return
+                (far if ready[0] is self.connection else self.connection).sendall(data)
 
 
 class Server:

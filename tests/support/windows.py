@@ -3,10 +3,13 @@
 import contextlib
 import fcntl
 import functools
+import hashlib
 import os
 import pty
 import re
 import select
+import ssl
+import struct
 import subprocess
 import tempfile
 import time
@@ -53,10 +56,14 @@ def native(path):
     return "Z:" + str(path).replace("/", "\\")
 
 
-@functools.cache
 def stand_in(*more):
+    return compiled_exe("stand_in.c", *more)
+
+
+@functools.cache
+def compiled_exe(name, *more):
     with tempfile.TemporaryDirectory() as folder:
-        program, source = Path(folder) / "a.exe", Path(__file__).parent / "win32/stand_in.c"
+        program, source = Path(folder) / "a.exe", Path(__file__).parent / "win32" / name
         options = ["-municode", "-s", "-Wall", "-Werror", "-Wl,--no-insert-timestamp", *more]
         subprocess.run(["x86_64-w64-mingw32-gcc", *options, source, "-o", program], check=True)
         return program.read_bytes()
@@ -140,3 +147,39 @@ class Window:
         code = self.process.wait(30)
         os.close(self.ours)
         return code
+
+
+class WindowsBuilder(User):
+    """Builds with gapcrate.exe, as a user with a Chinese name, and installs on Linux."""
+
+    def __init__(self, home, variables, program, profile="用户 张三"):
+        super().__init__(home, variables, RELEASE)
+        self.program, self.profile = program, self.home / profile
+        self.key = self.profile / "AppData/Roaming/gapcrate/signing.pub"
+        self.cache = self.profile / "AppData/Local/gapcrate"
+        self.env |= WINE | {"PIP_CONFIG_FILE": None}
+        self.env |= {"GAPCRATE_UNPACKER": None, "GAPCRATE_WINDOWS_DIR": None}
+        self.starter = self.write("start.exe", compiled_exe("with_profile.c"))
+        self.env["STAND_IN_PROFILE"] = native(self.profile)
+
+    def command(self, *arguments):
+        return ["wine", self.starter, native(self.program), *arguments]
+
+    def gapcrate(self, *arguments, **options):
+        return self.run(*self.command(*arguments), **options)
+
+    @contextlib.contextmanager
+    def trusting(self, certificate):
+        """Puts it in the machine's store, which is a key of the registry."""
+        der = ssl.PEM_cert_to_DER_cert(certificate.read_text())
+        blob = (struct.pack("<III", 32, 1, len(der)) + der).hex()
+        store = r"HKLM\Software\Microsoft\SystemCertificates\Root\Certificates"
+        key = f"{store}\\{hashlib.sha1(der).hexdigest().upper()}"
+        self.run("wine", "reg", "add", key, "/f", "/v", "Blob", "/t", "REG_BINARY", "/d", blob)
+        try:
+            yield
+        finally:
+            self.run("wine", "reg", "delete", key, "/f")
+
+    def build(self, *arguments, **options):
+        return Path(str(super().build(*arguments, **options)).removeprefix("Z:"))

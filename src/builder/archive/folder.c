@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/os/dir.h"
+#include "core/os/process.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -76,6 +77,17 @@ static bool check_entry(Packer *packer, const char *path, OsKind kind, const cha
                                 : "rename it, or move it out of the folder");
 }
 
+/* Windows has no executable bit, so there the content decides. */
+static bool starts_as_program(const char *path) {
+    AUTO(arena_free) Arena scratch = {0};
+    Source content;
+    Str start;
+    Err unreadable;
+    return os_open_source(&scratch, path, &content, &unreadable) &&
+           source_load(&scratch, content, 0, 4, &start, &unreadable) &&
+           (str_starts(start, "#!") || str_is(start, "\177ELF"));
+}
+
 static bool pack_children(Packer *packer, const char *path);
 
 static bool pack_entry(Packer *packer, const char *path) {
@@ -89,6 +101,8 @@ static bool pack_entry(Packer *packer, const char *path) {
         return false;
     if (choice != FOLDER_TAKE)
         return choice == FOLDER_SKIP || pack_children(packer, path);
+    if (os_is_windows() && stat.kind == OS_FILE)
+        stat.executable = starts_as_program(real);
     if (!check_entry(packer, path, stat.kind, target) || !write_header(packer, path, stat, target))
         return false;
     if (stat.kind != OS_FILE)

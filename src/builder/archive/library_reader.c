@@ -1,5 +1,6 @@
 #include "builder/archive/library_reader.h"
 
+#include "builder/archive/entry_names.h"
 #include "core/base/path.h"
 
 #include <stdio.h>
@@ -56,20 +57,23 @@ bool library_reader_open(LibraryReader *from, UnpackFormats formats) {
         archive_read_support_filter_xz(from->archive);
         archive_read_support_filter_zstd(from->archive);
     }
+    entry_names_prepare(from->archive);
     archive_read_set_seek_callback(from->archive, seek);
     return archive_read_open(from->archive, from, NULL, supply, NULL) == ARCHIVE_OK ||
            library_reader_fail(from);
 }
 
 bool library_reader_next(LibraryReader *from, struct archive_entry **entry) {
+    AUTO(arena_free) Arena scratch = {0};
     int result = archive_read_next_header(from->archive, entry);
     if (result == ARCHIVE_EOF)
         *entry = NULL;
-    return result == ARCHIVE_EOF || (result == ARCHIVE_OK && archive_entry_pathname(*entry)) ||
+    return result == ARCHIVE_EOF ||
+           (result == ARCHIVE_OK && entry_name(&scratch, *entry, ENTRY_PATH)) ||
            library_reader_fail(from);
 }
 
 const char *library_reader_path(Arena *arena, struct archive_entry *entry) {
-    return path_tidy(
-        arena, str_from(str_replace(arena, str_from(archive_entry_pathname(entry)), "\\", "/")));
+    return path_tidy(arena, str_from(str_replace(
+                                arena, str_from(entry_name(arena, entry, ENTRY_PATH)), "\\", "/")));
 }

@@ -1,5 +1,6 @@
 #include "builder/archive/repack.h"
 
+#include "builder/archive/entry_names.h"
 #include "builder/archive/library_reader.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
@@ -54,7 +55,7 @@ static bool unpack_by_library(Source archive, PathRule rule, const OsStage *stag
         if (!entry)
             return true;
         const char *path = library_reader_path(&scratch, entry),
-                   *target = archive_entry_symlink(entry);
+                   *target = entry_name(&scratch, entry, ENTRY_SYMLINK);
         OsKind kind = archive_entry_filetype(entry) == AE_IFDIR ? OS_DIRECTORY
                       : target                                  ? OS_LINK
                                                                 : OS_FILE;

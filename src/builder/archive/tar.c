@@ -1,5 +1,6 @@
 #include "builder/archive/tar.h"
 
+#include "builder/archive/entry_names.h"
 #include "builder/archive/examine.h"
 #include "core/base/limits.h"
 #include "core/base/map.h"
@@ -87,15 +88,16 @@ static bool follow_hard_link(TarScan *scan, const char *target, Scanned *file) {
 }
 
 static bool read_entry(TarScan *scan, struct archive_entry *entry, Scanned *file) {
-    if (archive_entry_hardlink(entry))
-        return follow_hard_link(scan, archive_entry_hardlink(entry), file);
+    const char *original = entry_name(scan->arena, entry, ENTRY_HARD_LINK);
+    if (original)
+        return follow_hard_link(scan, original, file);
     if (archive_entry_filetype(entry) == AE_IFDIR) {
         file->kind = SCANNED_DIRECTORY;
         return true;
     }
     if (archive_entry_filetype(entry) == AE_IFLNK) {
         file->kind = SCANNED_LINK;
-        file->target = str_copy(scan->arena, str_from(archive_entry_symlink(entry)));
+        file->target = str_from(entry_name(scan->arena, entry, ENTRY_SYMLINK)).ptr;
         return true;
     }
     if (archive_entry_filetype(entry) != AE_IFREG)
@@ -113,6 +115,7 @@ static bool tar_open(TarScan *scan, Source member, const Stream *stream) {
     scan->stream = stream;
     scan->archive = memory_check(archive_read_new());
     archive_read_support_format_tar(scan->archive);
+    entry_names_prepare(scan->archive);
     return decoder_open(&scan->decoder, member, stream, scan->err) &&
            (archive_read_open(scan->archive, scan, NULL, supply, NULL) == ARCHIVE_OK ||
             fail_archive(scan));
@@ -143,18 +146,27 @@ static bool check_room_for_entry(const TarScan *scan) {
            err_set(scan->err, ERR_INPUT, "it has more files than the limit of 5 million");
 }
 
+/* We never set a locale, so a name outside ASCII is passed on as it is, with a warning. */
+static const char *next_path(Arena *arena, int result, struct archive_entry *entry) {
+    AUTO(arena_free) Arena scratch = {0};
+    const char *name = result == ARCHIVE_OK || result == ARCHIVE_WARN
+                           ? entry_name(&scratch, entry, ENTRY_PATH)
+                           : NULL;
+    return name ? path_tidy(arena, str_from(name)) : NULL;
+}
+
 static bool read_entries(TarScan *scan) {
     for (;;) {
         struct archive_entry *entry = NULL;
         int result = archive_read_next_header(scan->archive, &entry);
         if (result == ARCHIVE_EOF)
             return true;
-        /* We never set a locale, so a name outside ASCII is passed on as it is, with a warning. */
-        if ((result != ARCHIVE_OK && result != ARCHIVE_WARN) || !archive_entry_pathname(entry))
+        const char *path = next_path(scan->arena, result, entry);
+        if (!path)
             return fail_archive(scan);
         if (!check_room_for_entry(scan))
             return false;
-        Scanned file = {.path = path_tidy(scan->arena, str_from(archive_entry_pathname(entry)))};
+        Scanned file = {.path = path};
         if (!read_entry(scan, entry, &file))
             return false;
         size_t *index = ARENA_NEW(scan->arena, size_t, 1);
@@ -180,9 +192,10 @@ TextList tar_peek(Arena *arena, Source member, const Stream *stream) {
     struct archive_entry *entry = NULL;
     for (bool more = tar_open(&scan, member, stream); more && paths.len < PEEK_ENTRIES_MAX;) {
         int result = archive_read_next_header(scan.archive, &entry);
-        more = (result == ARCHIVE_OK || result == ARCHIVE_WARN) && archive_entry_pathname(entry);
+        const char *path = next_path(arena, result, entry);
+        more = path != NULL;
         if (more)
-            list_add(arena, &paths, path_tidy(arena, str_from(archive_entry_pathname(entry))));
+            list_add(arena, &paths, path);
         more = more && (uint64_t)archive_entry_size(entry) <= PEEK_FILE_BYTES_MAX;
     }
     return paths;

@@ -304,7 +304,7 @@ static bool is_private_file(const char *url) {
     AUTO(arena_free) Arena scratch = {0};
     UrlParts parts;
     return url_is_file(url) && url_split(url, &parts) &&
-           os_is_private(url_decode(&scratch, parts.path));
+           os_is_private(url_to_path(&scratch, parts.path));
 }
 
 static bool download_task(void *self, size_t index, Err *err) {

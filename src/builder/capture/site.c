@@ -40,7 +40,7 @@ static void add_from_address(const Installed *project, const json_t *origin) {
         json_get_text(json_object_get(json_object_get(origin, "archive_info"), "hashes"), "sha256");
     if (!public || (vcs && (!commit || !text_equal(json_get_text(vcs, "vcs"), "git")))) {
         const char *place = url_is_file(url)
-                                ? url_decode(arena, str_skip(str_from(url), strlen("file://")))
+                                ? url_to_path(arena, str_skip(str_from(url), strlen("file://")))
                                 : url_shown(arena, url);
         const char *how = json_is_true(json_object_get(folder, "editable"))
                               ? "is an editable install of"
@@ -89,7 +89,7 @@ static void add_project(Installed *project) {
         if (strchr(project->version, '+'))
             remark(project, &capture->doubts,
                    "is a variant that the main index lacks; name its own under extra-index-url");
-        else if (str_ends(tag, "-linux_x86_64"))
+        else if (str_has(tag, "-linux_"))
             remark(project, &capture->doubts,
                    "was compiled on that machine, so the bundle's build of it may differ");
     }

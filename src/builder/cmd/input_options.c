@@ -36,7 +36,8 @@ const Option input_options[] = {
 };
 
 const Option target_options[] = {
-    {"platform", "NAME", "The target's system: linux-64 or win-64 (default: linux-64)"},
+    {"platform", "NAME",
+     "The target's system: linux-64, linux-aarch64 or win-64 (default: linux-64)"},
     {"python", "VERSION", "The Python version (default: the newest that fits, up to 3.12)"},
     {"glibc", "VERSION", "The target's glibc (default: 2.17, or what the pins need)"},
     {"driver", "VERSION", "The target's NVIDIA driver, such as 470.82"},

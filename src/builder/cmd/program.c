@@ -1,4 +1,5 @@
 #include "builder/cmd/commands.h"
+#include "builder/cmd/wizard.h"
 
 static const Command *const commands[] = {
     &cmd_plan,   &cmd_build, &cmd_lock,  &cmd_init,  &cmd_capture,     &cmd_export, &cmd_diff,
@@ -7,4 +8,5 @@ static const Command *const commands[] = {
 const Program program_gapcrate = {
     .name = "gapcrate",
     .about = "Builds signed bundles of Python and CUDA environments for offline machines.",
-    .commands = commands};
+    .commands = commands,
+    .wizard = wizard_build};

@@ -1,64 +1,87 @@
 #include "builder/cmd/target_programs.h"
 
+#include "builder/binary/binary.h"
 #include "core/base/path.h"
 #include "core/os/dir.h"
 #include "core/os/process.h"
 
-static const char *own_folder(Arena *arena) {
-    const char *own = os_own_path(arena);
-    return own ? path_parent(arena, own) : ".";
+#define HOW_TO_GET "take a release of gapcrate, which has them all; or, in a checkout, use ./run"
+
+/* The variable that names it, if one is set. */
+static const char *named_path(Arena *arena, const Platform *platform, const char *name) {
+    const char *folder = os_env("GAPCRATE_WINDOWS_DIR");
+    if (platform->system->is_windows)
+        return folder ? path_join(arena, folder, name) : NULL;
+    return platform == &platforms[0] ? os_env("GAPCRATE_UNPACKER") : NULL;
 }
 
-static bool open_for_linux(Arena *arena, TargetPrograms *out, Err *err) {
-    const char *path = os_env("GAPCRATE_UNPACKER");
-    return os_open_source(arena, path ? path : path_join(arena, own_folder(arena), UNPACKER_NAME),
-                          &out->unpacker, err) ||
-           err_hint(err, "keep " UNPACKER_NAME " beside gapcrate, or name it in GAPCRATE_UNPACKER");
+/* Beside us for this machine's platform. For the others, where a checkout has them, and otherwise
+ * where `cmake --install` puts them. */
+static const char *usual_path(Arena *arena, const Platform *platform, const char *name) {
+    const char *own = os_own_path(arena), *folder = own ? path_parent(arena, own) : ".";
+    if (text_equal(platform->name, os_platform(arena)))
+        return path_join(arena, folder, name);
+    const char *built = path_join(arena, folder, platform->name);
+    return os_stat(built).kind == OS_DIRECTORY
+               ? path_join(arena, built, name)
+               : os_absolute_path(arena, str_format(arena, "%s/../lib/gapcrate/%s/%s", folder,
+                                                    platform->name, name));
 }
 
-/* Where a checkout has them, and otherwise where `cmake --install` puts them. */
-static const char *windows_folder(Arena *arena) {
-    const char *named = os_env("GAPCRATE_WINDOWS_DIR");
-    const char *built = path_join(arena, own_folder(arena), PLATFORM_WINDOWS);
-    return named ? named
-           : os_stat(built).kind == OS_DIRECTORY
-               ? built
-               : os_absolute_path(arena, path_join(arena, own_folder(arena),
-                                                   "../lib/gapcrate/" PLATFORM_WINDOWS));
-}
-
-/* ./run names itself in this variable until it has compiled them. */
-static bool start_again(const CommandContext *cli, const char *script, Err *err) {
+/* ./run names itself in GAPCRATE_RUN, and compiles what GAPCRATE_WANTS names. */
+static bool start_again(const CommandContext *cli, const Platform *platform, Err *err) {
     TextList argv = {0};
-    list_add(cli->arena, &argv, script);
+    list_add(cli->arena, &argv, str_copy(cli->arena, str_from(os_env("GAPCRATE_RUN"))));
     list_add_all(cli->arena, &argv, &cli->words);
     list_add(cli->arena, &argv, NULL);
-    os_set_env("GAPCRATE_RUN_FOR_WINDOWS", NULL);
-    os_set_env("GAPCRATE_WANTS_WINDOWS", "1");
+    os_set_env("GAPCRATE_RUN", NULL);
+    os_set_env("GAPCRATE_WANTS", platform->name);
     return os_exec(argv.items, err);
 }
 
-static bool open_for_windows(CommandContext *cli, TargetPrograms *out, Err *err) {
+static bool open_program(const CommandContext *cli, const Platform *platform, const char *name,
+                         Source *out, Err *err) {
     Arena *arena = cli->arena;
-    const char *folder = windows_folder(arena), *script = os_env("GAPCRATE_RUN_FOR_WINDOWS");
-    if (script && !os_env("GAPCRATE_WINDOWS_DIR"))
-        return start_again(cli, str_copy(arena, str_from(script)), err);
-    return (os_open_source(arena, path_join(arena, folder, UNPACKER_NAME ".exe"), &out->unpacker,
-                           err) &&
-            os_open_source(arena, path_join(arena, folder, "launcher.exe"),
-                           &out->launchers[LAUNCHER_CONSOLE], err) &&
-            os_open_source(arena, path_join(arena, folder, "launcher-gui.exe"),
-                           &out->launchers[LAUNCHER_GUI], err)) ||
-           err_hint(err,
-                    "in a checkout, build with ./run, which compiles the programs for Windows; "
-                    "or name their folder in GAPCRATE_WINDOWS_DIR");
+    const char *named = named_path(arena, platform, name);
+    Str *inside = ARENA_NEW(arena, Str, 1);
+    *inside = os_resource(path_join(arena, platform->name, name));
+    if (!named && inside->len > 0) {
+        *out = source_over(inside);
+        return true;
+    }
+    const char *path = named ? named : usual_path(arena, platform, name);
+    if (!named && os_env("GAPCRATE_RUN") && os_stat(path).kind == OS_MISSING)
+        return start_again(cli, platform, err);
+    if (os_open_source(arena, path, out, err))
+        return true;
+    err_wrap(err, "finding the programs for %s", platform->name);
+    return err_hint(err, HOW_TO_GET);
 }
 
-bool cli_target_programs(CommandContext *cli, const char *platform, TargetPrograms *out, Err *err) {
-    *out = (TargetPrograms){0};
-    if (platform_named(platform)->system->is_windows ? open_for_windows(cli, out, err)
-                                                     : open_for_linux(cli->arena, out, err))
+static bool check_static(Source unpacker, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    Binary binary;
+    if (!binary_read(&scratch, unpacker, &binary, err))
+        return false;
+    if (binary.kind != BINARY_ELF || binary.libraries.len == 0)
         return true;
-    err->kind = ERR_OTHER;
-    return false;
+    err_set(err, ERR_OTHER, "a bundle needs a static unpacker, and this " UNPACKER_NAME " needs %s",
+            binary.libraries.items[0]);
+    return err_hint(err, "take " UNPACKER_NAME " from a release, and name it in GAPCRATE_UNPACKER; "
+                         "or build with ./run on Debian or Ubuntu");
+}
+
+bool cli_target_programs(CommandContext *cli, const char *name, TargetPrograms *out, Err *err) {
+    const Platform *platform = platform_named(name);
+    *out = (TargetPrograms){0};
+    bool is_open = open_program(cli, platform, unpacker_name(cli->arena, platform->system),
+                                &out->unpacker, err) &&
+                   check_static(out->unpacker, err);
+    if (is_open && platform->system->is_windows)
+        is_open =
+            open_program(cli, platform, "launcher.exe", &out->launchers[LAUNCHER_CONSOLE], err) &&
+            open_program(cli, platform, "launcher-gui.exe", &out->launchers[LAUNCHER_GUI], err);
+    if (!is_open)
+        err->kind = ERR_OTHER;
+    return is_open;
 }

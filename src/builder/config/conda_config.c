@@ -37,7 +37,7 @@ static void add_folder(Arena *arena, TextList *paths, const char *parent, const 
 /* Strongest first, as conda's and mamba's documentation give them. */
 static TextList config_paths(Arena *arena) {
     TextList paths = {0};
-    const char *conda = os_env("CONDA_EXE");
+    const char *conda = os_env("CONDA_EXE") ? os_plain_path(arena, os_env("CONDA_EXE")) : NULL;
     add_path(arena, &paths, os_env("MAMBARC"), NULL);
     add_path(arena, &paths, os_env("CONDARC"), NULL);
     add_drop_ins(arena, &paths, os_env("CONDARC"));
@@ -50,8 +50,12 @@ static TextList config_paths(Arena *arena) {
     add_folder(arena, &paths, os_env("MAMBA_ROOT_PREFIX"), NULL);
     add_folder(arena, &paths, os_env("CONDA_ROOT"), NULL);
     add_folder(arena, &paths, conda ? path_parent(arena, path_parent(arena, conda)) : NULL, NULL);
-    add_folder(arena, &paths, "/var/lib/conda", NULL);
-    add_folder(arena, &paths, "/etc/conda", NULL);
+    if (os_is_windows()) {
+        add_folder(arena, &paths, os_env("ProgramData"), "conda");
+    } else {
+        add_folder(arena, &paths, "/var/lib/conda", NULL);
+        add_folder(arena, &paths, "/etc/conda", NULL);
+    }
     return paths;
 }
 

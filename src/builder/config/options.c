@@ -38,8 +38,9 @@ static bool start_options(Arena *arena, HttpOptions *options, Err *err) {
     for (size_t i = 0; i < COUNT(variables); i++)
         if (!add_authority(arena, options, os_env(variables[i]), variables[i], err))
             return false;
-    for (Str rest = str_from(os_env("SSL_CERT_DIR")), dir; str_next_word(&rest, ":", &dir);)
-        if (!add_authority(arena, options, str_copy(arena, dir), "SSL_CERT_DIR", err))
+    TextList folders = os_folder_list(arena, "SSL_CERT_DIR");
+    for (size_t i = 0; i < folders.len; i++)
+        if (!add_authority(arena, options, folders.items[i], "SSL_CERT_DIR", err))
             return false;
     /* pip and conda read this spelling too; libcurl does not. */
     if (!os_env("http_proxy"))

@@ -3,7 +3,7 @@
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
-#include "core/os/file.h"
+#include "core/os/dir.h"
 #include "core/os/process.h"
 
 /* The sections that `pip install` and `pip download` read, strongest first. */
@@ -46,26 +46,39 @@ static bool parse_file(Arena *arena, const char *path, Str text, PipConfig *conf
     return true;
 }
 
+static void add_in(Arena *arena, TextList *paths, const char *folder, const char *name) {
+    if (folder)
+        list_add(arena, paths, path_join(arena, os_plain_path(arena, folder), name));
+}
+
+static TextList machine_paths(Arena *arena) {
+    TextList paths = {0};
+    const char *shared = os_env("XDG_CONFIG_DIRS");
+    if (os_is_windows()) {
+        add_in(arena, &paths, os_env("ProgramData"), "pip/pip.ini");
+        return paths;
+    }
+    for (Str rest = str_from(shared ? shared : "/etc/xdg"), dir; str_next_word(&rest, ":", &dir);)
+        add_in(arena, &paths, str_copy(arena, dir), "pip/pip.conf");
+    list_add(arena, &paths, "/etc/pip.conf");
+    return paths;
+}
+
 /* Weakest first, as pip's documentation gives them. */
 static TextList config_paths(Arena *arena) {
-    TextList paths = {0};
-    const char *chosen = os_env("PIP_CONFIG_FILE"), *shared = os_env("XDG_CONFIG_DIRS");
-    const char *config = os_user_folder(arena, OS_FOLDER_CONFIG);
-    const char *site = os_env("VIRTUAL_ENV") ? os_env("VIRTUAL_ENV") : os_env("CONDA_PREFIX");
-    if (text_equal(chosen, "/dev/null"))
-        return paths;
-    for (Str rest = str_from(shared ? shared : "/etc/xdg"), dir; str_next_word(&rest, ":", &dir);)
-        list_add(arena, &paths, str_format(arena, "%.*s/pip/pip.conf", STR_ARG(dir)));
-    list_add(arena, &paths, "/etc/pip.conf");
-    bool user_files = !chosen || os_stat(chosen).kind == OS_MISSING;
-    if (user_files && os_home())
-        list_add(arena, &paths, path_join(arena, os_home(), ".pip/pip.conf"));
-    if (user_files && config)
-        list_add(arena, &paths, path_join(arena, config, "pip/pip.conf"));
-    if (site)
-        list_add(arena, &paths, path_join(arena, site, "pip.conf"));
-    if (chosen)
-        list_add(arena, &paths, chosen);
+    const char *chosen = os_env("PIP_CONFIG_FILE"),
+               *name = os_is_windows() ? "pip.ini" : "pip.conf";
+    if (text_equal(chosen, os_is_windows() ? "nul" : "/dev/null"))
+        return (TextList){0};
+    TextList paths = machine_paths(arena);
+    if (!chosen || os_stat(chosen).kind == OS_MISSING) {
+        add_in(arena, &paths, os_home(), os_is_windows() ? "pip/pip.ini" : ".pip/pip.conf");
+        add_in(arena, &paths, os_user_folder(arena, OS_FOLDER_CONFIG),
+               path_join(arena, "pip", name));
+    }
+    add_in(arena, &paths, os_env("VIRTUAL_ENV") ? os_env("VIRTUAL_ENV") : os_env("CONDA_PREFIX"),
+           name);
+    add_in(arena, &paths, chosen, NULL);
     return paths;
 }
 

@@ -4,6 +4,7 @@
 #include "builder/http/url.h"
 #include "core/base/limits.h"
 #include "core/os/file.h"
+#include "core/os/network.h"
 #include "core/os/process.h"
 
 static void http_free(void *object) {
@@ -18,6 +19,9 @@ static void http_free(void *object) {
 static bool load_authorities(Http *http, Err *err) {
     AUTO(buf_free) Buf bundle = {0};
     TextList folders = {0};
+    /* The libcurl of a release is for every system, so it knows the place of none. */
+    if (!curl_version_info(CURLVERSION_NOW)->cainfo)
+        buf_add(&bundle, os_certificates(&http->arena));
     for (size_t i = 0; i < http->options.ca_paths.len; i++) {
         const char *path = http->options.ca_paths.items[i];
         Str text;
@@ -34,7 +38,8 @@ static bool load_authorities(Http *http, Err *err) {
         buf_add_char(&bundle, '\n');
     }
     http->ca_bundle = (Str){str_copy(&http->arena, buf_str(&bundle)), bundle.len};
-    http->ca_folders = folders.len ? list_join(&http->arena, &folders, ":") : NULL;
+    http->ca_folders =
+        folders.len ? list_join(&http->arena, &folders, os_is_windows() ? ";" : ":") : NULL;
     return true;
 }
 
@@ -122,7 +127,8 @@ static void set_login(const Http *http, CURL *curl, const char *url) {
         curl_easy_setopt(curl, CURLOPT_PASSWORD, found->password);
     } else {
         curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
-        curl_easy_setopt(curl, CURLOPT_NETRC_FILE, os_env("NETRC"));
+        AUTO(arena_free) Arena scratch = {0};
+        curl_easy_setopt(curl, CURLOPT_NETRC_FILE, netrc_path(&scratch));
     }
 }
 
@@ -145,6 +151,15 @@ static const char *proxy_for(const HttpOptions *options, const UrlParts *url) {
     return str_is_any_case(url->scheme, "https") ? options->https_proxy : options->http_proxy;
 }
 
+/* As with pip, the system's proxy counts only where no variable names one. */
+static void set_proxy(const HttpOptions *options, CURL *curl, const UrlParts *url) {
+    AUTO(arena_free) Arena scratch = {0};
+    const char *proxy = proxy_for(options, url);
+    if (!proxy && !os_env("http_proxy") && !os_env("https_proxy") && !os_env("all_proxy"))
+        proxy = os_proxy_for(&scratch, url);
+    curl_easy_setopt(curl, CURLOPT_PROXY, proxy);
+}
+
 static CURL *take_idle(Http *http) {
     AUTO(os_unlock) OsMutex *held = os_lock(http->mutex);
     return http->idle.len ? http->idle.items[--http->idle.len] : memory_check(curl_easy_init());
@@ -163,7 +178,7 @@ CURL *client_take(Http *http, const char *url) {
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, seconds);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, seconds);
-    curl_easy_setopt(curl, CURLOPT_PROXY, proxy_for(options, &parts));
+    set_proxy(options, curl, &parts);
     curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https,file");
     set_tls(http, curl, &parts);

@@ -15,12 +15,21 @@ static Str next_word(Str *rest) {
     return word;
 }
 
+const char *netrc_path(Arena *arena) {
+    if (os_env("NETRC") || !os_home())
+        return os_env("NETRC");
+    const char *usual = path_join(arena, os_home(), ".netrc");
+    return os_is_windows() && os_stat(usual).kind == OS_MISSING
+               ? path_join(arena, os_home(), "_netrc")
+               : usual;
+}
+
 static bool names_host(Str host) {
     AUTO(arena_free) Arena scratch = {0};
-    const char *path = os_env("NETRC") ? os_env("NETRC") : path_join(&scratch, os_home(), ".netrc");
+    const char *path = netrc_path(&scratch);
     Str text, skipped;
     Err missing;
-    if (!os_read_file(&scratch, path, MIB, &text, &missing))
+    if (!path || !os_read_file(&scratch, path, MIB, &text, &missing))
         return false;
     for (Str rest = text_decode(&scratch, text); str_trim(rest).len > 0;) {
         Str word = next_word(&rest);

@@ -17,7 +17,7 @@ static bool looks_like_path(Str argument) {
     for (size_t i = 0; i < COUNT(endings); i++)
         if (str_ends(argument, endings[i]))
             return true;
-    return (str_has(argument, "/") && !str_has(argument, " ")) || str_starts(argument, "/");
+    return (str_has(argument, "/") && !str_has(argument, " ")) || path_is_absolute(argument.ptr);
 }
 
 /* A wheel, a source archive, a project's folder or an address, as `pip install` takes them. */

@@ -138,7 +138,8 @@ const Linked *linkage_shared(const Linkage *linkage, const char *name) {
 
 bool linkage_is_optional(const Linkage *linkage, const Linked *file) {
     return file->is_link || !file->binary ||
-           patterns_match(&linkage->facts->optional_paths, file->path);
+           (patterns_match(&linkage->facts->optional_paths, file->path) &&
+            !patterns_match(&linkage->facts->used_paths, file->path));
 }
 
 /* Lower is nearer. Packages also open libraries by path, and so does our import hook. */

@@ -29,9 +29,12 @@ Machine judge_machine_for(const ResolveInputs *inputs, Framework framework) {
 
 static bool give_verdict(const ResolveInputs *inputs, Judgement *out, Err *err) {
     Machine machine = judge_machine_for(inputs, out->normalized.stack.framework);
-    return verdict_for_all(inputs->arena, &inputs->catalog, &out->normalized.stack,
-                           &out->normalized.others, &machine, inputs->request->policy.strict,
-                           &out->verdict, err);
+    StackSpec *stack = &out->normalized.stack;
+    if (stack->framework == FRAMEWORK_JAX && !stack->processor && !stack->label &&
+        judge_is_cpu_only(inputs, "jax"))
+        stack->processor = PROCESSOR_CPU;
+    return verdict_for_all(inputs->arena, &inputs->catalog, stack, &out->normalized.others,
+                           &machine, inputs->request->policy.strict, &out->verdict, err);
 }
 
 /* The series that an earlier lock had of the framework, or NULL. */

@@ -109,8 +109,9 @@ static void review_pytorch(LockReview *review) {
     if (!package || text_equal(verdict->project, "torch"))
         return;
     const char *label = strchr(package->version, '+') ? strchr(package->version, '+') + 1 : NULL;
-    bool is_for_cpu =
-        label ? text_equal(label, "cpu") : review->inputs->catalog.platform->system->is_windows;
+    bool is_for_cpu = label
+                          ? text_equal(label, "cpu")
+                          : catalog_pytorch_is_for_cpu(&review->inputs->catalog, package->version);
     if (!was_judged(review, FRAMEWORK_PYTORCH)) {
         bool matters = is_for_cpu ? review->names_gpu : verdict->extra != NULL;
         Finding finding = {

@@ -260,8 +260,8 @@ bool wheel_framework_lift(Arena *arena, const Catalog *catalog, const FrameworkC
         fix_label(stack, found->label);
     } else { /* the main index's wheel, whatever other index was named */
         stack->label = NULL;
-        stack->label_is_fixed =
-            !catalog->platform->system->is_windows && stack->framework == FRAMEWORK_PYTORCH;
+        stack->label_is_fixed = stack->framework == FRAMEWORK_PYTORCH &&
+                                !catalog_pytorch_is_for_cpu(catalog, clues->found.version);
         stack->processor = stack->label_is_fixed ? PROCESSOR_ANY : stack->processor;
     }
     return true;

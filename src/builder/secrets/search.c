@@ -15,7 +15,7 @@
 #define NESTING_MAX 3
 
 /* An archive that someone else made often has settings with logins, and keys for its tests. */
-typedef enum { SEARCH_SIGNING_KEYS, SEARCH_KEY_FILES, SEARCH_ALL } SearchScope;
+typedef enum { SEARCH_SIGNING_KEYS, SEARCH_KEY_FILES, SEARCH_EVERY_KIND } SearchScope;
 
 static Str read_entry(LibraryReader *from, uint64_t most, Buf *content) {
     content->len = 0;
@@ -41,7 +41,7 @@ static bool may_be_archive(Str start) {
 
 static bool is_in_scope(SearchScope scope, Secret secret) {
     Str path = str_from(secret.path);
-    if (scope == SEARCH_ALL || secret.kind == SECRET_SIGNING_KEY)
+    if (scope == SEARCH_EVERY_KIND || secret.kind == SECRET_SIGNING_KEY)
         return secret.kind != SECRET_NONE;
     return scope == SEARCH_KEY_FILES && !str_has(path, "test") && !str_ends(path, ".py") &&
            (secret.kind == SECRET_PRIVATE_KEY || secret.kind == SECRET_CREDENTIALS ||
@@ -57,11 +57,11 @@ static Secrets search_archive(Arena *arena, Source archive, SearchScope scope, s
     AUTO(buf_free) Buf content = {0};
     Secrets found = {0};
     struct archive_entry *entry = NULL;
-    uint64_t most = scope == SEARCH_ALL ? SECRET_BYTES_READ : KEY_FILE_BYTES_MAX;
+    uint64_t most = scope == SEARCH_EVERY_KIND ? SECRET_BYTES_READ : KEY_FILE_BYTES_MAX;
     for (bool open = library_reader_open(&from, UNPACK_ANY); open && next_entry(&from, &entry);) {
         AUTO(arena_free) Arena scratch = {0};
         if (archive_entry_filetype(entry) != AE_IFREG ||
-            (scope != SEARCH_ALL && (uint64_t)archive_entry_size(entry) > most))
+            (scope != SEARCH_EVERY_KIND && (uint64_t)archive_entry_size(entry) > most))
             continue;
         const char *path = library_reader_path(&scratch, entry);
         Str start = read_entry(&from, most, &content);
@@ -100,7 +100,7 @@ bool secrets_in_wheel(Arena *arena, const char *path, Secrets *out, Err *err) {
     Source wheel;
     if (!os_open_source(&scratch, path, &wheel, err))
         return false;
-    *out = search_archive(arena, wheel, SEARCH_ALL, 0);
+    *out = search_archive(arena, wheel, SEARCH_EVERY_KIND, 0);
     return os_keep_going(err);
 }
 
@@ -153,7 +153,7 @@ bool secrets_check_package(const Cache *cache, const LockedPackage *package, con
     if (cache_entry_load(&scratch, cache, key, &passed))
         return true;
     Secrets found =
-        search_archive(&scratch, file, is_from_folder ? SEARCH_ALL : SEARCH_SIGNING_KEYS, 0);
+        search_archive(&scratch, file, is_from_folder ? SEARCH_EVERY_KIND : SEARCH_SIGNING_KEYS, 0);
     if (!os_keep_going(err))
         return false;
     if (found.len > 0)

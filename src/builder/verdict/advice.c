@@ -56,6 +56,11 @@ static const char *fault_of(const VerdictContext *judge, const StackCandidate *c
     Arena *arena = judge->arena;
     const Release *release = candidate->release;
     const char *name = str_format(arena, "%s %s", judge->family->title, release->series);
+    if (!candidate->platform_fits && !judge->catalog->platform->system->is_windows) {
+        list_add(arena, remedies, "ask for its CPU build, as in tf-cpu or torch-cpu");
+        return str_format(arena, "%s has no GPU build for %s", name,
+                          judge->catalog->platform->name);
+    }
     if (!candidate->platform_fits) {
         list_add(arena, remedies, "build for linux-64 and install under WSL2");
         return str_format(arena, "%s has no GPU support on Windows", name);

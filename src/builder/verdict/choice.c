@@ -17,7 +17,8 @@ bool judge_wants_gpu(const VerdictContext *judge) {
         return spec->processor == PROCESSOR_GPU;
     return spec->cuda || spec->cudnn || spec->label || spec->cuda_from ||
            machine_has_gpu(judge->machine) ||
-           (judge->family->id == FAMILY_PYTORCH && !judge->catalog->platform->system->is_windows);
+           (judge->family->id == FAMILY_PYTORCH &&
+            !catalog_pytorch_is_for_cpu(judge->catalog, spec->framework_version));
 }
 
 bool build_accepts_cudnn(const Build *build, const char *cudnn) {
@@ -42,8 +43,7 @@ static StackCandidate measure(const VerdictContext *judge, const StackSpec *spec
     StackCandidate candidate = {
         .release = release,
         .build = build,
-        .platform_fits =
-            !build || !catalog->platform->system->is_windows || release->gpu_on_windows,
+        .platform_fits = !build || release->has_gpu_wheels,
         .python_fits = any_agrees(&release->pythons, spec->python),
         .cuda_fits = !build || any_agrees(&build->cuda_loadable, spec->cuda),
         .glibc_fits = !judge->machine->glibc || !catalog->platform->system->has_glibc ||

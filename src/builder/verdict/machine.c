@@ -58,7 +58,7 @@ bool target_check_cpu(Arena *arena, const json_t *newer, const Target *target,
     const char *package = str_is(project, "jax") ? "jaxlib" : str_copy(arena, project);
     if (target->cpu_features.len == 0)
         return true;
-    if (!system_load(arena, newer, PLATFORM_LINUX, &facts, err))
+    if (!system_load(arena, newer, target->platform, &facts, err))
         return false;
     for (size_t i = 0; i < facts.cores.len; i++) {
         const TextList *needed = &facts.cores.items[i].wheel_cpu_features;

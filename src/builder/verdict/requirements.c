@@ -103,9 +103,10 @@ void require_wheel_framework(const VerdictContext *judge, const StackCandidates 
     verdict->project = framework_project(spec->framework);
     verdict->version = spec->framework_version ? spec->framework_version : chosen->release->series;
     verdict->pair = pair;
-    if (pair && (spec->label_is_fixed ? spec->label != NULL
-                 : chosen->build      ? !chosen->is_reachable
-                                      : !judge->catalog->platform->system->is_windows)) {
+    if (pair &&
+        (spec->label_is_fixed ? spec->label != NULL
+         : chosen->build      ? !chosen->is_reachable
+                         : !catalog_pytorch_is_for_cpu(judge->catalog, chosen->release->series))) {
         require_variant(judge, pair, chosen->build ? chosen->build->label : "cpu");
         return;
     }

@@ -5,7 +5,13 @@
 #include "core/base/dotted.h"
 #include "core/base/path.h"
 #include "core/os/machine.h"
+#include "core/os/process.h"
 #include "unpack/install/install.h"
+
+const Platform *build_host(void) {
+    AUTO(arena_free) Arena scratch = {0};
+    return platform_named(os_platform(&scratch));
+}
 
 bool build_folder_new(WheelBuildContext *builder, const char **out, Err *err) {
     Arena *arena = builder->arena;
@@ -23,6 +29,7 @@ static bool make_environment(WheelBuildContext *builder, Request *request, const
     AUTO(os_temp_discard) OsTemp file = {0};
     AUTO(secret_key_wipe) SecretKey key = secret_key_new();
     Str no_unpacker = STR("");
+    Source nothing = source_over(&no_unpacker);
     Lock lock;
     Survey survey;
     Bundle bundle;
@@ -30,8 +37,9 @@ static bool make_environment(WheelBuildContext *builder, Request *request, const
     BuildOptions options = {.lock = &lock,
                             .context = &builder->context,
                             .key = &key,
-                            .programs.unpacker = source_over(&no_unpacker)};
+                            .programs = {.unpacker = nothing, .launchers = {nothing, nothing}}};
     request->name = "build";
+    request->target.platform = build_host()->name;
     request->target.glibc = os_libc(&scratch).glibc;
     if (!build_folder_new(builder, &path, err) || !build_folder_new(builder, &out->folder, err) ||
         !resolve_lock(&scratch,
@@ -54,7 +62,8 @@ static bool make_environment(WheelBuildContext *builder, Request *request, const
 }
 
 static bool find_own_python(Arena *arena, const char *series, HostPython *out) {
-    const char *names[] = {str_format(arena, "python%s", series), "python3"};
+    const char *names[] = {str_format(arena, "python%s", series),
+                           os_is_windows() ? "python" : "python3"};
     for (size_t i = 0; i < COUNT(names); i++) {
         const char *path = os_find_program(arena, names[i]);
         Err unfit;
@@ -75,7 +84,9 @@ bool build_python_for(WheelBuildContext *builder, const char *series, const Host
     bool found =
         (builder->prefers_own_python && find_own_python(arena, series, python)) ||
         (make_environment(builder, &(Request){.stack.python = series}, NULL, &condas, err) &&
-         host_python(arena, path_join(arena, condas.folder, "bin/python"), series, python, err)) ||
+         host_python(arena,
+                     path_join(arena, condas.folder, build_host()->system->conda_paths.python),
+                     series, python, err)) ||
         (err->kind != ERR_OTHER && !builder->prefers_own_python &&
          find_own_python(arena, series, python));
     if (!found)

@@ -26,6 +26,8 @@ typedef struct {
     TextList packages;
 } BuildEnv;
 
+/* The platform of this machine. */
+const Platform *build_host(void);
 /* A path in the work folder that nothing has yet. */
 MUST_USE bool build_folder_new(WheelBuildContext *builder, const char **out, Err *err);
 MUST_USE bool build_python_for(WheelBuildContext *builder, const char *series,

@@ -42,7 +42,8 @@ static const char *without_login(const Git *git, Str text) {
 static bool run(Git *git, TextList arguments, Err *err) {
     OsCommand command = {.variables = LIST_OF("GIT_TERMINAL_PROMPT=0"), .inherits = true};
     OsOutcome outcome;
-    list_add(git->arena, &command.argv, "git");
+    /* Git for Windows would change the ends of lines. */
+    list_add_all(git->arena, &command.argv, &LIST_OF("git", "-c", "core.autocrlf=false"));
     list_add_all(git->arena, &command.argv, &arguments);
     if (!os_run(git->arena, &command, &outcome, err))
         return err_hint(err, "install git, or name an archive of the project instead");

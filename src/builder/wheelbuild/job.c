@@ -16,6 +16,8 @@ extern const Str embedded_build_driver_py;
 #define LEGACY_BACKEND "setuptools.build_meta:__legacy__"
 #define NO_COMPILER "#!/bin/sh\n: >\"$0.called\"\necho 'no compiler, for a first try' >&2\nexit 1\n"
 
+#define NO_COMPILER_BATCH "@echo.>\"%~dpn0.called\"\r\n@exit /b 1\r\n"
+
 typedef struct {
     Arena *arena;
     WheelBuildContext *builder;
@@ -69,6 +71,21 @@ static TextList with_named(const BuildRun *run, TextList *variables) {
     return *variables;
 }
 
+/* DISTUTILS_USE_SDK keeps setuptools from looking for Visual C++. */
+static void add_for_windows(const BuildRun *run, TextList *folders, TextList *variables) {
+    Arena *arena = run->arena;
+    const OperatingSystem *target = run->job->tree->python.platform->system;
+    const char *home = inside(run, "home"), *python = path_parent(arena, run->python->executable);
+    list_add_all(arena, folders, &LIST_OF(python, path_join(arena, python, "Library/bin")));
+    list_add_all(arena, variables,
+                 &LIST_OF("PYTHONUTF8=1", "DISTUTILS_USE_SDK=1", str_format(arena, "TEMP=%s", home),
+                          str_format(arena, "TMP=%s", home),
+                          str_format(arena, "USERPROFILE=%s", home)));
+    if (!target->is_windows)
+        list_add(arena, variables,
+                 str_format(arena, "GAPCRATE_LINUX_CPU=%s", run->job->tree->python.platform->cpu));
+}
+
 /* Nothing here differs between runs. */
 static TextList variables_for(const BuildRun *run, const char *programs) {
     Arena *arena = run->arena;
@@ -77,9 +94,14 @@ static TextList variables_for(const BuildRun *run, const char *programs) {
                  &LIST_OF("LANG=C.UTF-8", "TZ=UTC", "SOURCE_DATE_EPOCH=315619200",
                           "PYTHONHASHSEED=0", "PYTHONDONTWRITEBYTECODE=1", "PYTHONNOUSERSITE=1",
                           "PIP_NO_INDEX=1"));
+    TextList folders = {0};
+    list_add_all(arena, &folders, &LIST_OF(programs, inside(run, "home")));
+    if (os_is_windows())
+        add_for_windows(run, &folders, &variables);
+    list_add(arena, &folders, os_env("PATH") ? os_env("PATH") : "/usr/bin:/bin");
     list_add(arena, &variables,
-             str_format(arena, "PATH=%s:%s:%s", programs, inside(run, "home"),
-                        os_env("PATH") ? os_env("PATH") : "/usr/bin:/bin"));
+             str_format(arena, "PATH=%s",
+                        list_join(arena, &folders, build_host()->system->path_separator)));
     list_add(arena, &variables, str_format(arena, "HOME=%s", inside(run, "home")));
     list_add(arena, &variables, str_format(arena, "TMPDIR=%s", inside(run, "home")));
     list_add(arena, &variables, str_format(arena, "GIT_CEILING_DIRECTORIES=%s", run->folder));
@@ -99,7 +121,9 @@ static bool drive(const BuildRun *run, const char *python, TextList arguments, S
     if (!os_run(arena, &command, &outcome, err))
         return false;
     run->job->log = outcome.output;
-    run->job->wanted_compiler = os_stat(inside(run, "home/no-compiler.called")).kind != OS_MISSING;
+    run->job->wanted_compiler =
+        os_stat(inside(run, "home/no-compiler.called")).kind != OS_MISSING ||
+        str_has(outcome.output, "cl.exe") || str_has(outcome.output, "Microsoft Visual C++");
     if (!outcome.succeeded)
         return err_set(err, ERR_UNFIT, "%s",
                        text_make_utf8(arena, str_head(str_last_line(outcome.output), 200)));
@@ -112,8 +136,10 @@ static bool call_backend(const BuildRun *run, const char *action, const BuildEnv
     list_add_all(run->arena, &arguments, &LIST_OF(action, run->project, run->folder, run->backend));
     list_add_all(run->arena, &arguments, &run->backend_path);
     return build_env_for(run->builder, run->python, &run->requirements, build_env, err) &&
-           drive(run, path_join(run->arena, (*build_env)->folder, "bin/python"), arguments, answer,
-                 err);
+           drive(
+               run,
+               path_join(run->arena, (*build_env)->folder, build_host()->system->venv_paths.python),
+               arguments, answer, err);
 }
 
 static bool read_if_there(const BuildRun *run, const char *name, Str *out, Err *err) {
@@ -163,7 +189,9 @@ static bool set_out(BuildRun *run, Err *err) {
         !os_make_dirs(inside(run, "home"), err) || !os_make_dirs(inside(run, "driver"), err) ||
         !os_write_file(inside(run, "driver/build.py"), embedded_build_driver_py, OS_MODE_PLAIN,
                        err) ||
-        !os_write_file(inside(run, "home/no-compiler"), STR(NO_COMPILER), OS_MODE_EXECUTABLE, err))
+        !os_write_file(inside(run, os_is_windows() ? "home/no-compiler.bat" : "home/no-compiler"),
+                       os_is_windows() ? STR(NO_COMPILER_BATCH) : STR(NO_COMPILER),
+                       OS_MODE_EXECUTABLE, err))
         return false;
     if (!drive(run, run->python->executable, LIST_OF("unpack", run->job->source, run->folder),
                &root, err))

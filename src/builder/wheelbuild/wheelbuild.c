@@ -85,6 +85,19 @@ static bool try_once(WheelBuildContext *builder, BuildJob *job, BuiltWheel *out,
            wheel_audit(builder->arena, job->wheel, &job->tree->python, &out->glibc, err);
 }
 
+static bool check_can_compile(const Platform *target, Err *err) {
+    if (target->system->is_windows)
+        return err_set(err, ERR_UNFIT,
+                       "it has code to compile, which cannot be done for Windows here");
+    return target == build_host() ||
+           err_set(err, ERR_UNFIT,
+                   "it has code to compile, which needs a compiler on a %s machine%s. Run gapcrate "
+                   "there, or give a wheel of it with --find-links",
+                   target->name,
+                   build_host()->system->is_windows && target == &platforms[0] ? ", such as WSL"
+                                                                               : "");
+}
+
 /* A wheel with nothing compiled fits every target and is the same everywhere, so that comes first.
  */
 static bool make(WheelBuildContext *builder, const SourceTree *tree, const char *source,
@@ -99,10 +112,7 @@ static bool make(WheelBuildContext *builder, const SourceTree *tree, const char 
     out->lacks_compiled_parts = made && job.wanted_compiler;
     if (!made && err->kind == ERR_UNFIT && job.wanted_compiler) {
         job.may_compile = true;
-        made = tree->python.platform->system->is_windows
-                   ? err_set(err, ERR_UNFIT,
-                             "it has code to compile, which cannot be done for Windows here")
-                   : try_once(builder, &job, out, err);
+        made = check_can_compile(tree->python.platform, err) && try_once(builder, &job, out, err);
     }
     if (!made && err->kind == ERR_UNFIT)
         keep_log(builder, tree, job.log);

@@ -11,6 +11,10 @@ const char *path_join(Arena *arena, const char *folder, const char *name) {
     return str_format(arena, "%s%s%s", folder, str_ends(str_from(folder), "/") ? "" : "/", name);
 }
 
+bool path_is_absolute(const char *path) {
+    return path[0] == '/' || (is_letter(path[0]) && path[1] == ':' && is_one_of(path[2], "/\\"));
+}
+
 const char *path_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

@@ -6,6 +6,8 @@
 
 /* An empty or NULL side gives the other one. */
 const char *path_join(Arena *arena, const char *folder, const char *name);
+/* From the root, or from a drive as in C:/data. */
+bool path_is_absolute(const char *path);
 const char *path_name(const char *path);
 /* "." for a bare name. */
 const char *path_parent(Arena *arena, const char *path);

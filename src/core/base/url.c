@@ -1,6 +1,7 @@
 #include "core/base/url.h"
 
 #include "core/base/buf.h"
+#include "core/base/path.h"
 
 const char *url_encode(Arena *arena, Str text, const char *kept) {
     AUTO(buf_free) Buf out = {0};
@@ -19,7 +20,14 @@ const char *url_child(Arena *arena, const char *base, const char *name) {
 }
 
 const char *url_from_path(Arena *arena, const char *absolute_path) {
-    return str_format(arena, "file://%s", url_encode(arena, str_from(absolute_path), "/"));
+    bool has_drive = absolute_path[0] != '/';
+    return str_format(arena, "file://%s%s", has_drive ? "/" : "",
+                      url_encode(arena, str_from(absolute_path), has_drive ? "/:" : "/"));
+}
+
+const char *url_to_path(Arena *arena, Str encoded) {
+    const char *path = url_decode(arena, encoded);
+    return path[0] == '/' && path[1] != '/' && path_is_absolute(path + 1) ? path + 1 : path;
 }
 
 const char *url_decode(Arena *arena, Str text) {
@@ -35,7 +43,9 @@ const char *url_decode(Arena *arena, Str text) {
 
 bool url_is_file(const char *url) { return str_is_any_case(str_head(str_from(url), 5), "file:"); }
 
-bool url_is_path(const char *address) { return is_one_of(address[0], "/.~"); }
+bool url_is_path(const char *address) {
+    return is_one_of(address[0], "\\.~") || path_is_absolute(address);
+}
 
 bool url_split(const char *url, UrlParts *out) {
     Str rest;

@@ -10,6 +10,8 @@ const char *url_encode(Arena *arena, Str text, const char *kept);
 const char *url_child(Arena *arena, const char *base, const char *name);
 const char *url_from_path(Arena *arena, const char *absolute_path);
 /* A "+" stays a "+". */
+/* The file that the path of a file: address stands for. */
+const char *url_to_path(Arena *arena, Str encoded);
 const char *url_decode(Arena *arena, Str text);
 bool url_is_file(const char *url);
 /* Whether an address that a user gave is a folder's path. */

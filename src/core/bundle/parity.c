@@ -7,7 +7,7 @@
 #include "core/hash/blake2b.h"
 #include "core/os/process.h"
 
-#include <erasure_code.h>
+#include <isa-l/erasure_code.h>
 
 #define FORMAT 1
 #define HEADER_BYTES (sizeof PARITY_MAGIC - 1 + 8 * 8 + 2 * sizeof(Digest))
@@ -63,8 +63,8 @@ static void combine(Arena *arena, const Parity *parity, Byte *coefficients, size
     for (size_t row = 0; row < count; row++)
         memset(to[row], 0, parity->block_bytes);
     for (size_t column = 0; column < parity->data_rows; column++)
-        ec_encode_data_update_base((int)parity->block_bytes, (int)parity->data_rows, (int)count,
-                                   (int)column, tables, from[column], to);
+        ec_encode_data_update((int)parity->block_bytes, (int)parity->data_rows, (int)count,
+                              (int)column, tables, from[column], to);
 }
 
 static bool write_stripe(void *self, size_t stripe, Err *err) {

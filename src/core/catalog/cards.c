@@ -14,7 +14,8 @@ static void read_architectures(Fields *fields, const json_t *rows, CardTable *ta
             .last_branch = field_optional_dotted(fields, row, "last_branch"),
         };
         for (size_t k = 0; k < PLATFORM_COUNT; k++)
-            architecture.first_driver[k] = field_optional_dotted(fields, first, platforms[k].name);
+            architecture.first_driver[k] =
+                field_optional_dotted(fields, first, platforms[k].catalog_name);
         field_require(fields, dotted_valid(architecture.compute_capability), "compute_capability");
         VEC_PUSH(fields->arena, &table->architectures, architecture);
     }
@@ -41,7 +42,7 @@ static void read_early_cuda(Fields *fields, const json_t *rows, CardTable *table
         const json_t *row = json_array_get(rows, i);
         EarlyCuda early = {.series = field_text(fields, row, "series")};
         for (size_t k = 0; k < PLATFORM_COUNT; k++)
-            early.driver[k] = field_text(fields, row, platforms[k].name);
+            early.driver[k] = field_text(fields, row, platforms[k].catalog_name);
         VEC_PUSH(fields->arena, &table->early_cuda, early);
     }
 }

@@ -105,6 +105,7 @@ static bool load_families(Arena *arena, const json_t *newer, Catalog *catalog, E
         Family *family = &catalog->families[id];
         if (!family_load(arena, newer, id, family, err))
             return false;
+        family_fit_platform(family, catalog->platform);
         for (size_t i = 0; i < family->releases.len; i++)
             if (!check_toolkits(catalog, family, &family->releases.items[i], err))
                 return false;
@@ -127,6 +128,7 @@ bool catalog_load(Arena *arena, const json_t *newer, const char *platform, Catal
     Fields fields = {.arena = arena};
     const json_t *cuda = NULL, *python = NULL, *exports = NULL;
     *out = (Catalog){.platform = platform_named(platform)};
+    platform = out->platform->catalog_name;
     if (!section_load(&scratch, newer, "cuda", &cuda, err) ||
         !section_load(&scratch, newer, "exports", &exports, err) ||
         !section_load(&scratch, newer, "python", &python, err))
@@ -236,4 +238,13 @@ const char *catalog_python_among(const Catalog *catalog, const TextList *pythons
 bool catalog_marks_export(const Catalog *catalog, const char *name) {
     return patterns_match(&catalog->foreign_packages, name) ||
            (name[0] == '_' && patterns_match(&catalog->anaconda_packages, name));
+}
+
+bool catalog_pytorch_is_for_cpu(const Catalog *catalog, const char *version) {
+    const Family *family = &catalog->families[FAMILY_PYTORCH];
+    bool is_for_cpu = catalog->platform->system->is_windows;
+    for (size_t i = 0; version && i < family->releases.len; i++)
+        is_for_cpu |= dotted_agree(family->releases.items[i].series, version) &&
+                      !family->releases.items[i].has_gpu_wheels;
+    return is_for_cpu;
 }

@@ -91,3 +91,5 @@ const char *catalog_python_among(const Catalog *catalog, const TextList *pythons
 /* Whether a conda package is one that nobody lists by hand, such as vs2015_runtime or
  * _libgcc_mutex. */
 bool catalog_marks_export(const Catalog *catalog, const char *name);
+/* Whether that release's wheel on the main index has no CUDA. `version` may be NULL. */
+bool catalog_pytorch_is_for_cpu(const Catalog *catalog, const char *version);

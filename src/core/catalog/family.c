@@ -88,7 +88,8 @@ static Release read_release(Fields *fields, FamilyId id, const json_t *row) {
                        .first = field_optional_dotted(fields, row, "first"),
                        .pythons = field_dotted_list(fields, row, "python"),
                        .glibc = field_optional_dotted(fields, row, "glibc"),
-                       .gpu_on_windows = is_set(fields, row, "gpu_on_windows")};
+                       .gpu_on_windows = is_set(fields, row, "gpu_on_windows"),
+                       .gpu_on_arm = is_set(fields, row, "gpu_on_arm")};
     check_spelling(fields, row);
     field_require(fields, release.pythons.len > 0, "python");
     if (id == FAMILY_TENSORFLOW) {
@@ -141,4 +142,19 @@ bool family_load(Arena *arena, const json_t *newer, FamilyId id, Family *out, Er
                  (Withdrawn){field_text(&fields, json_array_get(rows, i), "project"),
                              field_text(&fields, json_array_get(rows, i), "reason")});
     return section_check(&fields, families[id].section, err);
+}
+
+/* The lists of kernels are those of x86-64's wheels, so on Arm only `build` can tell. TensorFlow
+ * has one project there. */
+void family_fit_platform(Family *family, const Platform *platform) {
+    bool is_arm = text_equal(platform->name, PLATFORM_ARM);
+    for (Release *release = family->releases.items; release != VEC_END(&family->releases);
+         release++) {
+        release->has_gpu_wheels =
+            is_arm ? release->gpu_on_arm : !platform->system->is_windows || release->gpu_on_windows;
+        if (is_arm && release->cpu_project)
+            release->cpu_project = "tensorflow";
+        for (size_t i = 0; is_arm && i < release->builds.len; i++)
+            release->builds.items[i].gpu.kernels = release->builds.items[i].gpu.ptx = (TextList){0};
+    }
 }

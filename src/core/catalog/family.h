@@ -30,8 +30,9 @@ typedef struct {
     const char *first; /* the release from which the row holds, if not from the series' start */
     TextList pythons;
     const char *glibc; /* NULL if the default will do */
-    bool gpu_on_windows;
-    VEC(Build) builds; /* oldest CUDA first */
+    bool gpu_on_windows, gpu_on_arm;
+    bool has_gpu_wheels; /* for the catalog's platform, on any index */
+    VEC(Build) builds;   /* oldest CUDA first */
     VersionCaps caps;
     TextList gpu_projects; /* these two are TensorFlow's */
     const char *cpu_project;
@@ -56,3 +57,5 @@ typedef struct {
 FamilyId family_of(Framework framework);
 /* `*out` lives in `arena`. Fails with ERR_INPUT. */
 MUST_USE bool family_load(Arena *arena, const json_t *newer, FamilyId id, Family *out, Err *err);
+/* Leaves what holds on that platform. */
+void family_fit_platform(Family *family, const Platform *platform);

@@ -107,9 +107,10 @@ static const char *take_driver(Arena *arena, Str *rest) {
 
 const char *driver_of_file_name(Arena *arena, const char *file, const char **platform) {
     Str rest = str_from(str_lower(arena, str_from(file)));
-    bool is_linux = str_eat(&rest, "nvidia-linux-x86_64-") && str_has(rest, ".run");
+    bool is_arm = str_eat(&rest, "nvidia-linux-aarch64-");
+    bool is_linux = (is_arm || str_eat(&rest, "nvidia-linux-x86_64-")) && str_has(rest, ".run");
     const char *version = take_driver(arena, &rest);
-    *platform = is_linux ? PLATFORM_LINUX : PLATFORM_WINDOWS;
+    *platform = is_arm ? PLATFORM_ARM : is_linux ? PLATFORM_LINUX : PLATFORM_WINDOWS;
     return is_linux || (str_has(rest, "-win") && str_ends(rest, ".exe")) ? version : NULL;
 }
 

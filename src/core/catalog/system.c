@@ -13,6 +13,8 @@ static void read_cores(Fields *fields, const json_t *rows, SystemFacts *out) {
                      .opens = field_text_list(fields, row, "opens"),
                      .wheel_cpu_features = field_text_list(fields, row, "wheel_cpu_features")};
         field_require(fields, core.packages.len > 0, "packages");
+        if (!text_equal(out->platform->cpu, "x86_64"))
+            core.wheel_cpu_features.len = 0;
         VEC_PUSH(fields->arena, &out->cores, core);
     }
 }
@@ -61,7 +63,7 @@ bool system_load(Arena *arena, const json_t *newer, const char *platform, System
     const json_t *root = NULL;
     if (!section_load(arena, newer, "system", &root, err))
         return false;
-    const json_t *own = field_object(&fields, root, platform);
+    const json_t *own = field_object(&fields, root, platform_named(platform)->catalog_name);
     const json_t *levels = field_object(&fields, root, "cpu_levels");
     *out = (SystemFacts){.platform = platform_named(platform)};
     out->base = section_groups(&fields, own, "base");
@@ -71,6 +73,7 @@ bool system_load(Arena *arena, const json_t *newer, const char *platform, System
     out->optional = section_groups(&fields, own, "optional");
     out->unsearched_paths = section_groups(&fields, root, "unsearched_paths");
     out->optional_paths = section_groups(&fields, root, "optional_paths");
+    out->used_paths = field_text_list(&fields, root, "used_paths");
     out->companions = section_groups(&fields, root, "companions");
     read_system_libraries(&fields, json_object_get(own, "system_libraries"), out);
     read_cores(&fields, field_array(&fields, root, "cores"), out);

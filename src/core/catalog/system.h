@@ -41,6 +41,7 @@ typedef struct {
     TextList optional;         /* libraries that only plug-ins need */
     TextList unsearched_paths; /* files that the loader must never get */
     TextList optional_paths;   /* files that need not load */
+    TextList used_paths;       /* those of them that must, all the same */
     TextList companions;       /* libraries that a framework opens if the user has brought them */
     VEC(SystemLibrary) system_libraries;
     VEC(Core) cores;

@@ -114,7 +114,8 @@ static bool take_option(const TextList *words, size_t *at, CommandContext *cli, 
         values = ARENA_NEW(cli->arena, TextList, 1);
         map_put(cli->arena, &cli->options, str_from(option->name), values);
     }
-    list_add(cli->arena, values, os_plain_path(cli->arena, value));
+    bool is_text = text_equal(option->value, "NAME=VALUE");
+    list_add(cli->arena, values, is_text ? value : os_plain_path(cli->arena, value));
     return true;
 }
 

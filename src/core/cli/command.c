@@ -88,6 +88,15 @@ static void print_json(const json_t *result) {
     os_print(stdout, buf_text(&safe));
 }
 
+bool program_run(const Program *program, const CommandContext *outer, TextList words, Err *err) {
+    CommandContext cli = {.arena = outer->arena,
+                          .program = program->name,
+                          .console = outer->console,
+                          .words = words,
+                          .result = json_keep(outer->arena, json_object())};
+    return dispatch(program, words, &cli, err);
+}
+
 int program_main(const Program *program, int argc, char **argv) {
     AUTO(arena_free) Arena arena = {0};
     CommandContext cli = {
@@ -96,9 +105,9 @@ int program_main(const Program *program, int argc, char **argv) {
     os_init();
     cli.console = console_new(&arena);
     cli.words = os_arguments(&arena, argc, argv);
-    bool uses_wizard =
-        program->wizard && os_has_own_window() &&
-        (cli.words.len == 0 || (cli.words.len == 1 && os_stat(cli.words.items[0]).kind == OS_FILE));
+    bool uses_wizard = program->wizard && os_has_own_window() &&
+                       (cli.words.len == 0 ||
+                        (cli.words.len == 1 && os_stat(cli.words.items[0]).kind != OS_MISSING));
     bool done = hash_init(&err) && (!uses_wizard || program->wizard(&cli, &cli.words, &err)) &&
                 dispatch(program, cli.words, &cli, &err);
     if (!done && err.kind == ERR_INTEGRITY && cli.volumes)

@@ -61,3 +61,6 @@ bool cli_hint_example(const CommandContext *cli, Err *err);
 
 /* The whole of a main function. */
 int program_main(const Program *program, int argc, char **argv);
+/* Runs a command on behalf of a wizard. */
+MUST_USE bool program_run(const Program *program, const CommandContext *outer, TextList words,
+                          Err *err);

@@ -5,7 +5,7 @@
 
 #include "core/codec/bzip2_blocks.h"
 
-#include <igzip_lib.h>
+#include <isa-l/igzip_lib.h>
 #include <lzma.h>
 #include <stdlib.h>
 #include <zstd.h>

@@ -50,6 +50,7 @@ static const OperatingSystem windows_system = {
 
 const Platform platforms[PLATFORM_COUNT] = {
     {.name = PLATFORM_LINUX,
+     .catalog_name = PLATFORM_LINUX,
      .spellings = {"linux", "linux64", "linux-x86_64", "linux_x86_64"},
      .file_suffix = "",
      .system = &linux_system,
@@ -61,6 +62,7 @@ const Platform platforms[PLATFORM_COUNT] = {
      .nvidia_name = "linux-x86_64",
      .nvidia_target = "targets/x86_64-linux"},
     {.name = PLATFORM_WINDOWS,
+     .catalog_name = PLATFORM_WINDOWS,
      .spellings = {"windows", "win64", "win_amd64"},
      .file_suffix = "-" PLATFORM_WINDOWS,
      .system = &windows_system,
@@ -69,6 +71,18 @@ const Platform platforms[PLATFORM_COUNT] = {
      .wheel_tag = "win_amd64",
      .machine = 0x8664,
      .nvidia_name = "windows-x86_64"},
+    {.name = PLATFORM_ARM,
+     .catalog_name = PLATFORM_LINUX,
+     .spellings = {"aarch64", "arm64", "linux-arm64", "linux_aarch64", "linux-sbsa"},
+     .file_suffix = "-" PLATFORM_ARM,
+     .system = &linux_system,
+     .cpu = "aarch64",
+     .python_machine = "aarch64",
+     .wheel_tag = "linux_aarch64",
+     .machine = 183,
+     .loader = "ld-linux-aarch64.so.1",
+     .nvidia_name = "linux-sbsa",
+     .nvidia_target = "targets/sbsa-linux"},
 };
 
 const Platform *platform_find(const char *name) {

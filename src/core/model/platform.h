@@ -5,6 +5,7 @@
 
 #define PLATFORM_LINUX "linux-64"
 #define PLATFORM_WINDOWS "win-64"
+#define PLATFORM_ARM "linux-aarch64"
 
 typedef enum { EXECUTABLE_ELF, EXECUTABLE_PE } ExecutableFormat;
 
@@ -29,7 +30,8 @@ typedef struct {
 } OperatingSystem;
 
 typedef struct {
-    const char *name;         /* conda's subdir, which locks, manifests and the catalog use too */
+    const char *name;         /* conda's subdir, which locks and manifests use too */
+    const char *catalog_name; /* the platform whose facts in the catalog hold for it */
     const char *spellings[5]; /* what else users type */
     const char *file_suffix;  /* added to the names of its locks and bundles */
     const OperatingSystem *system;
@@ -42,7 +44,7 @@ typedef struct {
     const char *nvidia_target;  /* the toolkit's folder that has lib and include; may be NULL */
 } Platform;
 
-enum { PLATFORM_COUNT = 2 };
+enum { PLATFORM_COUNT = 3 };
 /* The first is the default. */
 extern const Platform platforms[PLATFORM_COUNT];
 

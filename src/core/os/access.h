@@ -14,7 +14,7 @@ void os_create_like(const char *folder);
 bool os_can_write(const char *folder);
 /* Whether its mode, or that of a folder above it, keeps other users out. */
 bool os_is_private(const char *path);
-/* Best effort. POSIX only. */
+/* Best effort. On Windows the folder decides, and the cache's is private as a whole. */
 void os_make_private(const char *path);
 
 /* Fails with ERR_OTHER if os_remove_tree would leave something. A missing tree passes. */

@@ -6,8 +6,8 @@
 
 typedef struct {
     TextList argv;      /* the first is a path, or a name to look up in PATH */
-    TextList variables; /* each NAME=VALUE; only for the builder, and so not on Windows */
-    bool inherits;      /* whether it also gets our own variables, as it always does there */
+    TextList variables; /* each NAME=VALUE */
+    bool inherits;      /* whether it also gets our own variables */
     uint64_t limit_ms;  /* after which it is killed; zero for no limit */
 } OsCommand;
 

@@ -32,8 +32,7 @@ typedef struct {
 /* Fails with ERR_INPUT. */
 MUST_USE bool os_file_open(OsFile *file, const char *path, Err *err);
 /* Opens for reading and writing, creating the file if need be, once no other process or thread
- * holds it this way. Without `wait`, a held file is left closed, and that is no error. POSIX only.
- */
+ * holds it this way. Without `wait`, a held file is left closed, and that is no error. */
 MUST_USE bool os_file_open_locked(OsFile *file, const char *path, bool wait, Err *err);
 /* A nameless file in `folder` that vanishes when closed. */
 MUST_USE bool os_file_open_scratch(OsFile *file, const char *folder, Err *err);
@@ -83,6 +82,6 @@ void os_temp_discard(OsTemp *temp);
 MUST_USE bool os_write_file(const char *path, Str bytes, OsMode mode, Err *err);
 
 MUST_USE bool os_replace(const char *from, const char *to, Err *err);
-/* Both are best effort. The second is POSIX only. */
+/* Both are best effort. */
 void os_remove_file(const char *path);
 void os_touch(const char *path);

@@ -29,6 +29,11 @@ void siblings_remove_abandoned(const char *path, const char *role);
 /* Gives all below the stage the access of what it replaces, or else of the folder that it joins. */
 MUST_USE bool stage_pass_on_access(const OsStage *stage, Err *err);
 
+/* serving.c. Both are always false. */
+
+bool listen_fail_address(const char *address, Err *err);
+bool listen_fail(const char *address, uint16_t port, const char *reason, bool is_foreign, Err *err);
+
 /* stage.c */
 
 /* Forgets a stage whose tree has been moved away. */

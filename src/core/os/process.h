@@ -13,7 +13,7 @@ TextList os_arguments(Arena *arena, int count, char **words);
 
 /* NULL if unset or empty. */
 const char *os_env(const char *name);
-/* Those of all variables. POSIX only. */
+/* Those of all variables. */
 TextList os_env_names(Arena *arena);
 /* A NULL value unsets. */
 void os_set_env(const char *name, const char *value);
@@ -29,6 +29,9 @@ const char *os_user_folder(Arena *arena, OsFolder kind);
 
 /* In conda's spelling, such as "linux-64". */
 const char *os_platform(Arena *arena);
+bool os_is_windows(void);
+/* A file that was linked into this program, as Windows can do; empty if there is none. */
+Str os_resource(const char *name);
 /* Never on Windows. */
 bool os_is_root(void);
 uint64_t os_milliseconds(void);

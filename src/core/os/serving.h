@@ -1,11 +1,13 @@
-/* What a web server needs. POSIX only. */
+/* What a web server needs. */
 #pragma once
 
 #include "core/base/err.h"
 #include "core/base/str.h"
 
+typedef intptr_t OsSocket;
+
 /* `address` is numeric, or "localhost". A `*port` of zero is filled in. */
-MUST_USE bool os_listen(const char *address, uint16_t *port, int *out, Err *err);
+MUST_USE bool os_listen(const char *address, uint16_t *port, OsSocket *out, Err *err);
 /* Returns how many files may now be open, which is at least 256. */
 uint64_t os_raise_file_limit(void);
 

@@ -11,7 +11,7 @@ bool os_takes_escapes(void);
 void os_print(FILE *stream, const char *text);
 /* Without its line end; NULL at the end of input, or after Ctrl-C. */
 const char *os_read_line(Arena *arena);
-/* The same after a prompt, and without showing what is typed. POSIX only. */
+/* The same after a prompt, and without showing what is typed. */
 const char *os_read_secret(Arena *arena, const char *prompt);
 /* The keys that end pasted input. */
 const char *os_end_of_input(void);

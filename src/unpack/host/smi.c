@@ -218,7 +218,7 @@ static void decide_platform(SmiParser *reading) {
                           !text_equal(reading->own_version, report->driver);
     report->wsl = reading->persistence && (reading->windows_mode || foreign_driver);
     if (reading->persistence || dotted_parts(report->driver) > 2)
-        report->platform = PLATFORM_LINUX;
+        report->platform = PLATFORM_LINUX; /* nothing in the text tells the CPU */
     else if (reading->windows_mode || reading->windows_prompt)
         report->platform = PLATFORM_WINDOWS;
 }

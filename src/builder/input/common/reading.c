@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/base/url.h"
 #include "core/os/dir.h"
 
 const char *reading_origin(const Reading *reading) {
@@ -42,7 +43,8 @@ const char *reading_path(const Reading *reading, const char *path) {
     path = str_replace(arena, str_from(path), "\\", "/");
     if (path[0] == '~')
         return os_absolute_path(arena, path);
-    return path[0] == '/' ? path : path_join(arena, path_parent(arena, reading->path), path);
+    return path_is_absolute(path) ? path
+                                  : path_join(arena, path_parent(arena, reading->path), path);
 }
 
 const char *reading_absolute_path(const Reading *reading, const char *path) {
@@ -103,7 +105,7 @@ bool reading_open(const Reading *from, const char *path, Reading *out, Str *text
     Str local = str_from(path);
     if (str_eat(&local, "file://") ||
         str_eat(&local, "file:")) /* as old environment.yml files have it */
-        path = local.ptr;
+        path = url_to_path(from->arena, local);
     if (str_has(str_from(path), "://")) {
         err_set(err, ERR_INPUT, "a file of requirements cannot be read from an address");
         return err_hint(err, "download it, and name the copy");

@@ -33,8 +33,8 @@ static PlatformSet take_word(Selector *selector) {
     PlatformSet set = 0;
     for (size_t i = 0; i < PLATFORM_COUNT; i++)
         set |= word_holds(word, &platforms[i]) ? platform_bit(&platforms[i]) : 0;
-    bool is_known = set || list_has(&LIST_OF("osx", "osx64", "win32", "linux32", "arm64", "aarch64",
-                                             "armv7l", "ppc64le", "s390x"),
+    bool is_known = set || list_has(&LIST_OF("osx", "osx64", "win32", "linux32", "arm64", "armv7l",
+                                             "ppc64le", "s390x"),
                                     word);
     selector->has_known_word |= is_known || (str_eat(&python, "py") && str_all(python, is_digit));
     selector->failed |= !is_known;

@@ -109,7 +109,7 @@ const char *requirement_local_path(Arena *arena, const char *address) {
     rest = str_skip(rest, strlen("file:"));
     if (!str_eat(&rest, "//localhost"))
         str_eat(&rest, "//");
-    return url_decode(arena, str_take_until(&rest, "#"));
+    return url_to_path(arena, str_take_until(&rest, "#"));
 }
 
 /* pip looks from the current folder, and people mean the file's own, so both are tried. */
@@ -179,7 +179,8 @@ static bool add_direct(const Reading *reading, Direct *direct, RequestedPackage 
         buf_format(&text, "==%s", direct->version);
     if (direct->marker.len > 0)
         buf_format(&text, ";%.*s", STR_ARG(direct->marker));
-    if (sha256 && direct->address && (requested.hashes.len == 0 || direct->address[0] == '/'))
+    if (sha256 && direct->address &&
+        (requested.hashes.len == 0 || path_is_absolute(direct->address)))
         list_add(arena, &requested.hashes, str_lower(arena, str_from(sha256)));
     requested.text = folded(arena, buf_str(&text));
     requested.address = direct->address;

@@ -3,6 +3,7 @@
 #include "builder/sources/conda/matchspec.h"
 #include "builder/sources/pypi/filename.h"
 #include "builder/sources/pypi/resolve.h"
+#include "core/base/path.h"
 
 Document document_on_trial(const Document *manifest) {
     Document trial = *manifest;
@@ -81,7 +82,7 @@ static bool covers_pip(const LockedNames *names, const RequestedPackage *wanted,
         return list_has(provided, requirement.name) ||
                map_get(&names->conda_by_project, str_from(requirement.name));
     const Version *version = specifier_pin(&locked->requirement.specifier);
-    if (wanted->address && wanted->address[0] == '/' && locked->requested->address)
+    if (wanted->address && path_is_absolute(wanted->address) && locked->requested->address)
         return text_equal(wanted->address, locked->requested->address);
     return !version || specifier_admits(&requirement.specifier, version);
 }

@@ -4,6 +4,7 @@
 #include "builder/input/pip/requirements.h"
 #include "builder/input/project/grid.h"
 #include "builder/input/project/uv.h"
+#include "core/base/path.h"
 #include "core/base/url.h"
 
 typedef struct {
@@ -23,11 +24,12 @@ static void note_place(const LockCheck *fit, const LockedProject *place, Side *s
     const char *address = place->address ? place->address : place->index;
     if (!address)
         return;
-    Str text = str_from(
-        url_is_file(address) ? reading_absolute_path(&fit->lock->reading,
-                                                     requirement_local_path(fit->arena, address))
-        : address[0] == '/'  ? address
-                             : url_decode(fit->arena, str_from(url_shown(fit->arena, address))));
+    Str text = str_from(url_is_file(address)
+                            ? reading_absolute_path(&fit->lock->reading,
+                                                    requirement_local_path(fit->arena, address))
+                        : path_is_absolute(address)
+                            ? address
+                            : url_decode(fit->arena, str_from(url_shown(fit->arena, address))));
     text = str_take_until(&text, "#");
     str_eat_end(&text, "/");
     list_add_once(fit->arena, &side->places,

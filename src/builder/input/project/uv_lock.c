@@ -45,7 +45,7 @@ static bool read_file(const UvLock *uv, const char *registry, const ConfigNode *
     if (project->address)
         return locked_add_hash(uv->arena, project, hash, err);
     if (!url && path)
-        url = path[0] == '/' ? path : path_join(uv->arena, registry, path);
+        url = path_is_absolute(path) ? path : path_join(uv->arena, registry, path);
     return locked_add_file(uv->reading, project, url, hash, err);
 }
 

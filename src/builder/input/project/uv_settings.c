@@ -102,7 +102,10 @@ static bool load_layers(const Document *root, UvSettingsList *out, Err *err) {
         return false;
     return os_env("UV_NO_CONFIG") ||
            (add_file(from, config ? path_join(arena, config, "uv") : NULL, "uv.toml", out, err) &&
-            add_file(from, "/etc/uv", "uv.toml", out, err));
+            add_file(from,
+                     os_is_windows() ? path_join(from->arena, os_env("ProgramData"), "uv")
+                                     : "/etc/uv",
+                     "uv.toml", out, err));
 }
 
 static void add_addresses(const UvSettings *layer, const char *key, TextList *out) {

@@ -64,7 +64,7 @@ static bool find_root(const Document *project, const Document **out, Err *err) {
     if (config_find(project->root, "tool.uv.workspace"))
         return true;
     while (!text_equal(folder, "/") && strchr(folder, '/')) {
-        folder = os_absolute_path(arena, path_join(arena, folder, ".."));
+        folder = path_parent(arena, folder);
         Str text;
         Err unreadable;
         if (!document_exists(folder, PYPROJECT))

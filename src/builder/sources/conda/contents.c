@@ -82,7 +82,8 @@ static bool keep_content(Str path) {
     for (size_t i = 0; i < COUNT(kept); i++)
         if (str_is(path, kept[i]))
             return true;
-    return is_python_metadata(path) || is_link_script(path) || is_env_vars_file(path);
+    return is_python_metadata(path) || is_link_script(path) || is_env_vars_file(path) ||
+           is_activation_script(path);
 }
 
 bool contents_scan(Arena *arena, Source archive, Contents *contents, Err *err) {

@@ -121,6 +121,8 @@ static bool add_listed(CondaPlanner *planner, const ListedFile *listed, Err *err
         if (is_env_vars_file(path) && !planner->package->into)
             env_vars_plan(planner->arena, file->path, file->content, listed->patch.placeholder,
                           planner->plan);
+        if (is_activation_script(path) && !planner->package->into)
+            env_vars_plan_folders(planner->arena, file->content, planner->contents, planner->plan);
         if (is_link_script(path) &&
             str_ends(path, ".bat") == planner->layout->platform->system->is_windows &&
             !add_link_script(planner, file, err))

@@ -11,7 +11,7 @@ bool toolkit_layout_load(Arena *arena, const json_t *newer, const char *platform
     const json_t *root = NULL;
     if (!section_load(&scratch, newer, "toolkit", &root, err))
         return false;
-    const json_t *own = field_object(&fields, root, platform);
+    const json_t *own = field_object(&fields, root, platform_named(platform)->catalog_name);
     const json_t *components = field_object(&fields, root, "components");
     const json_t *left_out = field_object(&fields, root, "left_out");
     json_t *needs = field_object(&fields, components, "needs");

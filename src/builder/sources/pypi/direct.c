@@ -19,7 +19,7 @@ SourceTree direct_tree(Arena *arena, const char *address, const Python *python) 
     if (url_split(address, &parts)) {
         tree.subdirectory = url_fragment_value(arena, address, "subdirectory");
         tree.label = url_file_name(arena, address);
-        path = url_is_file(address) ? url_decode(arena, str_take_until(&parts.path, "#")) : NULL;
+        path = url_is_file(address) ? url_to_path(arena, str_take_until(&parts.path, "#")) : NULL;
     }
     if (str_starts(str_from(address), "git+"))
         tree.repository = without_fragment(arena, address);
@@ -87,8 +87,9 @@ bool direct_fetch(const WheelProblem *problem, const RequestedPackage *requested
     Arena *arena = artifact->arena;
     if (!artifact->wheel) {
         SourceTree tree = direct_tree(arena, requested->address, &problem->python);
-        artifact->url = requested->address[0] == '/' ? url_from_path(arena, requested->address)
-                                                     : without_fragment(arena, requested->address);
+        artifact->url = path_is_absolute(requested->address)
+                            ? url_from_path(arena, requested->address)
+                            : without_fragment(arena, requested->address);
         artifact->source = SOURCE_DIRECT;
         artifact->address = url_public(arena, artifact->url);
         artifact->url = url_for_request(arena, artifact->url);

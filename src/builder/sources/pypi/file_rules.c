@@ -32,7 +32,7 @@ static bool hash_local_file(const Listing *listing, const PageFile *file, Digest
     Source content;
     Err unreadable;
     return url && url_is_file(url) && url_split(url, &parts) &&
-           os_open_source(&scratch, url_decode(&scratch, parts.path), &content, &unreadable) &&
+           os_open_source(&scratch, url_to_path(&scratch, parts.path), &content, &unreadable) &&
            sha256_of_source(content, out, &unreadable);
 }
 

@@ -15,7 +15,7 @@ static bool read_links(Arena *arena, const BuilderContext *context, const Remote
     TextList names = {0};
     Str text;
     url_split(remote->url, &parts);
-    const char *path = url_is_file(remote->url) ? url_decode(arena, parts.path) : NULL;
+    const char *path = url_is_file(remote->url) ? url_to_path(arena, parts.path) : NULL;
     *out = (Page){.base = remote->url};
     if (path && os_stat(path).kind == OS_MISSING) {
         err_set(err, ERR_INPUT, "'%s' does not exist", path);

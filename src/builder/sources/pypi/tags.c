@@ -185,6 +185,8 @@ const char *python_label(Arena *arena, const Python *python) {
     const OperatingSystem *system = python->platform->system;
     if (!system->has_glibc)
         return str_format(arena, "Python %s on %s", series, python->platform->wheel_tag);
-    return str_format(arena, "Python %s on %s with glibc %s", series, system->platform_system,
+    return str_format(arena, "Python %s on %s with glibc %s", series,
+                      python->platform == &platforms[0] ? system->platform_system
+                                                        : python->platform->name,
                       python->glibc);
 }

@@ -3,6 +3,7 @@
 #include "builder/sources/pypi/direct.h"
 #include "builder/sources/pypi/metadata.h"
 #include "builder/sources/pypi/resolver.h"
+#include "core/base/path.h"
 
 #define NAMELESS "local"
 
@@ -102,7 +103,7 @@ static bool take_its_directs(WheelResolver *resolver, const Entry *entry, const 
         RequestedPackage requested = {
             .text = need->name, .origin = entry->name, .address = need->url};
 
-        bool is_local = need->url[0] == '/' || str_has(str_from(need->url), "file:");
+        bool is_local = path_is_absolute(need->url) || str_has(str_from(need->url), "file:");
         if ((!is_local || !entry->direct->address) && !take_direct(resolver, &requested, need, err))
             return false;
     }

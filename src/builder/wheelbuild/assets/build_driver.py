@@ -6,13 +6,17 @@ build_driver.py ANSWER omit WHEEL FILE_OF_NAMES
 build_driver.py ANSWER cuda-source PROJECT WHEEL
 """
 
+import base64
+import builtins
 import csv
+import hashlib
 import importlib
 import itertools
 import os
 import shutil
 import sys
 import tarfile
+import types
 import zipfile
 from typing import Any, Container
 
@@ -35,6 +39,16 @@ def _is_data(path: str) -> bool:
     return any(True for _ in itertools.islice(files, MOST_COPIED, None))
 
 
+def _link(path: str, copy: str) -> None:
+    """Windows lets only administrators make links."""
+    if os.name != "nt":
+        os.symlink(os.path.realpath(path), copy)
+    elif os.path.isdir(path):
+        shutil.copytree(path, copy)
+    else:
+        shutil.copy(path, copy)
+
+
 def _copy_project(source: str, destination: str, work: str, is_top: bool = True) -> None:
     """Keeps the build's own files out of the user's folder. Data and history are only linked."""
     os.mkdir(destination)
@@ -44,11 +58,16 @@ def _copy_project(source: str, destination: str, work: str, is_top: bool = True)
         if _is_leftover(path) or holds_work or (is_top and name in ("build", "dist")):
             continue
         if os.path.islink(path) or name == ".git" or (is_top and _is_data(path)):
-            os.symlink(os.path.realpath(path), copy)
+            _link(path, copy)
         elif os.path.isdir(path):
             _copy_project(path, copy, work, False)
         elif os.path.isfile(path):
             shutil.copy(path, copy)
+
+
+def _is_document(path: str) -> bool:
+    starts = ("readme", "licen", "copying", "change", "version", "requirements")
+    return os.path.isfile(path) and os.path.basename(path).lower().startswith(starts)
 
 
 def _copy_among_neighbours(source: str, work: str) -> str:
@@ -56,10 +75,11 @@ def _copy_among_neighbours(source: str, work: str) -> str:
     parent, own = os.path.split(source)
     os.mkdir(os.path.join(work, "source"))
     for name in os.listdir(parent) if os.access(parent, os.R_OK) else []:
-        if name != own:
-            os.symlink(os.path.join(parent, name), os.path.join(work, "source", name))
+        path = os.path.join(parent, name)
+        if name != own and (os.name != "nt" or _is_document(path)):
+            _link(path, os.path.join(work, "source", name))
     _copy_project(source, os.path.join(work, "source", own), work)
-    return os.path.join("source", own)
+    return f"source/{own}"
 
 
 def _extract_tar(archive: tarfile.TarFile, folder: str) -> None:
@@ -75,6 +95,7 @@ def _extract_tar(archive: tarfile.TarFile, folder: str) -> None:
 
 def unpack(source: str, folder: str) -> str:
     """Gives the project's place in `folder`."""
+    source, folder = os.path.normpath(source), os.path.realpath(folder)
     if os.path.isdir(source):
         return _copy_among_neighbours(source, folder)
     destination, extracted = os.path.join(folder, "source"), os.path.join(folder, "extracted")
@@ -91,8 +112,48 @@ def unpack(source: str, folder: str) -> str:
     return "source"
 
 
+class _Disguised(types.ModuleType):
+    def __init__(self, module: types.ModuleType, answers: "dict[str, Any]") -> None:
+        super().__init__(module.__name__)
+        vars(self).update(answers, _module=module)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._module, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._module, name, value)
+
+
+def _show_linux_to(project: str, cpu: str) -> None:
+    """The project's code must choose for the target. The build tools still see this machine."""
+    answers: "dict[str, dict[str, Any]]" = {
+        "sys": {"platform": "linux"},
+        "os": {"name": "posix"},
+        "sysconfig": {"get_platform": lambda: f"linux-{cpu}"},
+        "platform": {
+            "system": lambda: "Linux",
+            "machine": lambda: cpu,
+            "platform": lambda *_, **__: f"Linux-{cpu}",
+            "uname": lambda: ("Linux", "", "", "", cpu, cpu),
+        },
+    }
+    folder, usual = os.path.normcase(os.path.abspath(project)) + os.sep, builtins.__import__
+
+    def disguising(name: str, names: Any = None, *rest: Any, **more: Any) -> Any:
+        module = usual(name, more.pop("globals", names), *rest, **more)
+        if module.__name__ not in answers:
+            return module
+        importer = os.path.normcase(os.path.abspath(str((names or {}).get("__file__", os.sep))))
+        is_own = importer.startswith(folder)
+        return _Disguised(module, answers[module.__name__]) if is_own else module
+
+    builtins.__import__ = disguising  # type: ignore[assignment]
+
+
 def _load_backend(project: str, name: str, paths: "list[str]") -> Any:
     os.chdir(project)
+    if "GAPCRATE_LINUX_CPU" in os.environ:
+        _show_linux_to(project, os.environ["GAPCRATE_LINUX_CPU"])
     sys.path[:1] = [os.path.abspath(path) for path in paths]
     sys.argv = sys.argv[:1]
     module, _, attributes = name.partition(":")
@@ -107,17 +168,34 @@ def _recorded_path(row: bytes) -> str:
     return fields[0] if fields else ""
 
 
+def _with_unix_line_ends(wheel: zipfile.ZipFile) -> "dict[str, bytes]":
+    """The files that the tools wrote as text, as they would have on Linux."""
+    written = ("METADATA", "WHEEL", "entry_points.txt", "top_level.txt")
+    ends = tuple(f".dist-info/{name}" for name in written if os.name == "nt")
+    return {n: wheel.read(n).replace(b"\r\n", b"\n") for n in wheel.namelist() if n.endswith(ends)}
+
+
+def _recorded_again(row: bytes, changed: "dict[str, bytes]") -> bytes:
+    path = _recorded_path(row)
+    if path not in changed:
+        return row
+    digest = base64.urlsafe_b64encode(hashlib.sha256(changed[path]).digest()).rstrip(b"=")
+    return f"{path},sha256={digest.decode()},{len(changed[path])}".encode()
+
+
 def _repack(source: str, destination: str, omitted: Container[str] = ()) -> None:
     """In a fixed order, with fixed times, and not compressed, since zlib's output varies."""
     with zipfile.ZipFile(source) as made, zipfile.ZipFile(destination, "w") as plain:
+        changed = _with_unix_line_ends(made)
         for name in sorted(set(made.namelist()), key=lambda name: (".dist-info/" in name, name)):
-            if name.endswith("/") or os.path.normpath(name) in omitted:
+            if name.endswith("/") or os.path.normpath(name).replace(os.sep, "/") in omitted:
                 continue
-            content = made.read(name)
+            content = changed[name] if name in changed else made.read(name)
             if name.endswith(".dist-info/RECORD"):
                 rows = (row for row in content.splitlines() if _recorded_path(row) not in omitted)
-                content = b"".join(row + b"\n" for row in sorted(rows))
+                content = b"".join(_recorded_again(row, changed) + b"\n" for row in sorted(rows))
             entry = zipfile.ZipInfo(name, (1980, 1, 2, 0, 0, 0))
+            entry.create_system = 3
             executable = made.getinfo(name).external_attr >> 16 & 0o100
             entry.external_attr = (0o100755 if executable else 0o100644) << 16
             plain.writestr(entry, content)
@@ -137,7 +215,7 @@ def call_backend(action: str, project: str, folder: str, name: str, *paths: str)
 def omit(wheel: str, names_path: str) -> str:
     with open(names_path, encoding="utf-8") as names:
         _repack(wheel, wheel + ".new", set(names.read().split("\n")))
-    os.rename(wheel + ".new", wheel)
+    os.replace(wheel + ".new", wheel)
     return wheel
 
 
@@ -165,7 +243,7 @@ def main(answer_path: str, action: str, *arguments: str) -> None:
         answer = cuda_source(*arguments)
     else:
         answer = call_backend(action, *arguments)
-    with open(answer_path, "w", encoding="utf-8") as file:
+    with open(answer_path, "w", encoding="utf-8", newline="") as file:
         file.write(answer)
 
 

@@ -5,14 +5,19 @@
 
 #include <errno.h>
 #include <linux/limits.h>
-#include <linux/posix_acl.h>
-#include <linux/posix_acl_xattr.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
 #define ACCESS_ACL "system.posix_acl_access"
 #define DEFAULT_ACL "system.posix_acl_default"
+
+/* As the kernel keeps it in those attributes. The headers of CentOS 7 lack this. */
+enum { ACL_GROUP_OBJ = 4 };
+typedef struct {
+    uint16_t e_tag, e_perm;
+    uint32_t e_id;
+} AclEntry;
 
 /* Says whether `from` has the attribute `name`. If not, `to` is left without `new_name`. */
 static bool copy_attribute(const char *from, const char *name, const char *to,
@@ -42,8 +47,8 @@ static void copy_attributes(const char *from, const char *to) {
 /* With an ACL, the group's bits in the mode limit every named user too, so those must stay. */
 static mode_t narrow_group(const char *path, mode_t mode) {
     struct {
-        struct posix_acl_xattr_header header;
-        struct posix_acl_xattr_entry entries[XATTR_SIZE_MAX / sizeof(struct posix_acl_xattr_entry)];
+        uint32_t header;
+        AclEntry entries[XATTR_SIZE_MAX / sizeof(AclEntry)];
     } acl;
     ssize_t size = lgetxattr(path, ACCESS_ACL, &acl, sizeof acl);
     mode_t others = mode & S_IRWXO;

@@ -15,6 +15,7 @@
 
 #define POLL_MS 50
 #define DYING_MS 1000
+#define SPAWN_SETSID 0x80 /* glibc has it from 2.26 on */
 
 const char *os_find_program(Arena *arena, const char *name) {
     TextList folders = os_folder_list(arena, "PATH");
@@ -44,7 +45,8 @@ static bool spawn(Arena *arena, const OsCommand *command, int output, pid_t *chi
     posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    if (posix_spawnattr_setflags(&attributes, SPAWN_SETSID) != 0)
+        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
     int reason =
         posix_spawnp(child, command->argv.items[0], &actions, &attributes,
                      terminated(arena, &command->argv, NULL),

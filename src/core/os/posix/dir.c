@@ -13,6 +13,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -123,8 +124,10 @@ bool os_remove_empty_dir(const char *path) { return rmdir(path) == 0; }
 
 bool platform_move_dir(const char *from, const char *to) { return rename(from, to) == 0; }
 
+/* glibc has a function for it only from 2.28 on. */
 bool platform_exchange(const char *a, const char *b) {
-    return renameat2(AT_FDCWD, a, AT_FDCWD, b, RENAME_EXCHANGE) == 0;
+    enum { EXCHANGE = 2 };
+    return syscall(SYS_renameat2, AT_FDCWD, a, AT_FDCWD, b, EXCHANGE) == 0;
 }
 
 /* A bind mount can have its parent's device. No "." can be renamed, but on every kernel the attempt

@@ -19,6 +19,7 @@ const char *os_from_chinese(Arena *arena, Str text) {
 
 OsUtf8 os_utf8_begin(void) {
     locale_t own = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    own = own ? own : newlocale(LC_CTYPE_MASK, "en_US.UTF-8", NULL); /* CentOS 7 has no other */
     return (OsUtf8){own, own ? uselocale(own) : NULL};
 }
 

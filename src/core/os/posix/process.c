@@ -136,3 +136,10 @@ bool os_exec(const char *const *argv, Err *err) {
 }
 
 bool os_is_root(void) { return geteuid() == 0; }
+
+bool os_is_windows(void) { return false; }
+
+Str os_resource(const char *name) {
+    (void)name;
+    return STR("");
+}

@@ -27,27 +27,24 @@ static socklen_t parse_address(const char *text, uint16_t port, SocketAddress *o
     return inet_pton(AF_INET6, text, &out->v6.sin6_addr) == 1 ? sizeof out->v6 : 0;
 }
 
-bool os_listen(const char *address, uint16_t *port, int *out, Err *err) {
+bool os_listen(const char *address, uint16_t *port, OsSocket *out, Err *err) {
     SocketAddress place;
     socklen_t size = parse_address(address, *port, &place);
-    if (size == 0) {
-        err_set(err, ERR_INPUT, "'%s' is no IP address", address);
-        return err_hint(err, "give one of this machine's, or 0.0.0.0 for all of them");
-    }
-    *out = socket(place.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (*out >= 0 && setsockopt(*out, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-        bind(*out, &place.any, size) == 0 && listen(*out, SOMAXCONN) == 0 &&
-        getsockname(*out, &place.any, &size) == 0) {
+    if (size == 0)
+        return listen_fail_address(address, err);
+    int listener = socket(place.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    *out = listener;
+    if (listener >= 0 &&
+        setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+        bind(listener, &place.any, size) == 0 && listen(listener, SOMAXCONN) == 0 &&
+        getsockname(listener, &place.any, &size) == 0) {
         *port = ntohs(place.v4.sin_port); /* both kinds have it there */
         return true;
     }
     int reason = errno;
-    err_set(err, ERR_NETWORK, "cannot listen on port %u of %s: %s", *port, address,
-            strerror(reason));
-    if (*out >= 0)
-        close(*out);
-    return err_hint(err, reason == EADDRNOTAVAIL ? "give --bind an address of this machine"
-                                                 : "choose another with --port, from 1024 up");
+    if (listener >= 0)
+        close(listener);
+    return listen_fail(address, *port, strerror(reason), reason == EADDRNOTAVAIL, err);
 }
 
 uint64_t os_raise_file_limit(void) {

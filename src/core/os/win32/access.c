@@ -95,3 +95,5 @@ Rights platform_rights(const char *path) {
                     .can_keep_owner = can_keep_owner(path),
                     .can_keep_group = true};
 }
+
+void os_make_private(const char *path) { (void)path; }

@@ -6,6 +6,8 @@
 #include "core/os/thread.h"
 #include "core/os/win32/win32.h"
 
+#include <wchar.h>
+
 #define POLL_MS 20
 
 const char *os_find_program(Arena *arena, const char *name) {
@@ -48,6 +50,34 @@ static void child_end(Child *child) {
             CloseHandle(handles[i]);
 }
 
+static bool sets_variable(const TextList *lines, const char *name) {
+    for (size_t i = 0; i < lines->len; i++) {
+        Str line = str_from(lines->items[i]);
+        if (str_is_any_case(str_take_until(&line, "="), name))
+            return true;
+    }
+    return false;
+}
+
+/* Few programs start without the variables that say where Windows is. */
+static wchar_t *environment_of(Arena *arena, const OsCommand *command) {
+    AUTO(buf_free) Buf block = {0};
+    TextList lines = {0}, names = command->inherits
+                                      ? os_env_names(arena)
+                                      : LIST_OF("ComSpec", "PATHEXT", "SystemDrive", "SystemRoot");
+    list_add_all(arena, &lines, &command->variables);
+    for (size_t i = 0; i < names.len; i++)
+        if (os_env(names.items[i]) && !sets_variable(&command->variables, names.items[i]))
+            list_add(arena, &lines,
+                     str_format(arena, "%s=%s", names.items[i], os_env(names.items[i])));
+    for (size_t i = 0; i < lines.len; i++) {
+        const wchar_t *wide = win_wide(arena, lines.items[i]);
+        buf_add(&block, (Str){(const char *)wide, (wcslen(wide) + 1) * sizeof *wide});
+    }
+    wchar_t *terminated = ARENA_NEW(arena, wchar_t, block.len / sizeof(wchar_t) + 2);
+    return memcpy(terminated, buf_str(&block).ptr, block.len);
+}
+
 static bool spawn(Arena *arena, const OsCommand *command, Child *child) {
     SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =
@@ -65,7 +95,8 @@ static bool spawn(Arena *arena, const OsCommand *command, Child *child) {
                             .hStdError = child->to_us};
     bool is_running =
         win_ok(CreateProcessW(NULL, win_command_line(arena, &command->argv), NULL, NULL, TRUE,
-                              CREATE_SUSPENDED, NULL, NULL, &startup, &started));
+                              CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT,
+                              environment_of(arena, command), NULL, &startup, &started));
     CloseHandle(nothing);
     if (!is_running)
         return false;

@@ -235,8 +235,25 @@ void os_file_close(OsFile *file) {
     file->path = NULL;
 }
 
+/* A file that is open for reading cannot be replaced, but it can give up its name. */
+static bool replace_open_file(const char *from, const char *to) {
+    AUTO(arena_free) Arena scratch = {0};
+    const char *aside = sibling_new(&scratch, to, "old");
+    if (win_reason() != ERROR_ACCESS_DENIED || os_lstat(to).kind != OS_FILE ||
+        !win_move(to, aside, 0, (RetryPolicy){0}))
+        return false;
+    if (!win_move(from, to, 0, RETRY_POLICY_FOR_FILE)) {
+        win_move(aside, to, 0, RETRY_POLICY_FOR_FILE);
+        return false;
+    }
+    os_remove_file(aside);
+    return true;
+}
+
 bool os_replace(const char *from, const char *to, Err *err) {
-    return win_move(from, to, MOVEFILE_REPLACE_EXISTING, RETRY_POLICY_FOR_FILE) ||
+    return win_move(from, to, MOVEFILE_REPLACE_EXISTING, (RetryPolicy){0}) ||
+           replace_open_file(from, to) ||
+           win_move(from, to, MOVEFILE_REPLACE_EXISTING, RETRY_POLICY_FOR_FILE) ||
            platform_fail(err, "move the result to", to);
 }
 
@@ -310,4 +327,33 @@ bool platform_copy_file(const char *from, const char *to, const char *shown, Err
     AUTO(arena_free) Arena scratch = {0};
     return win_ok(CopyFileW(win_path(&scratch, from), win_path(&scratch, to), TRUE)) ||
            platform_fail(err, "write", shown);
+}
+
+/* The holder may still rename or remove it, and others may read it. */
+bool os_file_open_locked(OsFile *file, const char *path, bool wait, Err *err) {
+    RetryPolicy retry_policy = RETRY_POLICY_FOR_FILE;
+    while (!adopt(file,
+                  win_open(path, GENERIC_READ | GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE,
+                           OPEN_ALWAYS, 0),
+                  path)) {
+        if (win_reason() != ERROR_SHARING_VIOLATION) {
+            if (!win_should_retry(&retry_policy))
+                return platform_fail(err, "create", path);
+        } else if (!wait) {
+            return true;
+        } else if (!os_sleep(50, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void os_touch(const char *path) {
+    FILETIME now;
+    HANDLE handle = win_open(path, FILE_WRITE_ATTRIBUTES, SHARE_ALL, OPEN_EXISTING, 0);
+    if (handle == INVALID_HANDLE_VALUE)
+        return;
+    GetSystemTimeAsFileTime(&now);
+    SetFileTime(handle, NULL, NULL, &now);
+    CloseHandle(handle);
 }

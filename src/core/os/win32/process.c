@@ -182,3 +182,26 @@ bool os_exec(const char *const *argv, Err *err) {
 }
 
 bool os_is_root(void) { return false; }
+
+bool os_is_windows(void) { return true; }
+
+Str os_resource(const char *name) {
+    AUTO(arena_free) Arena scratch = {0};
+    char *symbol = str_copy(&scratch, str_from(name));
+    for (char *c = symbol; *c; c++)
+        *c = is_alnum(*c) ? *c : (char)'_';
+    HRSRC found = FindResourceA(NULL, symbol, RT_RCDATA); // NOLINT(performance-no-int-to-ptr)
+    return found ? (Str){LockResource(LoadResource(NULL, found)), SizeofResource(NULL, found)}
+                 : STR("");
+}
+
+/* Names that start with "=" hold each drive's current folder. */
+TextList os_env_names(Arena *arena) {
+    TextList names = {0};
+    wchar_t *block = memory_check(GetEnvironmentStringsW());
+    for (const wchar_t *entry = block; *entry; entry += wcslen(entry) + 1)
+        if (entry[0] != L'=')
+            list_add(arena, &names, win_utf8(arena, entry, wcscspn(entry, L"=")));
+    FreeEnvironmentStringsW(block);
+    return names;
+}

@@ -70,3 +70,15 @@ void os_wait_for_key(void) {
             !event.Event.KeyEvent.uChar.UnicodeChar))
         continue;
 }
+
+const char *os_read_secret(Arena *arena, const char *prompt) {
+    DWORD before = 0;
+    if (!GetConsoleMode(handle_of(stdin), &before))
+        return NULL;
+    SetConsoleMode(handle_of(stdin), before & ~(DWORD)ENABLE_ECHO_INPUT);
+    os_print(stderr, prompt);
+    const char *line = os_read_line(arena);
+    SetConsoleMode(handle_of(stdin), before);
+    os_print(stderr, "\n");
+    return line;
+}

@@ -106,16 +106,16 @@ static size_t leave_encoded(void *self, Connection *connection,
 }
 
 bool server_start(Server *server, Err *err) {
-    int listener = -1;
+    OsSocket listener = -1;
     if (!os_listen(server->address, &server->port, &listener, err))
         return false;
     unsigned connections = (unsigned)MIN(CONNECTIONS_MAX, (os_raise_file_limit() - 64) / 2);
-    server->daemon =
-        MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, server,
-                         MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_THREAD_POOL_SIZE,
-                         (unsigned)MAX(os_worker_count(), 2), MHD_OPTION_CONNECTION_LIMIT,
-                         connections, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
-                         MHD_OPTION_UNESCAPE_CALLBACK, leave_encoded, NULL, MHD_OPTION_END);
+    server->daemon = MHD_start_daemon(
+        MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, server,
+        MHD_OPTION_LISTEN_SOCKET, (MHD_socket)listener, MHD_OPTION_THREAD_POOL_SIZE,
+        (unsigned)MAX(os_worker_count(), 2), MHD_OPTION_CONNECTION_LIMIT, connections,
+        MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_UNESCAPE_CALLBACK, leave_encoded,
+        NULL, MHD_OPTION_END);
     return server->daemon || err_set(err, ERR_OTHER, "cannot start the server's threads");
 }
 

@@ -1,0 +1,10 @@
+# Only the libraries that ../libraries has compiled for GAPCRATE_TARGET are to be found.
+get_filename_component(CMAKE_FIND_ROOT_PATH
+  "${CMAKE_CURRENT_LIST_DIR}/../../build/libraries/${GAPCRATE_TARGET}" ABSOLUTE)
+set(CMAKE_LIBRARY_PATH /lib)
+set(CMAKE_INCLUDE_PATH /include)
+set(ENV{PKG_CONFIG_LIBDIR} "${CMAKE_FIND_ROOT_PATH}/lib/pkgconfig")
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)

@@ -1,0 +1,5 @@
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
+set(GAPCRATE_TARGET linux-aarch64)
+include("${CMAKE_CURRENT_LIST_DIR}/OwnLibraries.cmake")
