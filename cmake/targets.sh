@@ -6,8 +6,8 @@ source "${root:?}/cmake/setup.sh"
 # shellcheck source=cmake/sources.sh
 source "$root/cmake/sources.sh"
 
-declare -A SOURCES_OF_SET=([missing]='libisal libmicrohttpd')
-SOURCES_OF_SET[unpacker]="${SOURCES_OF_SET[missing]} bzip2 jansson libsodium libzstd xz-utils zlib"
+declare -A SOURCES_OF_SET=([supplement]='libisal libmicrohttpd')
+SOURCES_OF_SET[unpacker]="${SOURCES_OF_SET[supplement]} bzip2 jansson libsodium libzstd xz-utils zlib"
 SOURCES_OF_SET[builder]="${SOURCES_OF_SET[unpacker]} curl libarchive libyaml lz4 openssl tre"
 
 # compile_libraries TARGET SET [CMAKE_OPTION...]: see libraries/CMakeLists.txt for the sets.
@@ -22,7 +22,7 @@ compile_libraries() {
 # compile_native [CMAKE_OPTION...]: into build/, with Debian's packages.
 compile_native() {
     install_packages "${BUILD_PACKAGES[@]}"
-    compile_libraries native missing
+    compile_libraries native supplement
     compile "$root" "$root/build" "$@"
 }
 

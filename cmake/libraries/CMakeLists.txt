@@ -2,7 +2,7 @@
 # into the lib and include folders of INSTALL_DIR.
 #
 # SET is one of:
-#   missing    the two that Debian has in no static form that we can use
+#   supplement the two that Debian has in no static form that we can use
 #   unpacker   all that the unpacker needs
 #   builder    the builder's too
 cmake_minimum_required(VERSION 3.20)
@@ -31,7 +31,7 @@ endfunction()
 
 include(Isal.cmake)
 include(Microhttpd.cmake)
-if(NOT SET STREQUAL missing)
+if(NOT SET STREQUAL supplement)
   include(Unpacker.cmake)
 endif()
 if(SET STREQUAL builder)

@@ -1,17 +1,19 @@
 """A mirror over HTTP, from `serve` and from nginx, as clients and a browser see it."""
 
 import html
+import json
 import os
 import re
 import shlex
 import shutil
+import signal
 import socket
 import sys
 
 import pytest
 
 from support.packages import conda, wheel
-from support.serving import Clients, add, nginx, only_loopback, serve
+from support.serving import Clients, Served, add, nginx, only_loopback, serve
 from support.user import RELEASE
 
 JSON = "application/vnd.pypi.simple.v1+json"
@@ -161,8 +163,16 @@ def test_the_static_unpacker_serves_and_outlives_clients_that_hang_up(user, mirr
 
 
 @pytest.mark.parametrize("platform", ["win-64"])
-def test_windows_is_told_what_to_do_instead(user, mirror):
-    user.unpack("serve", mirror.name, code=2, says="share the folder")
+def test_the_unpacker_for_windows_serves_too(user, mirror):
+    with user.start(*user.unpacker, "serve", mirror.name, "--port", 0, "--json") as process:
+        try:
+            served = Served(json.loads(process.stdout.readline())["port"], process.pid)
+            assert served.get("/").body == (mirror / "index.html").read_bytes()
+            assert served.get("/", Range="bytes=1-3").status == 206
+            for hidden in ("/index.html::$DATA", "/..%5C..%5Csecret", "/.GAPCRATE/mirror.json"):
+                assert served.get(hidden).status == 404
+        finally:
+            process.send_signal(signal.SIGINT)
 
 
 def shown_by_chromium(user, inside, url):

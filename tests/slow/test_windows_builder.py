@@ -135,10 +135,20 @@ def test_windows_certificate_store_and_proxy(user):
             assert proxy.requests == []
 
 
-# These need POSIX's modes, signals or paths, or a git or a Python that the stand-ins lack for Windows.
-NOT_FOR_WINDOWS = """ctrl_c index_settings_rank a_bad_setting every_folder_of_authorities
-    project_that_is_built login_among_a_projects repository_with_a_login stays_private win-64
-    wheel_of_the_users_folder gits_errors""".split()
+# These need POSIX's modes, signals or paths, or else git or a real Python for Windows.
+NOT_FOR_WINDOWS = [
+    "ctrl_c",
+    "index_settings_rank",
+    "a_bad_setting",
+    "every_folder_of_authorities",
+    "project_that_is_built",
+    "login_among_a_projects",
+    "repository_with_a_login",
+    "stays_private",
+    "win-64",
+    "wheel_of_the_users_folder",
+    "gits_errors",
+]
 
 
 @pytest.mark.parametrize("name", ["input", "requirements", "network", "secrets", "logins"])

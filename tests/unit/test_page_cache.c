@@ -10,7 +10,8 @@ TEST(one_foreign_wheel_of_each_release_stays) {
     } files[] = {
         {"x-1-cp39-cp39-macosx_11_0_arm64.whl", NULL, 9, false},
         {"x-1-cp39-cp39-win32.whl", NULL, 5, true},
-        {"x-1-cp39-cp39-manylinux2014_aarch64.whl", NULL, 7, false},
+        {"x-1-cp39-cp39-manylinux2014_ppc64le.whl", NULL, 7, false},
+        {"x-1-cp39-cp39-manylinux2014_aarch64.whl", NULL, 7, true},
         {"x-1-cp39-cp39-musllinux_1_2_x86_64.whl", NULL, 7, false},
         {"x-1-cp313-cp313-win32.whl", ">=3.13", 7, true},
         {"x-1-cp27-cp27mu-manylinux1_x86_64.whl", NULL, 7, true},

@@ -7,7 +7,7 @@
 #include "core/base/url.h"
 
 /* Part of the key. Raise it when the layout changes, or when another platform becomes a target. */
-#define LAYOUT "2"
+#define LAYOUT "3"
 
 void page_drop_foreign_wheels(Page *page) {
     AUTO(arena_free) Arena scratch = {0};
