@@ -14,22 +14,21 @@ typedef enum { CUDA_FROM_ANY, CUDA_FROM_CONDA, CUDA_FROM_WHEELS, CUDA_FROM_NVIDI
 /* Versions are dotted numbers, as short as the user gave them. */
 typedef struct {
     Framework framework;
+    CudaFrom cuda_from;
     const char *framework_version;
     TextList framework_series;    /* those that a range of versions leaves open */
     TextList framework_releases;  /* likewise, the exact ones that the catalog knows of */
     const char *preferred_series; /* the one to take if it fits as well as any */
     const char *cuda, *cudnn, *python;
     const char *withdrawn; /* why the project that was named cannot be had, or NULL */
-    CudaFrom cuda_from;
-    const char *shared_cuda,
-        *shared_cudnn;  /* those that PyTorch brings, for TensorFlow to load too */
+    /* Those that PyTorch brings, for TensorFlow to load too. */
+    const char *shared_cuda, *shared_cudnn;
     bool has_own_cudnn; /* the user's own archive stands in for conda's package */
 
     /* The rest is for PyTorch and JAX. */
-    Processor processor;
-    const char *label;   /* the build that the indexes give, such as "cu118" or "cuda12" */
     bool label_is_fixed; /* no other will do */
-
+    Processor processor;
+    const char *label; /* the build that the indexes give, such as "cu118" or "cuda12" */
 } StackSpec;
 
 /* One bit for each row of `platforms`. */

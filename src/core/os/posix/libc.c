@@ -8,13 +8,13 @@
 
 #ifdef __aarch64__
 #define GLIBC_LOADER "/lib/ld-linux-aarch64.so.1"
-#define CPU "aarch64"
+#define MUSL_LOADER "/lib/ld-musl-aarch64.so.1"
+#define DEBIANS_FOLDER "/lib/aarch64-linux-gnu"
 #else
 #define GLIBC_LOADER "/lib64/ld-linux-x86-64.so.2"
-#define CPU "x86_64"
+#define MUSL_LOADER "/lib/ld-musl-x86_64.so.1"
+#define DEBIANS_FOLDER "/lib/x86_64-linux-gnu"
 #endif
-#define MUSL_LOADER "/lib/ld-musl-" CPU ".so.1"
-#define DEBIANS_FOLDER "/lib/" CPU "-linux-gnu"
 #define LIBC_BYTES_MAX (64 * MIB)
 
 /* libc.so.6 holds the banner that it prints when run: "GNU C Library ... version 2.17, by". */
@@ -64,8 +64,8 @@ const char *os_find_library(Arena *arena, const char *name) {
             if (str_cut_last(path, '/', &folder, &file) && str_is(file, name))
                 list_add(&scratch, &folders, str_copy(&scratch, folder));
     list_add_all(&scratch, &folders,
-                 &LIST_OF(DEBIANS_FOLDER, "/usr" DEBIANS_FOLDER, "/lib64", "/usr/lib64", "/lib",
-                          "/usr/lib"));
+                 &LIST_OF(DEBIANS_FOLDER, str_format(&scratch, "/usr%s", DEBIANS_FOLDER), "/lib64",
+                          "/usr/lib64", "/lib", "/usr/lib"));
     for (size_t i = 0; i < folders.len; i++)
         if (is_64_bit_library(path_join(&scratch, folders.items[i], name)))
             return path_join(arena, folders.items[i], name);

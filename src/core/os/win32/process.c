@@ -189,7 +189,8 @@ Str os_resource(const char *name) {
     AUTO(arena_free) Arena scratch = {0};
     char *symbol = str_copy(&scratch, str_from(name));
     for (char *c = symbol; *c; c++)
-        *c = is_alnum(*c) ? *c : (char)'_';
+        if (!is_alnum(*c))
+            *c = '_';
     HRSRC found = FindResourceA(NULL, symbol, RT_RCDATA); // NOLINT(performance-no-int-to-ptr)
     return found ? (Str){LockResource(LoadResource(NULL, found)), SizeofResource(NULL, found)}
                  : STR("");
