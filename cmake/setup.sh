@@ -57,7 +57,7 @@ install_from_conda() {
     local prefix=$1 client
     shift
     [[ $(cat "$prefix/specs" 2>/dev/null) != "$*" ]] || return 0
-    if ! client=$(type -P micromamba mamba conda | head -n 1) || [[ -z $client ]]; then
+    if ! client=$(type -P micromamba || type -P mamba || type -P conda); then
         echo "error: these are needed from conda-forge, and there is no micromamba, mamba or conda: $*" >&2
         echo "hint: install micromamba, which needs no root; or take a released gapcrate" >&2
         return 1
