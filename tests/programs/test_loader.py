@@ -135,6 +135,16 @@ def desktop(registry):
     registry.add(conda("libgl", "1.7", files=library_files(["libGL.so.1"])))
 
 
+@pytest.mark.usefixtures("desktop")
+def test_so_does_that_of_a_wheel_which_only_adds_to_anothers_folder(user, registry):
+    code = linked("int x;", "-Wl,--enable-new-dtags,-rpath,$ORIGIN", against=[libgl()])
+    registry.add(wheel("qt", "1", ["qt-libs"], {"qt/__init__.py": ""}))
+    registry.add(wheel("qt-libs", "1", files={"qt/lib/libgui.so": code}, tag=NATIVE))
+    prefix = user.install(user.build("python 3.9 + qt"))
+    code = "import qt; print(open('/proc/self/maps').read())"
+    assert f"{prefix}/lib/libGL.so.1" in user.run(prefix / "bin/python", "-c", code).stdout
+
+
 def libgl():
     return elf(soname="libGL.so.1")
 

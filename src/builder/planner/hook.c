@@ -110,13 +110,27 @@ static void add_module(Arena *arena, PackagePlan *plan, const char *site, const 
              str_format(arena, "import %s%s\n", name, call));
 }
 
+/* A wheel with no module of its own adds to another's folder, as PyQt5-Qt5 does. */
+static TextList modules_using(Arena *arena, const StoredPlan *plan) {
+    TextList modules = {0};
+    list_add_all(arena, &modules, &plan->modules);
+    for (size_t i = 0; plan->modules.len == 0 && i < plan->linkables.len; i++) {
+        Str site, rest, folder;
+        if (str_cut(str_from(plan->linkables.items[i].path), "/site-packages/", &site, &rest) &&
+            str_cut(rest, "/", &folder, &rest) && str_all(folder, is_name_char))
+            list_add_once(arena, &modules, str_copy(arena, folder));
+    }
+    return modules;
+}
+
 static void add_library_hook(Arena *arena, const HookInputs *inputs, PackagePlan *plan) {
     AUTO(buf_free) Buf lines = {0};
     const LockedPackages *packages = &inputs->lock->packages;
     const char *site = inputs->layout->site_packages;
     TextList watched = {0};
     for (size_t owner = 0; owner < packages->len; owner++) {
-        const TextList *modules = &inputs->stored_plans[owner].modules;
+        TextList names = modules_using(arena, &inputs->stored_plans[owner]);
+        const TextList *modules = &names;
         if (modules->len == 0 || inputs->stored_plans[owner].linkables.len == 0 ||
             patterns_match(&inputs->catalog->nvidia_packages, packages->items[owner].name))
             continue;
