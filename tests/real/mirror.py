@@ -85,12 +85,12 @@ def as_html(body):
 class Mirror(Server):
     """With `metadata_files`, JSON pages offer each wheel's METADATA by itself (PEP 658)."""
 
-    def __init__(self, folder=DEFAULT_STORE, port=0, metadata_files=False):
+    def __init__(self, folder=DEFAULT_STORE, port=0, metadata_files=False, tls=None):
         self.store = Store(folder)
         self.metadata_files = metadata_files
         self._page = functools.cache(self._make_page)
         self._metadata = functools.cache(self.store.wheel_metadata)
-        super().__init__(port=port, handler=FastHandler)
+        super().__init__(port=port, tls=tls, handler=FastHandler)
 
     @property
     def variables(self):

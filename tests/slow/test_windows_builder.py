@@ -20,7 +20,7 @@ from support.packages import conda, python, wheel
 from support.registry import Registry
 from support.server import Server, Tunnel
 from support.user import ROOT, User
-from support.windows import Window, WindowsBuilder, native
+from support.windows import WINE_PREFIX, Window, WindowsBuilder, native
 
 pytestmark = pytest.mark.usefixtures("wine")
 INTERNET = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Internet Settings"
@@ -101,6 +101,21 @@ def test_paths_with_drives_backslashes_and_great_length(user):
     assert user.pins(f".\\轮子\\{local.file}") == {"local": "1"}
 
 
+def test_a_share_holds_the_input_the_wheels_the_cache_and_the_bundle(user):
+    share = WINE_PREFIX / "dosdevices/unc/lab/共享"
+    share.parent.mkdir(parents=True, exist_ok=True)
+    share.unlink(missing_ok=True)
+    share.symlink_to(user.home)
+    local = wheel("local", "1")
+    user.write(f"wheels/{local.file}", local.data)
+    user.write("requirements.txt", "--find-links wheels\nlocal\nx\n")
+    names = ("requirements.txt", "a.tar.zst", "cache")
+    file, bundle, cache = (f"\\\\lab\\共享\\{name}" for name in names)
+    user.gapcrate("build", file, "-o", bundle, "--cache-dir", cache, cwd="/")
+    assert (user.install(user.home / "a.tar.zst") / user.site / "local.py").exists()
+    share.unlink()
+
+
 @contextlib.contextmanager
 def registry_values(user, key, **values):
     for name, (kind, value) in values.items():
@@ -112,13 +127,18 @@ def registry_values(user, key, **values):
             user.run("wine", "reg", "delete", key, "/f", "/v", name)
 
 
-def test_windows_certificate_store_and_proxy(user):
+@pytest.fixture
+def tls(user):
     user.run(
         *("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", "tls.key"),
         *("-out", "ca.pem", "-subj", "/CN=Campus CA", "-addext", "subjectAltName=IP:127.0.0.1"),
     )
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(user.home / "ca.pem", user.home / "tls.key")
+    return tls
+
+
+def test_windows_certificate_store_and_proxy(user, tls):
     with Registry(python(), wheel("x", "1"), tls=tls) as secure, Server(handler=Tunnel) as proxy:
         user.env |= {"PIP_INDEX_URL": secure.index, "CONDA_CHANNEL_ALIAS": secure.url}
         user.gapcrate("lock", "x", code=5, says="Campus CA")
@@ -269,3 +289,13 @@ def test_the_example_is_the_same_as_on_linux_and_trains(release, tmp_path):
     losses = json.loads(trained.splitlines()[-1])["losses"]
     assert losses[-1] < losses[0] / 2
     shutil.rmtree(tmp_path)
+
+
+def test_the_example_comes_through_tls_and_a_proxy(user, tls):
+    with Mirror(tls=tls) as mirror, Server(handler=Tunnel) as proxy:
+        user.env |= mirror.variables | {"HTTPS_PROXY": proxy.url}
+        with user.trusting(user.home / "ca.pem"):
+            bundle = user.build(cuda.EXAMPLE)
+        assert set(proxy.requests) == {mirror.host}
+    assert "tensorflow-gpu 2.0.4" in user.unpack("info", bundle).stdout
+    shutil.rmtree(user.home)
