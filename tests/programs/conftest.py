@@ -5,6 +5,7 @@ import pytest
 
 from support import cuda, nvidia, windows
 from support.driver import Machine
+from support.hub import Hub
 from support.packages import python
 from support.registry import Registry
 from support.user import User
@@ -55,6 +56,13 @@ def gpu_stack(registry):
 def site(user, tmp_path_factory):
     with nvidia.Site(tmp_path_factory.mktemp("nvidia")) as server:
         user.env["GAPCRATE_NVIDIA_URL"] = server.url
+        yield server
+
+
+@pytest.fixture
+def hub(user):
+    with Hub() as server:
+        user.env["HF_ENDPOINT"] = server.url
         yield server
 
 

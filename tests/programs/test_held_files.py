@@ -245,7 +245,8 @@ def test_other_peoples_files_are_not_taken_for_nvidias(user):
         nvidia.zipped(user.home / "libtorch.zip", {"lib/libcudnn.so.8": ""}).name,
         {"path": folder, "to": "mine"},
     ]
-    assert [p["kind"] for p in files_of(user.lock(user.recipe(files=files)))] == ["file"] * 3
+    pins = files_of(user.lock(user.recipe(files=files)))
+    assert [(p["kind"], "part" in p) for p in pins] == [("file", False)] * 3 + [("file", True)]
 
 
 def test_a_toolkit_for_another_processor(user):

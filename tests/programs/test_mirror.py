@@ -213,7 +213,7 @@ def test_what_is_no_mirror_is_left_alone(user, first):
     record = add(user, first) / "mirror.json"
     sound = record.read_text()
     for old, new, reason in [
-        ('"format":1', '"format":2', "a newer gapcrate"),
+        ('"format":1', '"format":3', "a newer gapcrate"),
         ('"path":"wheels/', '"path":"../', "path"),
         ("}]", "", "to a new mirror"),
     ]:

@@ -80,9 +80,13 @@ def packed(user, bundle):
     (listed,) = json.loads(user.unpack("info", bundle, "--files", "--json").stdout)["files"]
     whole = zstandard.ZstdDecompressor().stream_reader(bundle.read_bytes(), read_across_frames=True)
     with tarfile.open(fileobj=io.BytesIO(whole.read())) as outer:
-        member = next(m for m in outer if m.name.endswith(listed["file"]))
+        (member,) = (m for m in outer if m.name == f"files/{listed['file']}")
         with tarfile.open(fileobj=outer.extractfile(member)) as inner:
-            assert sorted(m.name for m in inner if not m.isdir()) == listed["paths"]
+            held = [m.name for m in inner if not m.isdir()]
+        members = {m.name for m in outer if m.name.startswith("files/")}
+        parts = [p for p in json.load(outer.extractfile("lock.json"))["packages"] if "part" in p]
+    assert members == {member.name, *(f"files/{p['subdir']}/{p['file']}" for p in parts)}
+    assert sorted(held + [p["to"].partition("/")[2] for p in parts]) == listed["paths"]
     return set(listed["paths"])
 
 
@@ -193,9 +197,9 @@ def test_include_takes_a_secret_but_never_a_signing_key(user, project):
 def test_a_lock_that_does_not_say_how_its_folder_was_packed(user, project, name):
     """Locks of the first release are such."""
     user.write(project / name, "A=1")
-    recipe = user.recipe(files=[{"path": "project", "to": "work", "include": name}])
-    lock = user.lock(recipe)
+    lock = user.lock(user.recipe(files=[{"path": "project", "carry": True, "include": name}]))
     del lock["packages"][-1]["folder"]
+    lock["packages"][-1] |= {"use": "unpack", "to": "work"}
     user.write("old.json", json.dumps(lock))
     if name == "train.cfg":
         assert build(user, "old.json")[0] == {"train.py", name}

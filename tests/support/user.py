@@ -40,7 +40,8 @@ class User:
             "GAPCRATE_UNPACKER": str(RELEASE / "gapcrate-unpack"),
             "GAPCRATE_WINDOWS_DIR": str(RELEASE / "win-64"),
             "PIP_CONFIG_FILE": os.devnull,
-            # So that no slip in a test can reach NVIDIA's site.
+            # So that no slip in a test can reach the Hub or NVIDIA's site.
+            "HF_ENDPOINT": "file:///nonexistent",
             "GAPCRATE_NVIDIA_URL": "file:///nonexistent",
             **variables,
         }

@@ -11,6 +11,7 @@ typedef struct {
     Scanned *file;
     uint64_t seen;
     bool keep;
+    bool has_sha256;             /* the file has it already */
     BinaryBuffer *binary_buffer; /* NULL once the file is known not to be compiled */
     Buf content;
 } Examiner;

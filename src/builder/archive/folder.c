@@ -10,10 +10,7 @@
 
 typedef struct {
     struct archive *archive;
-    const char *folder;
-    FolderRule rule;
     Sink out;
-    uint64_t count;
     bool sink_failed;
     Err *err;
 } Packer;
@@ -61,10 +58,7 @@ static bool write_header(const Packer *packer, const char *path, OsStat stat, co
     return result == ARCHIVE_OK || fail_archive(packer);
 }
 
-static bool check_entry(Packer *packer, const char *path, OsKind kind, const char *target) {
-    Err *err = packer->err;
-    if (++packer->count > LIMIT_FILES)
-        return err_set(err, ERR_INPUT, "it has more files than the limit of 5 million");
+static bool check_entry(const char *path, OsKind kind, const char *target, Err *err) {
     if (kind == OS_SPECIAL || kind == OS_MISSING)
         err_set(err, ERR_INPUT, "'%s' is a device, a pipe or a socket, or cannot be read", path);
     else if (!path_check(path, err))
@@ -88,55 +82,99 @@ static bool starts_as_program(const char *path) {
            (str_starts(start, "#!") || str_is(start, "\177ELF"));
 }
 
-static bool pack_children(Packer *packer, const char *path);
+/* Hugging Face's cache keeps each file of REPO/snapshots/COMMIT as a link into REPO/blobs. */
+static bool is_link_to_blob(Arena *arena, const char *folder, const char *path,
+                            const char *target) {
+    Str repository, rest;
+    if (!target ||
+        !str_cut(str_from(str_format(arena, "%s/", folder)), "/snapshots/", &repository, &rest))
+        return false;
+    const char *from_repository =
+        str_format(arena, "snapshots/%s/%s/../%s", rest.ptr, path, target);
+    return text_equal(path_parent(arena, path_tidy(arena, str_from(from_repository))), "blobs");
+}
 
-static bool pack_entry(Packer *packer, const char *path) {
+typedef struct {
+    Arena *arena;
+    const char *folder;
+    FolderRule rule;
+    FolderEntries *entries;
+} FolderWalk;
+
+static bool list_children(const FolderWalk *walk, const char *path, Err *err);
+
+static bool list_entry(const FolderWalk *walk, const char *path, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    const char *real = path_join(&scratch, packer->folder, path);
-    const char *target = os_read_link(&scratch, real);
-    OsStat stat = os_lstat(real);
-    Source content;
+    const char *real = path_join(&scratch, walk->folder, path);
+    FolderEntry entry = {.target = os_read_link(walk->arena, real), .stat = os_lstat(real)};
     FolderChoice choice = FOLDER_SKIP;
-    if (!packer->rule.choose(packer->rule.self, path, stat, &choice, packer->err))
+    if (is_link_to_blob(&scratch, walk->folder, path, entry.target) &&
+        os_stat(real).kind != OS_DIRECTORY)
+        entry = (FolderEntry){.stat = os_stat(real)};
+    if (!walk->rule.choose(walk->rule.self, path, entry.stat, &choice, err))
         return false;
     if (choice != FOLDER_TAKE)
-        return choice == FOLDER_SKIP || pack_children(packer, path);
-    if (os_is_windows() && stat.kind == OS_FILE)
-        stat.executable = starts_as_program(real);
-    if (!check_entry(packer, path, stat.kind, target) || !write_header(packer, path, stat, target))
+        return choice == FOLDER_SKIP || list_children(walk, path, err);
+    if (os_is_windows() && entry.stat.kind == OS_FILE)
+        entry.stat.executable = starts_as_program(real);
+    if (walk->entries->len >= LIMIT_FILES)
+        return err_set(err, ERR_INPUT, "it has more files than the limit of 5 million");
+    if (!check_entry(path, entry.stat.kind, entry.target, err))
         return false;
-    if (stat.kind != OS_FILE)
-        return target || pack_children(packer, path);
-    return os_open_source(&scratch, real, &content, packer->err) &&
-           (content.size == stat.size ||
-            err_set(packer->err, ERR_INPUT, "'%s' changed while it was being read", path)) &&
-           source_copy(content, (Sink){write_content, packer}, packer->err);
+    entry.path = str_copy(walk->arena, str_from(path));
+    VEC_PUSH(walk->arena, walk->entries, entry);
+    return entry.stat.kind == OS_FILE || entry.target || list_children(walk, path, err);
 }
 
 /* The limit on a path's length bounds the depth. */
-static bool pack_children(Packer *packer, const char *path) {
+static bool list_children(const FolderWalk *walk, const char *path, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     TextList names = {0};
-    if (!os_list_dir(&scratch, path_join(&scratch, packer->folder, path), &names, packer->err))
+    if (!os_list_dir(&scratch, path_join(&scratch, walk->folder, path), &names, err))
         return false;
     for (size_t i = 0; i < names.len; i++)
-        if (!pack_entry(packer, path_join(&scratch, path, names.items[i])))
+        if (!list_entry(walk, path_join(&scratch, path, names.items[i]), err))
             return false;
     return true;
 }
 
-bool folder_pack(const char *folder, FolderRule rule, Sink out, Err *err) {
+bool folder_list(Arena *arena, const char *folder, FolderRule rule, FolderEntries *out, Err *err) {
+    *out = (FolderEntries){0};
+    return list_children(
+        &(FolderWalk){.arena = arena, .folder = folder, .rule = rule, .entries = out}, "", err);
+}
+
+static bool pack_entry(Packer *packer, const char *folder, const FolderEntry *entry) {
+    AUTO(arena_free) Arena scratch = {0};
+    Source content;
+    if (!write_header(packer, entry->path, entry->stat, entry->target))
+        return false;
+    if (entry->stat.kind != OS_FILE)
+        return true;
+    if (!os_open_source(&scratch, path_join(&scratch, folder, entry->path), &content, packer->err))
+        return false;
+    if (content.size != entry->stat.size)
+        return err_set(packer->err, ERR_INPUT, "'%s' changed while it was being read", entry->path);
+    return source_copy(content, (Sink){write_content, packer}, packer->err);
+}
+
+bool folder_write_tar(const char *folder, const FolderEntries *entries, Sink out, Err *err) {
     AUTO(packer_free)
-    Packer packer = {.archive = memory_check(archive_write_new()),
-                     .folder = folder,
-                     .rule = rule,
-                     .out = out,
-                     .err = err};
+    Packer packer = {.archive = memory_check(archive_write_new()), .out = out, .err = err};
     /* GNU's format takes names as bytes, whereas pax's would depend on the locale. */
     archive_write_set_format_gnutar(packer.archive);
     archive_write_set_bytes_per_block(packer.archive, 0);
     if (archive_write_open(packer.archive, &packer, NULL, pass_on, NULL) != ARCHIVE_OK)
         return fail_archive(&packer);
-    return pack_children(&packer, "") &&
-           (archive_write_close(packer.archive) == ARCHIVE_OK || fail_archive(&packer));
+    for (size_t i = 0; i < entries->len; i++)
+        if (!pack_entry(&packer, folder, &entries->items[i]))
+            return false;
+    return archive_write_close(packer.archive) == ARCHIVE_OK || fail_archive(&packer);
+}
+
+bool folder_pack(const char *folder, FolderRule rule, Sink out, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    FolderEntries entries;
+    return folder_list(&scratch, folder, rule, &entries, err) &&
+           folder_write_tar(folder, &entries, out, err);
 }

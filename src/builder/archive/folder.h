@@ -22,5 +22,19 @@ typedef struct {
     void *self;
 } FolderRule;
 
-/* Fails with ERR_INPUT on what a bundle cannot hold, such as a link that leads outside. */
+typedef struct {
+    const char *path;
+    OsStat stat;
+    const char *target; /* of a link */
+} FolderEntry;
+
+typedef VEC(FolderEntry) FolderEntries;
+
+/* Sorted, with each folder before what it holds. Fails with ERR_INPUT on what a bundle cannot hold,
+ * such as a link that leads outside. */
+MUST_USE bool folder_list(Arena *arena, const char *folder, FolderRule rule, FolderEntries *out,
+                          Err *err);
+MUST_USE bool folder_write_tar(const char *folder, const FolderEntries *entries, Sink out,
+                               Err *err);
+/* Both of the above. */
 MUST_USE bool folder_pack(const char *folder, FolderRule rule, Sink out, Err *err);

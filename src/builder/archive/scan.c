@@ -33,7 +33,8 @@ bool examiner_add(Examiner *examiner, Str bytes, Err *err) {
                MIN(bytes.len, SCANNED_START_BYTES - examiner->seen));
     examiner->seen += bytes.len;
     blake2b_add(&examiner->blake2b, bytes);
-    sha256_add(&examiner->sha256, bytes);
+    if (!examiner->has_sha256)
+        sha256_add(&examiner->sha256, bytes);
     if (examiner->keep)
         buf_add(&examiner->content, bytes);
     if (!binary_may_start((Str){examiner->file->start, MIN(examiner->seen, SCANNED_START_BYTES)}))
@@ -57,7 +58,8 @@ static bool read_binary(Examiner *examiner, Arena *arena, Err *err) {
 bool examiner_finish(Examiner *examiner, Arena *arena, Err *err) {
     Scanned *file = examiner->file;
     file->blake2b = blake2b_finish(&examiner->blake2b);
-    file->sha256 = sha256_finish(&examiner->sha256);
+    if (!examiner->has_sha256)
+        file->sha256 = sha256_finish(&examiner->sha256);
     if (examiner->keep)
         file->content = (Str){str_copy(arena, buf_str(&examiner->content)), examiner->content.len};
     bool is_whole = file->size > 0 && examiner->seen == file->size;
@@ -75,7 +77,7 @@ static bool examine(void *examiner, Str bytes, Err *err) {
 
 bool scan_whole(Arena *arena, Source content, BinaryBuffer *binary_buffer, Scanned *file,
                 Err *err) {
-    AUTO(examiner_free) Examiner examiner = {0};
+    AUTO(examiner_free) Examiner examiner = {.has_sha256 = true};
     file->size = content.size;
     return examiner_start(&examiner, file, false, binary_buffer, err) &&
            source_copy(content, (Sink){examine, &examiner}, err) &&

@@ -27,7 +27,7 @@ typedef VEC(Scanned) ScannedFiles;
 /* Whether the content of the file at `path` is to be kept. */
 typedef bool KeepContent(Str path);
 
-/* Fills in the size, hashes and kind of a file that lies in no archive. `binary_buffer` may be
+/* Fills in the size, BLAKE2b and kind of a file that lies in no archive. `binary_buffer` may be
  * NULL. */
 MUST_USE bool scan_whole(Arena *arena, Source content, BinaryBuffer *binary_buffer, Scanned *file,
                          Err *err);

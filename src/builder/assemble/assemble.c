@@ -2,11 +2,15 @@
 
 #include "builder/assemble/compact.h"
 #include "builder/assemble/members.h"
+#include "builder/cache/hashed_files.h"
+
+#define KEPT_WHOLE_BYTES_MIN (32 * MIB)
 
 /* Which package won a shared path shows only in a plan, so a lock alone is planned again. */
 static bool plan_since(Arena *arena, BuildOptions options, OldBundle *since, Err *err) {
     Survey *survey = ARENA_NEW(arena, Survey, 1);
     options.lock = &since->lock;
+    options.output_folder = NULL;
     if (since->plan.read_at || (survey_lock(arena, &options, survey, err) &&
                                 survey_finish_plan(arena, &options, survey, &since->plan, err)))
         return true;
@@ -20,19 +24,31 @@ static bool make_update(Arena *arena, const BuildOptions *options, const BundleI
     *since = *options->since;
     if (!plan_since(arena, *options, since, err))
         return false;
-    if (!update_read_old(since->plan, installed, err))
+    manifest->base = update_base(arena, &since->lock, options->lock);
+    if (!update_read_old(since->plan, &manifest->base, installed, err))
         return false;
     return update_choose(arena, &since->lock, installed, options->lock, inputs->stored_plans,
                          inputs->plan, manifest, err);
+}
+
+/* Packing a large file that is in no archive would only copy it once more. */
+static TextList members_to_keep_whole(Arena *arena, const LockedPackages *packages) {
+    TextList members = {0};
+    for (const LockedPackage *package = packages->items; package != VEC_END(packages); package++)
+        if (package_is_installed_whole(package) && package->size >= KEPT_WHOLE_BYTES_MIN)
+            list_add_once(arena, &members, package_member(arena, package));
+    return members;
 }
 
 static bool make_compact(Arena *arena, const BuildOptions *options, PathOwners *installed,
                          BundleInputs *inputs, Manifest *manifest, Err *err) {
     NewMembers sources = members_of_streams(arena, inputs);
     Compacted *compacted = ARENA_NEW(arena, Compacted, 1);
+    inputs->kept_whole = members_to_keep_whole(arena, &options->lock->packages);
     if (!compact_plan(arena,
                       &(CompactOptions){.plan = inputs->plan,
                                         .sources = &sources,
+                                        .kept_whole = &inputs->kept_whole,
                                         .installed = options->since ? installed : NULL,
                                         .level = options->compact_level,
                                         .context = options->context},
@@ -40,6 +56,9 @@ static bool make_compact(Arena *arena, const BuildOptions *options, PathOwners *
         return false;
     inputs->plan = compacted->plan;
     inputs->packs = &compacted->packs;
+    for (size_t i = 0; i < inputs->kept_whole.len; i++)
+        if (list_has(&manifest->base.members, inputs->kept_whole.items[i]))
+            list_add(arena, &compacted->left_out, inputs->kept_whole.items[i]);
     manifest->base.members = compacted->left_out;
     manifest->is_compact = true;
     /* It has none of the packages' own streams. */
@@ -71,5 +90,7 @@ bool assemble_bundle(Arena *arena, const BuildOptions *options, Survey *survey, 
         return false;
     if (!members_list(arena, &inputs, manifest, &members, err))
         return false;
-    return bundle_write(arena, options->context, manifest, &members, options->key, out, err);
+    BundleOutput output = {.writer = out, .folder = options->output_folder};
+    return bundle_write(arena, options->context, manifest, &members, options->key, output, err) &&
+           borrowed_check_unchanged(&options->context->cache, err);
 }

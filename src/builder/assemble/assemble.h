@@ -26,6 +26,7 @@ typedef struct {
     TextList gpu_packages;       /* those that must have GPU code */
     const OldBundle *since;      /* set for an update */
     int compact_level;           /* zero unless the bundle is to be compact */
+    const char *output_folder;   /* to check for room; may be NULL */
     bool caches_plans;           /* only of use with a key that lasts */
 } BuildOptions;
 

@@ -18,7 +18,8 @@ typedef struct {
     VEC(Stream) streams;
     PackedFiles files;
     VEC(Run) runs;
-    Source rest; /* of the plan, after its streams */
+    TextList kept_lines; /* of the streams in members that stay */
+    Source rest;         /* of the plan, after its streams */
     OsFile *spool;
     OsBudget *budget;
     Progress progress;
@@ -44,11 +45,17 @@ static bool read_plan(Compactor *compactor, Err *err) {
     Source plan = compactor->options->plan;
     AUTO(plan_reader_free) PlanReader reader = {.lines.source = plan};
     uint64_t offset = 0;
+    bool is_kept = false;
     for (const PlanEntry *entry = NULL; plan_next(&reader, &entry, err);
          offset += reader.line.len + 1) {
         if (!entry || plan_section(entry->op) != SECTION_STREAMS)
             return source_slice(plan, offset, plan.size - offset, &compactor->rest, err);
         if (entry->op == PLAN_STREAM)
+            is_kept = list_has(compactor->options->kept_whole, entry->stream.member);
+        if (is_kept)
+            list_add(compactor->arena, &compactor->kept_lines,
+                     str_format(compactor->arena, "%.*s\n", STR_ARG(reader.line)));
+        else if (entry->op == PLAN_STREAM)
             VEC_PUSH(compactor->arena, &compactor->streams,
                      plan_copy(compactor->arena, entry).stream);
         else if (compactor->streams.len > 0)
@@ -129,6 +136,8 @@ static bool describe_packs(Arena *arena, const Compactor *compactor, const Packs
     if (!os_file_open_scratch(plan, compactor->options->context->scratch_folder, err) ||
         !os_file_source(compactor->spool, &spooled, err))
         return false;
+    if (!os_file_write(plan, str_from(list_join(arena, &compactor->kept_lines, "")), err))
+        return false;
     for (size_t i = 0; i < packs->len; i++) {
         const Pack *pack = &packs->items[i];
         NewMember member = {.path = str_format(arena, "env/%05zu.tar", i + 1),
@@ -162,6 +171,8 @@ bool compact_plan(Arena *arena, const CompactOptions *options, Compacted *out, E
     for (size_t i = 0; i < packs.len; i++)
         size += packs.items[i].files[0]->is_in_base ? 0 : packs.items[i].size;
     progress_start(&compactor.progress, options->context->console, "Unpacking", size);
+    if (!cache_check_room(&options->context->cache, size, err))
+        return false;
     /* The padding is then there already, as zeros. */
     if (!os_file_truncate(compactor.spool, size, err) ||
         !os_parallel(compactor.runs.len, os_worker_count(), unpack_run, &compactor, err))

@@ -9,8 +9,9 @@ enum { COMPACT_LEVEL_USUAL = 6, COMPACT_LEVEL_MAX = 19 };
 
 typedef struct {
     Source plan;
-    const NewMembers *sources; /* the members that its streams lie in */
-    PathOwners *installed;     /* for an update, the identities of the base's files; else NULL */
+    const NewMembers *sources;  /* the members that its streams lie in */
+    const TextList *kept_whole; /* those of them that stay as they are */
+    PathOwners *installed;      /* for an update, the identities of the base's files; else NULL */
     int level;
     const BuilderContext *context;
 } CompactOptions;

@@ -70,11 +70,14 @@ NewMembers members_of_streams(Arena *arena, const BundleInputs *inputs) {
                              .content = inputs->programs->launchers[kind]});
     for (size_t i = 0; i < packages->len; i++) {
         const LockedPackage *package = &packages->items[i];
+        bool is_data = package_is_installed_whole(package) ||
+                       (package->extra_file && str_ends(str_from(package->file), ".tar"));
         if (packages_first_with_file(packages, i) == i)
             VEC_PUSH(arena, &members,
                      (NewMember){.path = package_member(arena, package),
-                                 .compress = package->extra_file &&
-                                             str_ends(str_from(package->file), ".tar"),
+                                 .compress = is_data,
+                                 .is_data = is_data,
+                                 .sha256 = package->sha256,
                                  .file = inputs->paths->items[i],
                                  .content.size = package->size});
     }
@@ -98,36 +101,27 @@ static bool is_carried(const Manifest *manifest, const char *path) {
     return false;
 }
 
-typedef struct {
-    NewMembers members;
-    Digest *hashes;
-} Payload;
-
-/* A file in the cache is named by its hash, which was checked. */
 static bool hash_member(void *self, size_t index, Err *err) {
-    Payload *payload = self;
-    const NewMember *member = &payload->members.items[index];
-    return (member->file &&
-            digest_parse(str_from(path_name(member->file)), &payload->hashes[index])) ||
-           sha256_of_source(member->content, &payload->hashes[index], err);
+    NewMember *member = &((NewMembers *)self)->items[index];
+    return member->file || sha256_of_source(member->content, &member->sha256, err);
 }
 
 static bool add_payload(MemberList *listing, const BundleInputs *inputs, const Manifest *manifest,
                         Err *err) {
     Arena *arena = listing->arena;
     NewMembers all = members_of_streams(arena, inputs);
-    Payload payload = {0};
-    for (size_t i = 0; i < all.len; i++)
-        if (inputs->packs ? is_carried(manifest, all.items[i].path)
-                          : !list_has(&manifest->base.members, all.items[i].path))
-            VEC_PUSH(arena, &payload.members, all.items[i]);
+    NewMembers payload = {0};
+    for (const NewMember *member = all.items; member != VEC_END(&all); member++)
+        if (!list_has(&manifest->base.members, member->path) &&
+            (!inputs->packs || is_carried(manifest, member->path) ||
+             list_has(&inputs->kept_whole, member->path)))
+            VEC_PUSH(arena, &payload, *member);
     for (size_t i = 0; inputs->packs && i < inputs->packs->len; i++)
-        VEC_PUSH(arena, &payload.members, inputs->packs->items[i]);
-    payload.hashes = ARENA_NEW(arena, Digest, payload.members.len);
-    if (!os_parallel(payload.members.len, os_worker_count(), hash_member, &payload, err))
+        VEC_PUSH(arena, &payload, inputs->packs->items[i]);
+    if (!os_parallel(payload.len, os_worker_count(), hash_member, &payload, err))
         return false;
-    for (size_t i = 0; i < payload.members.len; i++)
-        add_hashed(listing, payload.members.items[i], payload.hashes[i]);
+    for (size_t i = 0; i < payload.len; i++)
+        add_hashed(listing, payload.items[i], payload.items[i].sha256);
     return true;
 }
 

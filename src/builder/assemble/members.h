@@ -12,6 +12,7 @@ typedef struct {
     Source plan;
     const TargetPrograms *programs;
     const NewMembers *packs; /* for a compact bundle; otherwise NULL */
+    TextList kept_whole;     /* the members that it has besides */
 } BundleInputs;
 
 extern const char *const launcher_members[LAUNCHER_KINDS];

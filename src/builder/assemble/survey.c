@@ -12,7 +12,9 @@
 #include "builder/sources/pypi/rebuild.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/filetype/weights.h"
 #include "core/hash/blake2b.h"
+#include "core/os/room.h"
 
 /* CEP 17. A free-threaded Python names lib/python3.13t/site-packages. */
 static bool follow_named_site(Arena *arena, const LockedPackage *python, Layout *layout, Err *err) {
@@ -60,6 +62,24 @@ static bool download_or_plan(void *self, size_t index, Err *err) {
                                                  overlap->stored_plans, err);
 }
 
+/* Before any download, and so only for what surely goes into the bundle at its full size. */
+static bool check_room(const BuildOptions *options, const Fetch *fetch, Err *err) {
+    const LockedPackages *packages = &options->lock->packages;
+    const char *folder = options->output_folder;
+    uint64_t bytes = 0, downloads = cache_bytes_missing(fetch->cache, &fetch->downloads);
+    if (!cache_check_room(fetch->cache, downloads, err))
+        return false;
+    for (size_t i = 0; folder && !options->since && i < packages->len; i++) {
+        const LockedPackage *package = &packages->items[i];
+        bool is_stored_raw = package->model ? is_named_as_weights(package->file)
+                                            : !package->extra_file && !options->compact_level;
+        bytes += is_stored_raw && packages_first_with_file(packages, i) == i ? package->size : 0;
+    }
+    if (bytes > 0 && downloads > 0 && room_is_shared(folder, fetch->cache->folder))
+        return bundle_check_room(folder, bytes + downloads, "the bundle, with its downloads,", err);
+    return bundle_check_room(folder, bytes, "the bundle", err);
+}
+
 static bool plan_packages(Arena *arena, const BuildOptions *options, const Needs *needs,
                           Survey *out, Err *err) {
     const Lock *lock = options->lock;
@@ -87,7 +107,7 @@ static bool plan_packages(Arena *arena, const BuildOptions *options, const Needs
     if (!fetch_begin(arena_child(arena), context, &lock->packages, options->offline, &out->paths,
                      &fetch, err))
         return false;
-    if (!lay_out(arena, options, needs, &out->layout, err))
+    if (!check_room(options, &fetch, err) || !lay_out(arena, options, needs, &out->layout, err))
         return false;
     if (!plan_spool_open(arena, context->scratch_folder, &out->spool, err))
         return false;

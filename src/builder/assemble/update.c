@@ -2,7 +2,11 @@
 
 #include "core/base/dotted.h"
 #include "core/base/map.h"
+#include "core/base/path.h"
+#include "core/bundle/framing.h"
 #include "core/hash/blake2b.h"
+
+#define SENT_AGAIN_BYTES_MAX (384 * KIB)
 
 Digest lock_packages_hash(const Lock *lock) {
     AUTO(arena_free) Arena scratch = {0};
@@ -21,13 +25,41 @@ Digest lock_packages_hash(const Lock *lock) {
     return blake2b_of(buf_str(&text));
 }
 
-bool update_read_old(Source plan, PathOwners *installed, Err *err) {
+/* Without links, a model's files lie in a folder that is named after its commit. */
+static void add_moves(Arena *arena, const Lock *old, const HubModel *model, UpdateBase *base) {
+    const HubModel *before = NULL;
+    for (const HubModel *other = old->models.items; other != VEC_END(&old->models); other++)
+        if (text_equal(other->name, model->name) &&
+            (!before || text_equal(other->commit, model->commit)))
+            before = other;
+    if (before && !text_equal(before->commit, model->commit))
+        VEC_PUSH(arena, &base->moves,
+                 (FolderMove){.from = hub_snapshot_folder(arena, before),
+                              .to = hub_snapshot_folder(arena, model)});
+}
+
+UpdateBase update_base(Arena *arena, const Lock *old, const Lock *lock) {
+    UpdateBase base = {
+        .name = old->name, .serial = old->serial, .packages_blake2b = lock_packages_hash(old)};
+    for (size_t i = 0; !target_system(&lock->target)->has_links && i < lock->models.len; i++)
+        add_moves(arena, old, &lock->models.items[i], &base);
+    return base;
+}
+
+bool update_read_old(Source plan, const UpdateBase *base, PathOwners *installed, Err *err) {
     AUTO(plan_reader_free) PlanReader reader = {.lines.source = plan};
     for (const PlanEntry *entry = NULL; plan_next(&reader, &entry, err);) {
         if (!entry)
             return true;
-        if (entry->op == PLAN_FILE)
-            path_owner_at(installed, plan_identity(&reader.arena, entry))->kind = OWNED_LEAF;
+        if (entry->op != PLAN_FILE)
+            continue;
+        path_owner_at(installed, plan_identity(&reader.arena, entry))->kind = OWNED_LEAF;
+        for (const FolderMove *move = base->moves.items; move != VEC_END(&base->moves); move++) {
+            PlanEntry moved = *entry;
+            moved.path = path_moved(&reader.arena, entry->path, move->from, move->to);
+            if (moved.path)
+                path_owner_at(installed, plan_identity(&reader.arena, &moved))->kind = OWNED_LEAF;
+        }
     }
     return false;
 }
@@ -51,20 +83,49 @@ static bool gather_needed(Arena *arena, Source plan, PathOwners *installed, Map 
     return false;
 }
 
-static bool has_file(Arena *arena, const LockedPackages *packages, const LockedPackage *package) {
-    for (size_t i = 0; i < packages->len; i++)
-        if (digest_equal(packages->items[i].sha256, package->sha256) &&
-            text_equal(package_member(arena, &packages->items[i]), package_member(arena, package)))
+/* A model's member is named after the commit, which may differ. */
+static bool has_file(const LockedPackages *packages, const LockedPackage *package) {
+    for (const LockedPackage *old = packages->items; old != VEC_END(packages); old++)
+        if (digest_equal(old->sha256, package->sha256) && old->kind == package->kind &&
+            text_equal(old->file, package->file) &&
+            (package->model || text_equal(old->subdir, package->subdir)))
             return true;
     return false;
+}
+
+static int smallest_first(const void *a, const void *b) {
+    const LockedPackage *left = *(const LockedPackage *const *)a,
+                        *right = *(const LockedPackage *const *)b;
+    return left->size != right->size ? COMPARE(left->size, right->size) : COMPARE(left, right);
+}
+
+/* People edit a folder's scripts on the target, and an update cannot reuse an edited file. */
+static void send_small_files_again(Arena *arena, const Lock *old, const Lock *lock, Map *needed) {
+    const LockedPackages *packages = &lock->packages;
+    VEC(const LockedPackage *) unchanged = {0};
+    for (size_t head = 0; head < packages->len;) {
+        size_t end = head + 1 + packages_count_parts(packages, head), start = unchanged.len;
+        for (size_t i = head; end > head + 1 && i < end; i++)
+            if (has_file(&old->packages, &packages->items[i]))
+                VEC_PUSH(arena, &unchanged, &packages->items[i]);
+        if (unchanged.len - start == end - head)
+            unchanged.len = start;
+        head = end;
+    }
+    vec_sort(unchanged.items, unchanged.len, sizeof(void *), smallest_first);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < unchanged.len; i++) {
+        bytes += unchanged.items[i]->size + TAR_BLOCK;
+        if (bytes <= SENT_AGAIN_BYTES_MAX)
+            map_put(arena, needed, str_from(package_member(arena, unchanged.items[i])), needed);
+    }
 }
 
 bool update_choose(Arena *arena, const Lock *old, PathOwners *installed, const Lock *lock,
                    const StoredPlan *stored_plans, Source plan, Manifest *manifest, Err *err) {
     UpdateBase *base = &manifest->base;
     Map needed = {0};
-    *base = (UpdateBase){
-        .name = old->name, .serial = old->serial, .packages_blake2b = lock_packages_hash(old)};
+    send_small_files_again(arena, old, lock, &needed);
     if (!gather_needed(arena, plan, installed, &needed, err))
         return false;
     for (size_t i = 0; i < lock->packages.len; i++) {
@@ -72,7 +133,7 @@ bool update_choose(Arena *arena, const Lock *old, PathOwners *installed, const L
                    *repacked = stored_plans[i].repacked_member;
         /* Its scripts run again, and may have changed its files. */
         if (stored_plans[i].scripts.len > 0 ||
-            !has_file(arena, &old->packages, &lock->packages.items[i]) ||
+            !has_file(&old->packages, &lock->packages.items[i]) ||
             map_get(&needed, str_from(member)) ||
             (repacked && map_get(&needed, str_from(repacked))))
             continue;

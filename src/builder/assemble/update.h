@@ -14,9 +14,12 @@ typedef struct {
 
 /* The same for two locks that have the same files for the same places. */
 Digest lock_packages_hash(const Lock *lock);
-/* Claims the identity of each of its files. */
-MUST_USE bool update_read_old(Source plan, PathOwners *installed, Err *err);
-/* Fills in the manifest's `base`. `plan` is the new one, and `stored_plans` are the pins'. */
+/* All but its `members`. */
+UpdateBase update_base(Arena *arena, const Lock *old, const Lock *lock);
+/* Claims the identity of each of its files, at the place where the update can use it. */
+MUST_USE bool update_read_old(Source plan, const UpdateBase *base, PathOwners *installed, Err *err);
+/* Fills in the members of the manifest's `base`. `plan` is the new one, and `stored_plans` are the
+ * pins'. */
 MUST_USE bool update_choose(Arena *arena, const Lock *old, PathOwners *installed, const Lock *lock,
                             const StoredPlan *stored_plans, Source plan, Manifest *manifest,
                             Err *err);

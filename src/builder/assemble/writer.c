@@ -5,12 +5,17 @@
 #include "core/bundle/head.h"
 #include "core/hash/blake2b.h"
 #include "core/os/progress.h"
+#include "core/os/room.h"
 
 #include <zstd.h>
 
 #define FRAME_BYTES (8 * MIB)
 #define USUAL_LEVEL 9
 #define LONG_WINDOW_LOG 26
+#define SAMPLES 4
+#define SAMPLE_BYTES (16 * KIB)
+/* Weights shrink by a fifth at most, which is not worth minutes of compressing. */
+#define SHRUNK_PERCENT_MAX 75
 /* What goes into one frame: a tar header, a range of a member, and padding. Each member starts a
  * frame, so that damage can be named and no two packages share one. */
 typedef struct {
@@ -19,6 +24,7 @@ typedef struct {
     uint64_t offset, size;
     size_t zeros;
     Frame frame;
+    bool is_compressed;
     uint64_t spooled_at; /* where a compressed frame waits */
 } Piece;
 
@@ -65,14 +71,37 @@ static bool add_member(BundleWriter *writer, const NewMember *member, Err *err) 
     return true;
 }
 
+static bool open_piece(Arena *arena, const Piece *piece, Source *out, Err *err) {
+    *out = piece->member->content;
+    return (!piece->member->file || os_open_source(arena, piece->member->file, out, err)) &&
+           source_slice(*out, piece->offset, piece->size, out, err);
+}
+
+static bool decide_compression(Piece *piece, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    Source source;
+    size_t shrunk = 0, room = ZSTD_compressBound(SAMPLE_BYTES);
+    piece->is_compressed = piece->member->compress;
+    if (!piece->member->is_data || piece->size < SAMPLES * SAMPLE_BYTES)
+        return true;
+    if (!open_piece(&scratch, piece, &source, err))
+        return false;
+    for (size_t i = 0; i < SAMPLES; i++) {
+        Str sample;
+        if (!source_load(&scratch, source, source.size / SAMPLES * i, SAMPLE_BYTES, &sample, err))
+            return false;
+        shrunk += ZSTD_compress(ARENA_NEW(&scratch, char, room), room, sample.ptr, sample.len, 1);
+    }
+    piece->is_compressed = shrunk * 100 <= SAMPLES * SAMPLE_BYTES * SHRUNK_PERCENT_MAX;
+    return true;
+}
+
 static bool copy_piece(const Piece *piece, Sink sink, Err *err) {
     static const char zeros[2 * TAR_BLOCK];
     AUTO(arena_free) Arena scratch = {0};
-    Source source = piece->member->content;
-    return (!piece->member->file || os_open_source(&scratch, piece->member->file, &source, err)) &&
-           source_slice(source, piece->offset, piece->size, &source, err) &&
-           sink.write(sink.self, piece->header, err) && source_copy(source, sink, err) &&
-           sink.write(sink.self, (Str){zeros, piece->zeros}, err);
+    Source source;
+    return open_piece(&scratch, piece, &source, err) && sink.write(sink.self, piece->header, err) &&
+           source_copy(source, sink, err) && sink.write(sink.self, (Str){zeros, piece->zeros}, err);
 }
 
 typedef struct {
@@ -107,7 +136,9 @@ static bool compress_piece(void *self, size_t index, Err *err) {
     BundleWriter *writer = self;
     Piece *piece = &writer->pieces.items[index];
     int level = piece->member->level;
-    if (!piece->member->compress)
+    if (!decide_compression(piece, err))
+        return false;
+    if (!piece->is_compressed)
         return true;
     AUTO(compressor_free)
     Compressor compressor = {.self = memory_check(ZSTD_createCCtx()),
@@ -156,7 +187,7 @@ static bool write_frame(void *self, size_t index, Err *err) {
         .write_cursor = {writer->out, writer->head_size + frame->offset, &writer->progress},
         .content_size = frame->content_size};
     Source spooled;
-    if (piece->member->compress)
+    if (piece->is_compressed)
         return os_file_source(writer->spool, &spooled, err) &&
                source_slice(spooled, piece->spooled_at, frame->size, &spooled, err) &&
                source_copy(spooled, write_cursor_sink(&raw.write_cursor), err);
@@ -180,12 +211,18 @@ static bool render_head(const Manifest *manifest, const SecretKey *key, Buf *out
     return true;
 }
 
+bool bundle_check_room(const char *folder, uint64_t bytes, const char *what, Err *err) {
+    return !folder || room_check(folder, bytes, what, err) ||
+           err_hint(err, "free some space, or write the bundle to another disk with -o");
+}
+
 bool bundle_write(Arena *arena, const BuilderContext *context, Manifest *manifest,
-                  const NewMembers *members, const SecretKey *key, RandomWriter out, Err *err) {
+                  const NewMembers *members, const SecretKey *key, BundleOutput out, Err *err) {
     static const NewMember archive_end = {.compress = true};
     AUTO(os_file_close) OsFile spool = {0};
     AUTO(buf_free) Buf head = {0};
-    BundleWriter writer = {.arena = arena, .manifest = manifest, .spool = &spool, .out = out};
+    BundleWriter writer = {
+        .arena = arena, .manifest = manifest, .spool = &spool, .out = out.writer};
     for (size_t i = 0; i < members->len; i++)
         if (!add_member(&writer, &members->items[i], err))
             return false;
@@ -201,9 +238,13 @@ bool bundle_write(Arena *arena, const BuilderContext *context, Manifest *manifes
     if (!render_head(manifest, key, &head, err))
         return false;
     writer.head_size = head.len;
+    if (!bundle_check_room(out.folder, head.len + manifest_stored_size(manifest), "the bundle",
+                           err))
+        return false;
     progress_start(&writer.progress, context->console, "Writing", manifest_stored_size(manifest));
     if (!os_parallel(writer.pieces.len, os_worker_count(), write_frame, &writer, err))
         return false;
     progress_finish(&writer.progress);
-    return render_head(manifest, key, &head, err) && out.write_at(out.self, 0, buf_str(&head), err);
+    return render_head(manifest, key, &head, err) &&
+           out.writer.write_at(out.writer.self, 0, buf_str(&head), err);
 }

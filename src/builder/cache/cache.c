@@ -1,6 +1,7 @@
 #include "builder/cache/cache.h"
 
 #include "builder/cache/entry.h"
+#include "builder/cache/hashed_files.h"
 #include "builder/cache/sha256.h"
 #include "builder/http/file_version.h"
 #include "builder/http/url.h"
@@ -10,6 +11,7 @@
 #include "core/os/access.h"
 #include "core/os/process.h"
 #include "core/os/progress.h"
+#include "core/os/room.h"
 
 #include <inttypes.h>
 #include <sodium.h>
@@ -19,6 +21,7 @@
 typedef struct {
     Download *download;
     bool cached;
+    const char *borrowed; /* where it lies, if that is outside the cache */
 } DownloadTask;
 
 typedef struct {
@@ -60,7 +63,7 @@ bool cache_open(Arena *arena, const char *folder, Console *console, Cache *out, 
         return err_hint(err, "name one with --cache-dir");
     }
     folder = os_absolute_path(arena, folder ? folder : path_join(arena, base, "gapcrate"));
-    *out = (Cache){folder, console};
+    *out = (Cache){.folder = folder, .console = console, .hashed = hashed_files_new(arena)};
     if (os_make_dirs(path_join(arena, folder, CACHE_FILES), err) &&
         os_make_dirs(path_join(arena, folder, CACHE_PARTIAL), err) &&
         os_make_dirs(path_join(arena, folder, CACHE_ENTRIES), err))
@@ -93,17 +96,30 @@ static bool check_size(const Download *download, uint64_t size, Err *err) {
     return err_hint(err, "make the lock again");
 }
 
+static bool look_up_borrowed(const Cache *cache, DownloadTask *task, Err *err) {
+    task->borrowed = borrowed_find(cache, task->download->sha256);
+    if (!task->borrowed)
+        return true;
+    uint64_t size = os_stat(task->borrowed).size;
+    if (!check_size(task->download, size, err))
+        return false;
+    task->download->size = size;
+    return note_arrival(task);
+}
+
 static bool look_up(const Cache *cache, DownloadTask *task, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Download *download = task->download;
     const char *path = path_in(&scratch, cache, CACHE_FILES, download->sha256);
     Source source;
-    Digest actual;
-    if (!download->has_sha256 || os_stat(path).kind != OS_FILE)
+    Digest actual = download->sha256;
+    if (!download->has_sha256)
         return true;
+    if (os_stat(path).kind != OS_FILE)
+        return look_up_borrowed(cache, task, err);
     if (!os_open_source(&scratch, path, &source, err))
         return os_stat(path).is_private; /* then it is another user's */
-    if (!sha256_of_source(source, &actual, err))
+    if (!hashed_in_cache(cache, actual) && !sha256_of_source(source, &actual, err))
         return false;
     if (!digest_equal(actual, download->sha256)) {
         console_warn(cache->console, "the cached copy of %s is damaged, and was dropped",
@@ -116,6 +132,7 @@ static bool look_up(const Cache *cache, DownloadTask *task, Err *err) {
     if (download->is_private)
         os_make_private(path);
     os_touch(path); /* pruning goes by the last use */
+    hashed_note_in_cache(cache, actual);
     download->size = source.size;
     return note_arrival(task);
 }
@@ -210,7 +227,7 @@ static bool find_held(Transfer *transfer, const char *key, Download *out) {
     return cache_entry_load(&transfer->arena, transfer->cache, key, &entry) &&
            file_version_take(&transfer->arena, &entry, &transfer->held) &&
            digest_parse(entry, &out->sha256) && look_up(transfer->cache, &task, &damaged) &&
-           task.cached;
+           task.cached && !task.borrowed;
 }
 
 static bool receive_unhashed(Transfer *transfer, HttpRequest request, HttpResponse *response,
@@ -367,8 +384,9 @@ static bool run_batch(const Cache *cache, Arena *arena, Downloads *downloads, Os
         return false;
     for (size_t i = 0; i < batch.tasks.len; i++) {
         Download *download = batch.tasks.items[i].download;
+        const char *borrowed = batch.tasks.items[i].borrowed;
         if (batch.tasks.items[i].cached)
-            download->path = path_in(arena, cache, CACHE_FILES, download->sha256);
+            download->path = borrowed ? borrowed : cache_path(cache, arena, download->sha256);
     }
     progress_finish(&batch.progress);
     return true;
@@ -378,8 +396,27 @@ bool cache_look_up(const Cache *cache, Arena *arena, Downloads *downloads, Err *
     return run_batch(cache, arena, downloads, look_up_task, os_worker_count(), err);
 }
 
+uint64_t cache_bytes_missing(const Cache *cache, const Downloads *downloads) {
+    AUTO(arena_free) Arena scratch = {0};
+    uint64_t bytes = 0;
+    for (const Download *download = downloads->items; download != VEC_END(downloads); download++) {
+        if (download->path)
+            continue;
+        uint64_t held = os_stat(path_in(&scratch, cache, CACHE_PARTIAL, download->sha256)).size;
+        bytes += download->size - MIN(held, download->size);
+    }
+    return bytes;
+}
+
+bool cache_check_room(const Cache *cache, uint64_t bytes, Err *err) {
+    return room_check(cache->folder, bytes, "the download cache", err) ||
+           err_hint(err, "free some space, as `gapcrate cache prune` does, or put the cache on "
+                         "another disk with --cache-dir");
+}
+
 bool cache_download(const Cache *cache, Arena *arena, Downloads *downloads, Err *err) {
-    return run_batch(cache, arena, downloads, download_task, PARALLEL_DOWNLOADS, err);
+    return cache_check_room(cache, cache_bytes_missing(cache, downloads), err) &&
+           run_batch(cache, arena, downloads, download_task, PARALLEL_DOWNLOADS, err);
 }
 
 bool cache_fetch(const Cache *cache, Arena *arena, Downloads *downloads, Err *err) {
@@ -398,7 +435,10 @@ bool cache_adopt(const Cache *cache, Arena *arena, const char *path, Download *o
     out->path = path_in(arena, cache, CACHE_FILES, out->sha256);
     if (out->is_private)
         os_make_private(path);
-    return os_replace(path, out->path, err);
+    if (!os_replace(path, out->path, err))
+        return false;
+    hashed_note_in_cache(cache, out->sha256);
+    return true;
 }
 
 static void remove_folder(void *folder) { os_remove_tree(folder); }
@@ -412,26 +452,4 @@ bool cache_work_folder(const Cache *cache, Arena *arena, const char **out, Err *
     arena_defer(arena, remove_folder, folder);
     *out = folder;
     return true;
-}
-
-bool cache_copy_in(const Cache *cache, Arena *arena, const char *path, Download *out, Err *err) {
-    AUTO(arena_free) Arena scratch = {0};
-    AUTO(os_file_close) OsFile copy = {0};
-    const char *folder = NULL;
-    Source content;
-    if (os_stat(path).kind == OS_SPECIAL)
-        return err_set(err, ERR_INPUT, "'%s' is a pipe or a device, not a file", path);
-    out->has_sha256 = true;
-    if (!os_open_source(&scratch, path, &content, err) ||
-        !sha256_of_source(content, &out->sha256, err) ||
-        !cache_look_up(cache, arena, &(Downloads){out, 1}, err))
-        return false;
-    if (out->path)
-        return true;
-    if (!cache_work_folder(cache, &scratch, &folder, err))
-        return false;
-    const char *temporary = path_join(&scratch, folder, "copy");
-    return os_file_open_locked(&copy, temporary, true, err) &&
-           source_copy(content, os_file_sink(&copy), err) && os_file_finish(&copy, err) &&
-           cache_adopt(cache, arena, temporary, out, err);
 }

@@ -18,6 +18,8 @@
 typedef struct {
     const char *folder;
     Console *console;
+    struct HashedFiles *hashed; /* by this process; may be NULL */
+    bool borrows;               /* a large local file is read where it lies, and not copied in */
 } Cache;
 
 typedef struct {
@@ -40,18 +42,20 @@ typedef VEC(Download) Downloads;
 MUST_USE bool cache_open(Arena *arena, const char *folder, Console *console, Cache *out, Err *err);
 /* Where the file with that hash is, or will be. */
 const char *cache_path(const Cache *cache, Arena *arena, Digest sha256);
-/* Sets the `path` of those that the cache has. Each is hashed again, and a damaged one dropped. */
+/* Sets the `path` of those that the cache has or has borrowed. Each is hashed once in a process,
+ * and a damaged one is dropped. */
 MUST_USE bool cache_look_up(const Cache *cache, Arena *arena, Downloads *downloads, Err *err);
 /* Downloads those with no `path`, several at a time, resuming what earlier runs left.
  * Fails with ERR_NETWORK, or with ERR_INTEGRITY if the bytes are not the expected ones. */
 MUST_USE bool cache_download(const Cache *cache, Arena *arena, Downloads *downloads, Err *err);
-/* Both of the above. */
+/* What cache_download would write. */
+uint64_t cache_bytes_missing(const Cache *cache, const Downloads *downloads);
+/* Fails with ERR_OTHER unless its disk has room for `bytes` more. */
+MUST_USE bool cache_check_room(const Cache *cache, uint64_t bytes, Err *err);
+/* cache_look_up, and then cache_download. */
 MUST_USE bool cache_fetch(const Cache *cache, Arena *arena, Downloads *downloads, Err *err);
 /* Moves a file that was made here into the cache, and fills in `out`'s hash, size and path. */
 MUST_USE bool cache_adopt(const Cache *cache, Arena *arena, const char *path, Download *out,
                           Err *err);
-/* The same for a copy of a file that is the user's. */
-MUST_USE bool cache_copy_in(const Cache *cache, Arena *arena, const char *path, Download *out,
-                            Err *err);
 /* A new private folder, which is removed when `arena` is freed. */
 MUST_USE bool cache_work_folder(const Cache *cache, Arena *arena, const char **out, Err *err);

@@ -1,5 +1,6 @@
 #include "builder/cache/named_hash.h"
 
+#include <inttypes.h>
 #include <openssl/evp.h>
 
 static void context_free(EVP_MD_CTX **self) { EVP_MD_CTX_free(*self); }
@@ -32,19 +33,29 @@ const char *hash_listed_form(Arena *arena, Str algorithm, Str hex) {
     return text_equal(name, "sha256") ? digits : str_format(arena, "%s:%s", name, digits);
 }
 
-bool hash_named(Arena *arena, const char *algorithm, Source source, const char **hex, Err *err) {
+static bool hash_after(Arena *arena, const char *algorithm, Str start, Source source,
+                       const char **hex, Err *err) {
     AUTO(context_free) EVP_MD_CTX *self = memory_check(EVP_MD_CTX_new());
     AUTO(buf_free) Buf text = {0};
     unsigned char bytes[EVP_MAX_MD_SIZE];
     unsigned size = 0;
     if (!check(EVP_DigestInit_ex(self, digest_named(algorithm), NULL), err) ||
-        !source_copy(source, (Sink){absorb, self}, err) ||
+        !absorb(self, start, err) || !source_copy(source, (Sink){absorb, self}, err) ||
         !check(EVP_DigestFinal_ex(self, bytes, &size), err))
         return false;
     for (unsigned i = 0; i < size; i++)
         buf_format(&text, "%02x", bytes[i]);
     *hex = str_copy(arena, buf_str(&text));
     return true;
+}
+
+bool hash_named(Arena *arena, const char *algorithm, Source source, const char **hex, Err *err) {
+    return hash_after(arena, algorithm, STR(""), source, hex, err);
+}
+
+bool hash_git_blob(Arena *arena, Source source, const char **hex, Err *err) {
+    const char *header = str_format(arena, "blob %" PRIu64, source.size);
+    return hash_after(arena, "sha1", (Str){header, strlen(header) + 1}, source, hex, err);
 }
 
 bool hash_check_named(const char *algorithm, Source source, const char *expected, Err *err) {

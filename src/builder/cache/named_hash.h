@@ -15,3 +15,5 @@ MUST_USE bool hash_named(Arena *arena, const char *algorithm, Source source, con
 /* Fails with ERR_INTEGRITY unless the source has the hash `expected`. */
 MUST_USE bool hash_check_named(const char *algorithm, Source source, const char *expected,
                                Err *err);
+/* The name that Git gives a file of that content. */
+MUST_USE bool hash_git_blob(Arena *arena, Source source, const char **hex, Err *err);

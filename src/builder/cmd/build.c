@@ -138,6 +138,7 @@ static bool write_bundle(CommandContext *cli, const Input *input, Locked *locked
                 path_name(path));
         return err_hint(err, "name another file with -o");
     }
+    options->output_folder = os_stat(path).kind == OS_SPECIAL ? NULL : folder;
     if (!cli_begin_output(cli, path, publishing, options->lock->name,
                           lock_packages_hash(options->lock), &output, err) ||
         !cli_settle_lock(cli, input, locked, options, &survey, err) ||

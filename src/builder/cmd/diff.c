@@ -9,12 +9,22 @@ typedef struct {
     uint64_t new_bytes;
 } Difference;
 
+/* Tells the files of one model or folder apart. NULL for any other pin. */
+static const char *place_of(const LockedPackage *package) {
+    const ExtraFile *extra_file = package->extra_file;
+    if (extra_file && extra_file->is_part)
+        return extra_file->use == USE_COPY ? extra_file->to : package->file;
+    return package->model ? package->file : NULL;
+}
+
 static const LockedPackage *counterpart(const Lock *lock, const LockedPackage *package) {
     const LockedPackage *found = NULL;
     for (size_t i = 0; i < lock->packages.len; i++) {
         const LockedPackage *other = &lock->packages.items[i];
         if (text_equal(other->name, package->name) && text_equal(other->into, package->into) &&
-            (!found || other->kind == package->kind))
+            text_equal(place_of(other), place_of(package)) &&
+            (!found ||
+             (other->kind == package->kind && !digest_equal(found->sha256, package->sha256))))
             found = other;
     }
     return found;
@@ -34,6 +44,8 @@ static json_t *describe(const LockedPackage *package) {
 static void show(CommandContext *cli, char mark, const LockedPackage *package, const char *detail) {
     const char *name = package->into ? str_format(cli->arena, "%s/%s", package->into, package->name)
                                      : package->name;
+    if (place_of(package))
+        name = str_format(cli->arena, "%s: %s", name, place_of(package));
     console_result(cli->console, "%c %-28s %s", mark, name, detail);
 }
 

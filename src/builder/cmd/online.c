@@ -41,6 +41,9 @@ static void keep_packages(CommandContext *cli, const Lock *earlier, ResolveOptio
             VEC_PUSH(arena,
                      earlier->packages.items[i].extra_file ? &options->kept_files : &options->kept,
                      earlier->packages.items[i]);
+    for (size_t i = 0; i < earlier->models.len; i++)
+        if (!list_has(&names, project_name(arena, str_from(earlier->models.items[i].name))))
+            VEC_PUSH(arena, &options->kept_models, earlier->models.items[i]);
     options->kept_python = list_has(&names, "python") ? NULL : earlier->stack.python;
 }
 
@@ -112,7 +115,8 @@ bool cli_check_target(CommandContext *cli, const Input *input, const Lock *lock,
 
 void cli_show_lock(CommandContext *cli, const Lock *lock, const Lock *before) {
     const char *stack = stack_summary(cli->arena, &lock->stack);
-    console_status(cli->console, "%zu packages, %s%s%s", lock->packages.len,
+    console_status(cli->console, "%zu packages, %s%s%s",
+                   packages_summary(cli->arena, &lock->packages).len,
                    size_label(packages_size(&lock->packages)).text, stack[0] ? ": " : "", stack);
     for (size_t i = 0; i < lock->notes.len; i++)
         if (!list_has(&before->notes, lock->notes.items[i]) &&
@@ -132,6 +136,7 @@ bool cli_lock_input(CommandContext *cli, Input *input, bool output_is_lock, Lock
         list_add_once(cli->arena, &out->lock.cpu_only, input->request.cpu_only.items[i]);
     if (!cli_open_context(cli, input, &out->context, err))
         return false;
+    out->context.cache.borrows = !output_is_lock;
     if (!policy->no_build)
         out->builder = wheel_builder_new(cli->arena, &out->context, &input->request.build_env,
                                          policy->wheels_only || lock_is_wheels_only(lock));

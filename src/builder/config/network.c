@@ -219,15 +219,20 @@ bool network_configure(Arena *arena, const Addresses *chosen, const TextList *lo
            configure_channels(arena, chosen, locked_channels, console, network, err);
 }
 
-bool network_plain_http(Arena *arena, TextList *urls, Console *console, Http **out, Err *err) {
+bool network_plain_options(Arena *arena, TextList *urls, HttpOptions *out, Err *err) {
     PipConfig config;
-    HttpOptions options;
-    if (!pip_config_load(arena, &config, err) || !options_from_pip(arena, &config, &options, err))
+    if (!pip_config_load(arena, &config, err) || !options_from_pip(arena, &config, out, err))
         return false;
     for (size_t i = 0; i < urls->len; i++)
-        if (!clean_address(arena, urls->items[i], &options, &urls->items[i], err))
+        if (!clean_address(arena, urls->items[i], out, &urls->items[i], err))
             return false;
-    return http_new(arena, &options, console, out, err);
+    return true;
+}
+
+bool network_plain_http(Arena *arena, TextList *urls, Console *console, Http **out, Err *err) {
+    HttpOptions options;
+    return network_plain_options(arena, urls, &options, err) &&
+           http_new(arena, &options, console, out, err);
 }
 
 const char *registry_shown(Arena *arena, const Registry *registry) {

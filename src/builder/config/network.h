@@ -52,6 +52,7 @@ TextList nvidia_urls(Arena *arena, const Network *network, const char *url);
 
 /* For addresses that are no registry's, with pip's proxy and certificates. Their logins move from
  * `urls` to `*out`. */
+MUST_USE bool network_plain_options(Arena *arena, TextList *urls, HttpOptions *out, Err *err);
 MUST_USE bool network_plain_http(Arena *arena, TextList *urls, Console *console, Http **out,
                                  Err *err);
 

@@ -19,11 +19,12 @@ static const char *heading(Arena *arena, const Lock *lock) {
 
 static LockedPackages packages_of_kind(Arena *arena, ExportOptions *options, PackageKind kind) {
     LockedPackages taken = {0};
+    LockedPackages rows = packages_summary(arena, &options->lock->packages);
     size_t others = 0, elsewhere = 0, files = 0;
-    for (size_t i = 0; i < options->lock->packages.len; i++) {
-        const LockedPackage *package = &options->lock->packages.items[i];
-        files += package->extra_file != NULL;
-        others += package->kind != kind && !package->into && !package->extra_file;
+    for (const LockedPackage *package = rows.items; package != VEC_END(&rows); package++) {
+        bool is_file = package->extra_file || package->model;
+        files += is_file;
+        others += package->kind != kind && !package->into && !is_file;
         elsewhere += package->kind == kind && package->into;
         if (package->kind == kind && !package->into)
             VEC_PUSH(arena, &taken, *package);

@@ -24,11 +24,27 @@ static json_t *component_of(const LockedPackage *package) {
     return component;
 }
 
+/* A model has no hash of its own, but each of its files has. */
+static json_t *component_of_model(const LockedPackage *package) {
+    json_t *component = component_of(package), *files = json_array();
+    for (const HubFile *file = package->model->files.items; file != VEC_END(&package->model->files);
+         file++)
+        json_push(files, json_pack("{ss so so}", "type", "file", "name", json_text(file->path),
+                                   "hashes", hashes_of(file->sha256)));
+    json_object_del(component, "hashes");
+    json_put(component, "components", files);
+    return component;
+}
+
 json_t *sbom_to_json(const Lock *lock) {
     json_t *components = json_array();
-    for (size_t i = 0; i < lock->packages.len; i++)
-        if (packages_first_with_file(&lock->packages, i) == i)
-            json_push(components, component_of(&lock->packages.items[i]));
+    for (size_t i = 0; i < lock->packages.len; i++) {
+        const LockedPackage *package = &lock->packages.items[i];
+        if (package->model && text_equal(package->file, package->model->files.items[0].path))
+            json_push(components, component_of_model(package));
+        else if (!package->model && packages_first_with_file(&lock->packages, i) == i)
+            json_push(components, component_of(package));
+    }
     return memory_check(json_pack("{ss ss si s{s{ss so}} so}", "bomFormat", "CycloneDX",
                                   "specVersion", "1.5", "version", 1, "metadata", "component",
                                   "type", "application", "name", json_text(lock->name),

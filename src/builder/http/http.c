@@ -10,6 +10,8 @@
 #define FIRST_WAIT_MS UINT64_C(250)
 #define BACK_OFF_MAX_MS 15000
 #define RETRY_AFTER_MAX_SECONDS 120
+/* The Hub counts requests in windows of five minutes. */
+#define RATE_LIMIT_MAX_SECONDS 300
 #define REDIRECTS_MAX 10
 #define REDIRECT_BODY_MAX MIB
 
@@ -46,6 +48,26 @@ static void read_content_range(Str value, HttpResponse *response) {
         response->total = 0;
 }
 
+/* RFC 8288: <URL>; rel="next", among others. */
+static const char *next_link(Arena *arena, Str value) {
+    for (Str before, url;
+         str_cut(value, "<", &before, &value) && str_cut(value, ">", &url, &value);) {
+        Str rest = value, parameters = str_take_until(&rest, "<");
+        if (str_has(parameters, "rel=\"next\"") || str_has(parameters, "rel=next"))
+            return str_copy(arena, url);
+    }
+    return NULL;
+}
+
+/* The IETF's draft, as in "api";r=0;t=55. */
+static uint64_t seconds_to_reset(Str value) {
+    uint64_t seconds = 0;
+    for (Str parameter; str_next_word(&value, ";, ", &parameter);)
+        if (str_eat(&parameter, "t=") && str_to_u64(parameter, &seconds))
+            return MIN(seconds, RATE_LIMIT_MAX_SECONDS);
+    return 0;
+}
+
 static size_t on_header(char *bytes, size_t size, size_t count, void *self) {
     HttpAttempt *attempt = self;
     HttpResponse *response = attempt->response;
@@ -60,6 +82,14 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *self) {
         response->last_modified = str_copy(attempt->arena, value);
     else if (str_is_any_case(name, "Content-Range"))
         read_content_range(value, response);
+    else if (str_is_any_case(name, "Link") && !response->next_page)
+        response->next_page = next_link(attempt->arena, value);
+    else if (str_is_any_case(name, "X-Error-Code"))
+        response->error_code = str_copy(attempt->arena, value);
+    else if (str_is_any_case(name, "X-Error-Message"))
+        response->error_message = str_copy(attempt->arena, value);
+    else if (str_is_any_case(name, "RateLimit"))
+        response->rate_limit_seconds = seconds_to_reset(value);
     return line.len;
 }
 
@@ -131,6 +161,10 @@ static void perform(Http *http, HttpAttempt *attempt) {
     struct curl_slist *headers = with_header(NULL, arena, "Accept", request->accept);
     headers = with_header(headers, arena, "If-None-Match", request->etag);
     headers = with_header(headers, arena, "If-Modified-Since", request->last_modified);
+    const HttpService *service = &http->options.service;
+    if (service->token && url_same_origin(attempt->url, service->url))
+        headers = with_header(headers, arena, "Authorization",
+                              str_format(arena, "Bearer %s", service->token));
     /* RFC 9110, section 12.5.3: with no such header, any coding is allowed. libcurl's own option
      * would also unpack a .tar.gz that a server labels as gzipped. */
     bool compressed = request->compressed && !attempt->resume_at;
@@ -287,6 +321,10 @@ bool http_get(Http *http, Arena *arena, const HttpRequest *request, HttpResponse
         if (attempt.code == CURLE_OK && (has_body(response) || is_current))
             return true;
         describe_failure(http, &attempt, err);
+        bool is_proxys = attempt.code == CURLE_PEER_FAILED_VERIFICATION ||
+                         response->status == 407 || attempt.tunnel_status == 407;
+        if (http->options.service.explain && !is_proxys)
+            http->options.service.explain(http->options.service.self, response, err);
         /* A link that keeps dropping is worth staying with for as long as the file grows. */
         if (request->resume_at && *request->resume_at > furthest) {
             furthest = *request->resume_at;
@@ -296,6 +334,7 @@ bool http_get(Http *http, Arena *arena, const HttpRequest *request, HttpResponse
             return false;
         uint64_t wait = MIN(FIRST_WAIT_MS << MIN(failures, 10), BACK_OFF_MAX_MS);
         wait = MAX(wait, attempt.retry_after_seconds * 1000);
+        wait = MAX(wait, response->status == 429 ? response->rate_limit_seconds * 1000 : 0);
         console_status(http->console, "Retrying in %.1f s: %s", (double)wait / 1000, err->text);
         if (!os_sleep(wait, err))
             return false;

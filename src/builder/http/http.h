@@ -15,6 +15,17 @@ typedef struct {
     const char *proxy; /* empty for none */
 } ProxyRule;
 
+typedef struct HttpResponse HttpResponse;
+
+/* A site that has a login and errors of its own. */
+typedef struct {
+    const char *url;
+    const char *token; /* sent to the origin of `url` alone; may be NULL */
+    /* Rewrites the error of a failed request. */
+    void (*explain)(const void *self, const HttpResponse *response, Err *err);
+    const void *self;
+} HttpService;
+
 typedef struct {
     TextList ca_paths; /* files or folders; with none, the system's store is used */
     const char *client_cert, *client_key;
@@ -25,6 +36,7 @@ typedef struct {
     TextList plain_hosts; /* more hosts that https may redirect to over http */
     uint64_t timeout_seconds, retries;
     VEC(Credential) credentials;
+    HttpService service; /* may be zero */
 } HttpOptions;
 
 typedef struct Http Http;
@@ -33,13 +45,16 @@ typedef struct Http Http;
 MUST_USE bool http_new(Arena *arena, const HttpOptions *options, Console *console, Http **out,
                        Err *err);
 
-typedef struct {
+struct HttpResponse {
     long status;     /* also after a failure; zero if no server answered */
     const char *url; /* after redirects */
     const char *etag, *last_modified;
-    uint64_t start; /* of the body within the whole file */
-    uint64_t total; /* zero if unknown */
-} HttpResponse;
+    uint64_t start;                         /* of the body within the whole file */
+    uint64_t total;                         /* zero if unknown */
+    const char *next_page;                  /* from the Link header, or NULL */
+    const char *error_code, *error_message; /* the Hugging Face Hub's; may be NULL */
+    uint64_t rate_limit_seconds; /* until more requests are allowed, if the server says */
+};
 
 typedef struct {
     const char *url;

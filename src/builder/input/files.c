@@ -84,7 +84,7 @@ static bool add_pattern(Arena *arena, TextList *patterns, const ConfigNode *node
     return true;
 }
 
-static bool set_patterns(Reading *recipe, TextList *patterns, const ConfigNode *value, Err *err) {
+bool files_read_patterns(Reading *recipe, TextList *patterns, const ConfigNode *value, Err *err) {
     if (value->kind != NODE_LIST)
         return value->kind == NODE_NULL || add_pattern(recipe->arena, patterns, value, err);
     for (size_t i = 0; i < config_length(value); i++) {
@@ -143,7 +143,7 @@ bool files_read_map(Reading *recipe, const ConfigNode *map, Err *err) {
             return err_set(err, ERR_INPUT, "the key '%s' is given twice; start each file with '- '",
                            key);
         list_add(recipe->arena, &seen, key);
-        if (patterns ? !set_patterns(recipe, patterns, item.value, err)
+        if (patterns ? !files_read_patterns(recipe, patterns, item.value, err)
                      : !set_field(recipe, &requested, key, str_copy(recipe->arena, value), err))
             return false;
     }

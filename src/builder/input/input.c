@@ -96,6 +96,10 @@ static bool read_operand(Reading command_line, const char *operand, bool is_alon
     Arena *arena = command_line.arena;
     const char *path = parts_split_extras(arena, operand, &command_line.extras);
     OsKind kind = os_stat(path).kind;
+    if (kind == OS_MISSING && spec_names_model(arena, str_from(operand))) {
+        list_add(arena, words, operand);
+        return true;
+    }
     if (kind == OS_DIRECTORY && is_package(path))
         return project_read_folder(&command_line, os_absolute_path(arena, path), err);
     if (is_package(path))

@@ -6,6 +6,7 @@
 #include "builder/input/conda/conda_spec.h"
 #include "builder/input/file_kinds.h"
 #include "builder/input/files.h"
+#include "builder/input/models.h"
 #include "builder/input/pip/requirements.h"
 #include "core/base/limits.h"
 #include "core/base/map.h"
@@ -240,6 +241,7 @@ static const Key keys[] = {
     {"cuda-components", read_cuda_components, .takes_list = true},
     {"files", files_read_text, .takes_list = true},
     {"carry", files_read_carried, .takes_list = true},
+    {"models", models_read_text, .takes_list = true},
     {"exported", read_exported},
     {"requirements", read_requirements, .takes_list = true},
     {"extra", read_extras, .takes_list = true, .is_early = true},
@@ -310,6 +312,8 @@ static bool read_text(Reading *recipe, const Key *key, const ConfigNode *node, E
         return true;
     if (node->kind == NODE_MAP && key->read == files_read_text)
         return files_read_map(recipe, node, err);
+    if (node->kind == NODE_MAP && key->read == models_read_text)
+        return models_read_map(recipe, node, err);
     if (node->kind == NODE_MAP && (key->read == read_env || key->read == read_build_env))
         return variables_add(
             recipe, key->read == read_env ? &recipe->request->env : &recipe->request->build_env,

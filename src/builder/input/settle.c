@@ -8,8 +8,9 @@
 bool input_check_not_empty(const Request *request, Err *err) {
     const StackSpec *stack = &request->stack;
     if (request->files.len == 0 ||
-        request->pip.len + request->conda.len + request->extra_files.len > 0 || stack->framework ||
-        stack->cuda || stack->cudnn || stack->python)
+        request->pip.len + request->conda.len + request->extra_files.len + request->models.len >
+            0 ||
+        stack->framework || stack->cuda || stack->cudnn || stack->python)
         return true;
     err_set(err, ERR_INPUT, "nothing is named to bundle: %s asks for no package",
             path_name(request->files.items[0]));

@@ -68,10 +68,19 @@ typedef struct {
     const char *to; /* tidy, but may end in a slash */
     uint64_t strip;
     bool unpack, carry;
+    bool as_one_tar; /* a folder, as a lock has pinned it */
     FolderPatterns patterns;
 } RequestedFile;
 
 typedef VEC(RequestedFile) RequestedFiles;
+
+/* An item of `models`. */
+typedef struct {
+    const char *origin, *name, *revision;
+    FolderPatterns patterns;
+} RequestedModel;
+
+typedef VEC(RequestedModel) RequestedModels;
 
 /* Which index supplies a project that several have. docs/network.md describes each. */
 typedef enum {
@@ -152,6 +161,7 @@ typedef struct {
     bool conda_is_locked; /* so no nearest package may stand in for one */
     EnvVariables env, build_env;
     RequestedFiles extra_files;
+    RequestedModels models;
     TextList cuda_components;
     TextList cpu_only; /* the packages whose GPU code is not wanted; normalised */
     CondaForm conda_form;

@@ -1,6 +1,7 @@
 #include "builder/planner/generated.h"
 
 #include "builder/planner/activation.h"
+#include "builder/planner/models.h"
 #include "builder/sources/conda/package.h"
 #include "core/base/path.h"
 
@@ -59,6 +60,13 @@ static void drop_variables_that_env_has(Manifest *manifest) {
     manifest->variables.len = kept;
 }
 
+static bool has_conda_packages(const Lock *lock) {
+    for (size_t i = 0; i < lock->packages.len; i++)
+        if (lock->packages.items[i].kind == PACKAGE_CONDA)
+            return true;
+    return false;
+}
+
 PackagePlan generated_plan(Arena *arena, const Lock *lock, const Layout *layout,
                            Manifest *manifest) {
     PackagePlan plan = {0};
@@ -70,8 +78,9 @@ PackagePlan generated_plan(Arena *arena, const Lock *lock, const Layout *layout,
                               "Scripts", "bin"));
     if (manifest->needs.python)
         add_venv_parts(arena, layout, manifest, &plan);
-    else
+    else if (lock->models.len == 0 || has_conda_packages(lock))
         add_conda_parts(arena, lock, manifest, &plan);
+    models_plan(arena, lock, layout, manifest, &plan);
     add_toolkit_variables(arena, &lock->packages, manifest);
     drop_variables_that_env_has(manifest);
     activation_plan(arena, manifest, &plan);

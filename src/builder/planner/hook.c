@@ -1,16 +1,19 @@
 #include "builder/planner/hook.h"
 
+#include "builder/planner/models.h"
 #include "builder/planner/preloads.h"
 #include "core/base/dotted.h"
 #include "core/base/path.h"
 
 extern const Str embedded_env_hook_py, embedded_cuda_hook_py, embedded_dll_folders_py,
-    embedded_library_hook_py;
+    embedded_library_hook_py, embedded_model_hook_py, embedded_bundled_hub_py;
 
 #define HOOK_MODULE "_gapcrate_cuda"
 #define ENV_MODULE "_gapcrate_env"
 #define FOLDERS_MODULE "_gapcrate_dlls"
 #define LIBRARIES_MODULE "_gapcrate_libraries"
+#define MODELS_MODULE "_gapcrate_models"
+#define HUB_MODULE "_gapcrate_hub"
 #define XLA_FOLDER "share/gapcrate/xla"
 
 /* Python's run path leads to lib, where conda would have put them. */
@@ -166,6 +169,11 @@ void hook_plan(Arena *arena, const HookInputs *inputs, PackagePlan *plan) {
         str_format(arena, "; " ENV_MODULE ".install(\"%s\")", path_relative(arena, site, "")));
     if (!is_windows)
         add_library_hook(arena, inputs, plan);
+    if (lock->models.len > 0) {
+        add_module(arena, plan, site, MODELS_MODULE, embedded_model_hook_py,
+                   models_listing(arena, lock, inputs->layout), "; " MODELS_MODULE ".install()");
+        add_text(arena, plan, site, HUB_MODULE ".py", str_copy(arena, embedded_bundled_hub_py));
+    }
     if (lock->stack.libraries.len == 0)
         return;
     TextList paths = preloads_of_stack(arena, lock, linkage);

@@ -196,7 +196,8 @@ static bool run_task(void *self, size_t turn, Err *err) {
     const LockedPackage *package = &queue->options->lock->packages.items[task->package];
     StoredPlan *stored = &queue->stored_plans[task->package];
     bool is_known = false;
-    stored->owner = package->extra_file
+    stored->owner = package->extra_file && package->extra_file->is_part ? package->name
+                    : package->extra_file
                         ? package->file
                         : str_format(task->arena, "%s %s", package->name, package->version);
     stored->cost = task->cost;

@@ -158,9 +158,12 @@ static void add_packages(Arena *arena, const InputFiles *files, Lock *lock) {
     for (int rank = 0; rank < 3; rank++) {
         for (size_t i = 0; i < files->len; i++) {
             const InputFile *input = &files->items[i];
-            if (rank ==
+            if (rank !=
                 (input->extra_file.use != USE_LAY_OUT ? 2 : input->extra_file.role == ROLE_CUDNN))
-                add_package(arena, &lock->packages, input_file_lock_entry(arena, input));
+                continue;
+            add_package(arena, &lock->packages, input_file_lock_entry(arena, input));
+            for (size_t k = 0; k < input->parts.len; k++)
+                VEC_PUSH(arena, &lock->packages, input_file_part_entry(arena, input, k));
         }
     }
 }

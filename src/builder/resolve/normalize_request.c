@@ -3,6 +3,7 @@
 #include "builder/resolve/select_python.h"
 #include "builder/sources/pypi/resolve.h"
 #include "core/base/dotted.h"
+#include "core/base/path.h"
 
 #define NAME_BYTES_MAX 80
 
@@ -332,6 +333,12 @@ bool request_normalize(Arena *arena, const Catalog *catalog, const Request *requ
                     ", which only another system has a use for");
     const char *name = default_name(arena, &out->stack, &normalizer.names);
     out->names = normalizer.names;
+    for (size_t i = 0; i < request->models.len; i++) {
+        const char *model = str_lower(arena, str_from(path_name(request->models.items[i].name)));
+        name = str_copy(
+            arena, str_head(str_from(str_format(arena, "%s%s%s", name, name[0] ? "-" : "", model)),
+                            NAME_BYTES_MAX));
+    }
     name = name[0] || request->extra_files.len == 0 ? name : "files";
     out->name = request->name ? request->name : name;
     if (name[0])

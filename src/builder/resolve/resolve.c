@@ -1,5 +1,7 @@
 #include "builder/resolve/steps.h"
 
+#include "builder/sources/hub/pin.h"
+
 static ResolveInputs inputs_of(Arena *arena, const ResolveOptions *options) {
     ResolveInputs inputs = {.arena = arena,
                             .options = options,
@@ -71,13 +73,19 @@ bool resolve_lock(Arena *arena, const ResolveOptions *options, Lock *out, Err *e
     ResolveInputs inputs;
     NormalizedRequest written;
     Attempt best;
+    ListedModels models;
     Lock lock;
     if (!load_inputs(&scratch, options, &inputs, err) || !read_as_written(&inputs, &written, err))
+        return false;
+    if (!models_list(&scratch, options->context, &options->request->models, &options->kept_models,
+                     &models, err))
         return false;
     if (!solve_and_review(&inputs, &written, &best, err) ||
         !system_libraries_add(&best.inputs, &best.lock, err))
         return false;
     if (!extra_files_add(&best.inputs, &best.solution.judgement, best.lock, &lock, err))
+        return false;
+    if (!models_pin(&models, &lock, err))
         return false;
     lock.name = written.name;
     /* Going through the lock's text makes a build from a spec and from its lock the same build. */

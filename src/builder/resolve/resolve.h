@@ -14,6 +14,7 @@ typedef struct {
     LockedPackages kept;         /* an earlier lock's, to take again where they still fit */
     const char *kept_python;     /* likewise; may be NULL */
     LockedPackages kept_files;   /* likewise, its files that are no packages */
+    HubModels kept_models;       /* likewise, for their commits */
     Amendments amendments;       /* what an earlier lock's bytes have called for */
 } ResolveOptions;
 

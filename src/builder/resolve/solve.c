@@ -123,6 +123,12 @@ static bool takes_list_as_it_is(const ResolveInputs *inputs, const Judgement *ju
             (request->conda_is_locked && judgement->verdict.cuda_from_wheels));
 }
 
+static bool has_models_alone(const Request *request, const Judgement *judgement) {
+    return request->models.len > 0 && request->pip.len + request->conda.len == 0 &&
+           !request->stack.python && !request->stack.framework &&
+           judgement->verdict.conda.len == 0 && !judgement->verdict.cuda;
+}
+
 static bool judge_and_solve(const ResolveInputs *inputs, RequestHints hints, Solution *out,
                             Err *err) {
     Channels *channels = NULL;
@@ -130,6 +136,8 @@ static bool judge_and_solve(const ResolveInputs *inputs, RequestHints hints, Sol
     hints.keeps_conda_framework = inputs->request->conda_form == CONDA_EXPLICIT;
     if (!judge_request(inputs, hints, &out->judgement, err))
         return false;
+    if (has_models_alone(inputs->request, &out->judgement))
+        return true;
     if (inputs->request->policy.wheels_only)
         return solve_wheels_only(inputs, out, err);
     if (takes_list_as_it_is(inputs, &out->judgement))

@@ -48,6 +48,24 @@ static bool fail_offline(Arena *arena, const Searches *missing, Err *err) {
     return err_hint(err, "build once without --offline, or name a fuller cache with --cache-dir");
 }
 
+typedef struct {
+    const Cache *cache;
+    const LockedPackage **packages;
+} Nearby;
+
+static bool borrow(void *self, size_t index, Err *err) {
+    const Nearby *nearby = self;
+    const LockedPackage *package = nearby->packages[index];
+    if (package_ops(package)->borrow)
+        package_ops(package)->borrow(nearby->cache, package);
+    return os_keep_going(err);
+}
+
+static bool look_nearby(const Cache *cache, const LockedPackage **packages, size_t count,
+                        Err *err) {
+    return os_parallel(count, os_worker_count(), borrow, &(Nearby){cache, packages}, err);
+}
+
 bool fetch_begin(Arena *arena, const BuilderContext *context, const LockedPackages *packages,
                  bool offline, TextList *paths, Fetch *out, Err *err) {
     atomic_bool *has_arrived = ARENA_NEW(arena, atomic_bool, packages->len);
@@ -65,10 +83,12 @@ bool fetch_begin(Arena *arena, const BuilderContext *context, const LockedPackag
                             .has_sha256 = true,
                             .sha256 = package->sha256,
                             .size = package->size,
+                            .is_private = package->model && package->model->is_restricted,
                             .has_arrived = &has_arrived[download_of_package[i]]});
         owners[downloads.len - 1] = package;
     }
-    if (!cache_look_up(&context->cache, arena, &downloads, err))
+    if (!look_nearby(&context->cache, owners, downloads.len, err) ||
+        !cache_look_up(&context->cache, arena, &downloads, err))
         return false;
     Searches missing = {.context = context};
     for (size_t i = 0; i < downloads.len; i++)
@@ -84,8 +104,12 @@ bool fetch_begin(Arena *arena, const BuilderContext *context, const LockedPackag
                    .downloads = downloads,
                    .download_of_package = download_of_package};
     *paths = (TextList){0};
-    for (size_t i = 0; i < packages->len; i++)
-        list_add(arena, paths, cache_path(&context->cache, arena, packages->items[i].sha256));
+    for (size_t i = 0; i < packages->len; i++) {
+        const Download *download = &downloads.items[download_of_package[i]];
+        list_add(arena, paths,
+                 download->path ? download->path
+                                : cache_path(&context->cache, arena, download->sha256));
+    }
     return locate_all(arena, &missing, err);
 }
 

@@ -3,10 +3,9 @@
 #include "core/base/url.h"
 
 static const PackageOps *const ops_by_kind[] = {
-    [PACKAGE_CONDA] = &conda_ops,
-    [PACKAGE_WHEEL] = &wheel_ops,
-    [PACKAGE_INSTALLER] = &installer_ops,
-    [PACKAGE_FILE] = &file_ops,
+    [PACKAGE_CONDA] = &conda_ops,         [PACKAGE_WHEEL] = &wheel_ops,
+    [PACKAGE_INSTALLER] = &installer_ops, [PACKAGE_FILE] = &file_ops,
+    [PACKAGE_MODEL] = &model_ops,
 };
 _Static_assert(COUNT(ops_by_kind) == PACKAGE_KINDS, "each kind has its operations");
 

@@ -18,6 +18,8 @@ typedef struct {
 } PlanRequest;
 
 typedef struct {
+    /* Offers the cache a copy that another program keeps. May be NULL. Runs on several threads. */
+    void (*borrow)(const Cache *cache, const LockedPackage *package);
     /* Makes what `locate` needs, and adds it to the `index` that all packages of the kind share,
      * which starts as NULL. It may be NULL, and is called for each package that has no `url`. */
     bool (*open_index)(Arena *arena, const BuilderContext *context, const LockedPackage *package,
@@ -36,7 +38,7 @@ typedef struct {
     const char *sbom_type; /* CycloneDX's */
 } PackageOps;
 
-extern const PackageOps conda_ops, wheel_ops, installer_ops, file_ops;
+extern const PackageOps conda_ops, wheel_ops, installer_ops, file_ops, model_ops;
 
 const PackageOps *package_ops(const LockedPackage *package);
 

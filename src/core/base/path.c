@@ -75,6 +75,11 @@ static const char *find_fault(Str path) {
     return NULL;
 }
 
+const char *path_moved(Arena *arena, const char *path, const char *from, const char *to) {
+    Str rest = str_from(path);
+    return str_eat(&rest, from) && str_eat(&rest, "/") ? path_join(arena, to, rest.ptr) : NULL;
+}
+
 bool path_check(const char *path, Err *err) {
     const char *fault = find_fault(str_from(path));
     return !fault || err_set(err, ERR_INTEGRITY, "the path '%.300s' %s", path, fault);

@@ -16,6 +16,9 @@ const char *path_tidy(Arena *arena, Str path);
 /* The way from `folder` to `path`; both are tidy and start from the same place. */
 const char *path_relative(Arena *arena, const char *folder, const char *path);
 
+/* Where `path` lies once the folder `from` has become `to`; NULL if it is not in `from`. */
+const char *path_moved(Arena *arena, const char *path, const char *from, const char *to);
+
 /* Accepts only relative UTF-8 paths with no empty, "." or ".." part, backslash or control
  * character. Fails with ERR_INTEGRITY. */
 MUST_USE bool path_check(const char *path, Err *err);

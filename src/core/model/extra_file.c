@@ -38,6 +38,8 @@ void extra_file_to_json(const ExtraFile *extra_file, json_t *package) {
         json_put(package, "strip", json_size(extra_file->strip));
     if (extra_file->executable)
         json_put(package, "executable", json_true());
+    if (extra_file->is_part)
+        json_put(package, "part", json_true());
     if (extra_file->folder)
         json_put(package, "folder",
                  json_pack("{so so}", "exclude", json_text_list(&extra_file->folder->exclude),
@@ -61,6 +63,7 @@ const ExtraFile *extra_file_from_json(Fields *fields, const json_t *package) {
     }
     extra_file->strip = field_optional_size(fields, package, "strip");
     extra_file->executable = json_is_true(json_object_get(package, "executable"));
+    extra_file->is_part = json_is_true(json_object_get(package, "part"));
     extra_file->verified = json_is_true(json_object_get(package, "verified"));
     extra_file->cuda = field_optional_dotted(fields, package, "cuda");
     extra_file->driver = field_optional_dotted(fields, package, "driver");

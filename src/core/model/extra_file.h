@@ -33,9 +33,10 @@ typedef struct {
     const char *to; /* a path in the prefix, or "" for the prefix; NULL if it is carried */
     uint64_t strip; /* the leading folders to drop when unpacking */
     bool executable;
-    bool verified;                /* the catalog vouches for its hash */
-    const char *cuda;             /* cuDNN: what it is built for; NULL if that is not known */
-    const char *driver;           /* the version of the driver that it can install, or NULL */
+    bool verified;      /* the catalog vouches for its hash */
+    const char *cuda;   /* cuDNN: what it is built for; NULL if that is not known */
+    const char *driver; /* the version of the driver that it can install, or NULL */
+    bool is_part;       /* of the folder whose own pin is the last before it that is no part */
     const FolderPatterns *folder; /* set for a folder that was packed without its secrets */
 } ExtraFile;
 

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 /* docs/bundle-format.md defines each. */
-static const char *const known_features[] = {FEATURE_ENV, FEATURE_SCRIPTS, FEATURE_ZIP_LZMA};
+static const char *const known_features[] = {FEATURE_ENV, FEATURE_MODELS, FEATURE_SCRIPTS,
+                                             FEATURE_ZIP_LZMA};
 
 static bool is_known(const char *feature) {
     for (size_t i = 0; i < COUNT(known_features); i++)

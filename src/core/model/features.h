@@ -8,6 +8,7 @@
 enum { FORMAT_PLAIN = 1, FORMAT_WITH_FEATURES = 2 };
 
 #define FEATURE_ENV "env"
+#define FEATURE_MODELS "models"
 #define FEATURE_SCRIPTS "scripts"
 #define FEATURE_ZIP_LZMA "zip-lzma"
 

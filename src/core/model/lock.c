@@ -7,7 +7,7 @@
 const LockedPackage *packages_find(const LockedPackages *packages, const char *name) {
     for (size_t i = 0; i < packages->len; i++)
         if (!packages->items[i].into && !packages->items[i].extra_file &&
-            text_equal(packages->items[i].name, name))
+            !packages->items[i].model && text_equal(packages->items[i].name, name))
             return &packages->items[i];
     return NULL;
 }
@@ -28,6 +28,32 @@ uint64_t packages_size(const LockedPackages *packages) {
     for (size_t i = 0; i < packages->len; i++)
         size += packages_first_with_file(packages, i) == i ? packages->items[i].size : 0;
     return size;
+}
+
+static bool is_part(const LockedPackage *package) {
+    return package->extra_file && package->extra_file->is_part;
+}
+
+size_t packages_count_parts(const LockedPackages *packages, size_t index) {
+    size_t end = index + 1;
+    while (end < packages->len && is_part(&packages->items[end]))
+        end++;
+    return end - index - 1;
+}
+
+LockedPackages packages_summary(Arena *arena, const LockedPackages *packages) {
+    LockedPackages rows = {0};
+    for (const LockedPackage *package = packages->items; package != VEC_END(packages); package++) {
+        LockedPackage *last = rows.len > 0 ? &rows.items[rows.len - 1] : NULL;
+        if (last && (is_part(package) || (package->model && package->model == last->model))) {
+            last->size += package->size;
+            continue;
+        }
+        VEC_PUSH(arena, &rows, *package);
+        if (package->model)
+            rows.items[rows.len - 1].file = package->name;
+    }
+    return rows;
 }
 
 const char *packages_driver(const LockedPackages *packages) {
@@ -114,6 +140,10 @@ json_t *lock_to_json(const Lock *lock) {
     json_put_list(root, "cpu_only", &lock->cpu_only);
     json_put(root, "notes", json_text_list(&lock->notes));
     json_put_list(root, "warnings", &lock->warnings);
+    if (lock->models.len > 0)
+        json_put(root, "models", json_array());
+    for (size_t i = 0; i < lock->models.len; i++)
+        json_push(json_object_get(root, "models"), hub_model_to_json(&lock->models.items[i]));
     for (size_t i = 0; i < lock->packages.len; i++)
         json_push(packages, package_to_json(&lock->packages.items[i]));
     json_put(root, "packages", packages);
@@ -142,6 +172,25 @@ static bool parse_packages(Arena *arena, const json_t *array, LockedPackages *pa
     return true;
 }
 
+/* Two revisions of a model can have one commit, and then share its files. */
+static bool join_models(Arena *arena, Lock *lock, Err *err) {
+    for (size_t i = 0; i < lock->packages.len; i++) {
+        LockedPackage *package = &lock->packages.items[i];
+        for (size_t k = 0; package->hub_file && k < lock->models.len; k++) {
+            HubModel *model = &lock->models.items[k];
+            if (!text_equal(model->name, package->name) ||
+                !text_equal(model->commit, package->version))
+                continue;
+            VEC_PUSH(arena, &model->files, *package->hub_file);
+            package->model = package->model ? package->model : model;
+        }
+        if (package->hub_file && !package->model)
+            return err_set(err, ERR_INPUT, "package %zu (%s): 'models' lacks that model and commit",
+                           i + 1, package->name);
+    }
+    return true;
+}
+
 bool lock_parse(Arena *arena, Str text, Lock *out, Err *err) {
     json_t *root = NULL;
     if (!json_parse(arena, text, &root, err))
@@ -160,8 +209,13 @@ bool lock_parse(Arena *arena, Str text, Lock *out, Err *err) {
     lock.warnings = field_text_list(&fields, root, "warnings");
     lock.notes = field_text_list(&fields, root, "notes");
     field_require(&fields, lock_name_valid(lock.name), "name");
-    const json_t *packages = field_array(&fields, root, "packages");
-    if (!fields_check(&fields, err) || !parse_packages(arena, packages, &lock.packages, err))
+    const json_t *packages = field_array(&fields, root, "packages"),
+                 *models = json_object_get(root, "models");
+    field_require(&fields, json_array_size(models) <= LIMIT_PACKAGES, "models");
+    for (size_t i = 0; !fields.fault && i < json_array_size(models); i++)
+        VEC_PUSH(arena, &lock.models, hub_model_from_json(&fields, json_array_get(models, i)));
+    if (!fields_check(&fields, err) || !parse_packages(arena, packages, &lock.packages, err) ||
+        !join_models(arena, &lock, err))
         return false;
     *out = lock;
     return true;

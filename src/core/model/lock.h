@@ -33,6 +33,7 @@ typedef struct {
     TextList requested; /* the packages that were asked for, and not only needed */
     TextList cpu_only;  /* those whose GPU code is not wanted */
     TextList notes, warnings;
+    HubModels models;        /* each of their files is among the packages */
     LockedPackages packages; /* in order of installation: of two that own a path, the later wins */
 } Lock;
 
@@ -42,6 +43,11 @@ const LockedPackage *packages_find(const LockedPackages *packages, const char *n
 uint64_t packages_size(const LockedPackages *packages);
 /* The first pin that has the same file as the one at `index`, which may be that one. */
 size_t packages_first_with_file(const LockedPackages *packages, size_t index);
+
+/* How many pins after the one at `index` are parts of its folder. */
+size_t packages_count_parts(const LockedPackages *packages, size_t index);
+/* With one row for a whole folder or model, which has the size of all its files. */
+LockedPackages packages_summary(Arena *arena, const LockedPackages *packages);
 
 /* The newest driver that the pins carry an installer of its own for, or NULL. */
 const char *packages_driver(const LockedPackages *packages);

@@ -68,10 +68,13 @@ json_t *scripts_to_json(const Manifest *manifest) {
 json_t *base_to_json(const UpdateBase *base) {
     if (!base->name)
         return json_null();
-    return json_pack("{so so so so}", "name", json_text(base->name), "serial",
+    json_t *moved = base->moves.len > 0 ? json_object() : NULL;
+    for (size_t i = 0; i < base->moves.len; i++)
+        json_put_text(moved, base->moves.items[i].to, base->moves.items[i].from);
+    return json_pack("{so so so so so*}", "name", json_text(base->name), "serial",
                      json_size(base->serial), "packages_blake2b",
-                     json_digest(base->packages_blake2b), "members",
-                     json_text_list(&base->members));
+                     json_digest(base->packages_blake2b), "members", json_text_list(&base->members),
+                     "moved", moved);
 }
 
 static json_t *frames_to_json(const Manifest *manifest) {
@@ -171,10 +174,19 @@ static Needs needs_from_json(Fields *fields, const json_t *object) {
 static UpdateBase base_from_json(Fields *fields, const json_t *object) {
     if (!json_is_object(object))
         return (UpdateBase){0};
-    return (UpdateBase){.name = field_text(fields, object, "name"),
-                        .serial = field_size(fields, object, "serial"),
-                        .packages_blake2b = field_digest(fields, object, "packages_blake2b"),
-                        .members = field_text_list(fields, object, "members")};
+    UpdateBase base = {.name = field_text(fields, object, "name"),
+                       .serial = field_size(fields, object, "serial"),
+                       .packages_blake2b = field_digest(fields, object, "packages_blake2b"),
+                       .members = field_text_list(fields, object, "members")};
+    json_t *moved = json_object_get(object, "moved");
+    for (void *at = json_object_iter(moved); at; at = json_object_iter_next(moved, at)) {
+        const char *to = str_copy(fields->arena, str_from(json_object_iter_key(at)));
+        FolderMove move = {.from = field_text(fields, moved, to), .to = to};
+        Err outside;
+        field_require(fields, path_check(move.from, &outside), "moved");
+        VEC_PUSH(fields->arena, &base.moves, move);
+    }
+    return base;
 }
 
 static bool is_variable_char(char c) { return is_alnum(c) || c == '_'; }

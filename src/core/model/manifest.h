@@ -63,12 +63,17 @@ typedef struct {
     bool installed;     /* the rest of it is in the prefix */
 } Carried;
 
+typedef struct {
+    const char *from, *to;
+} FolderMove;
+
 /* What an update is made for. Its name is NULL in a whole bundle. */
 typedef struct {
     const char *name;
     uint64_t serial;
     Digest packages_blake2b;
-    TextList members; /* left out, since the prefix has their files */
+    TextList members;      /* left out, since the prefix has their files */
+    VEC(FolderMove) moves; /* what it reuses in `to` is in `from` so far */
 } UpdateBase;
 
 typedef struct {

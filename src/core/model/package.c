@@ -70,6 +70,17 @@ static void read_file(Fields *fields, const json_t *object, LockedPackage *packa
     field_require(fields, package->extra_file->use != USE_LAY_OUT, "use");
 }
 
+/* The lock gives it its `model`. */
+static void read_model(Fields *fields, const json_t *object, LockedPackage *package) {
+    HubFile *file = ARENA_NEW(fields->arena, HubFile, 1);
+    *file = hub_file_from_json(fields, object);
+    package->hub_file = file;
+    package->name = field_text(fields, object, "name");
+    package->version = field_text(fields, object, "version");
+    package->file = file->path;
+    package->subdir = path_join(fields->arena, package->name, package->version);
+}
+
 const PackageKindFacts package_kinds[PACKAGE_KINDS] = {
     [PACKAGE_CONDA] = {.name = "conda",
                        .folder = "conda",
@@ -86,6 +97,10 @@ const PackageKindFacts package_kinds[PACKAGE_KINDS] = {
                            .mirror_label = "NVIDIA",
                            .read_fields = read_installer},
     [PACKAGE_FILE] = {.name = "file", .folder = "files", .read_fields = read_file},
+    [PACKAGE_MODEL] = {.name = "model",
+                       .folder = "models",
+                       .mirror_label = "Hugging Face",
+                       .read_fields = read_model},
 };
 
 PackageKind package_kind_from_json(Fields *fields, const json_t *object) {
@@ -107,7 +122,13 @@ const char *package_index_member(Arena *arena, const LockedPackage *package) {
     return ending ? str_format(arena, "index/%s.%s", package_member(arena, package), ending) : NULL;
 }
 
+bool package_is_installed_whole(const LockedPackage *package) {
+    return package->model || (package->extra_file && package->extra_file->use == USE_COPY);
+}
+
 bool package_is_users_own(const LockedPackage *package) {
+    if (package->model)
+        return package->model->is_restricted;
     return package->kind == PACKAGE_FILE || (package->built && !package->built->file &&
                                              (!package->address || package->built->is_private));
 }
@@ -142,7 +163,7 @@ json_t *package_to_json(const LockedPackage *package) {
     json_put_text(object, "version", package->version[0] ? package->version : NULL);
     json_put_text(object, "kind", package_kinds[package->kind].name);
     json_put_text(object, "source", package->source);
-    json_put_optional(object, "subdir", package->subdir);
+    json_put_optional(object, "subdir", package->hub_file ? NULL : package->subdir);
     json_put_text(object, "file", package->file);
     json_put(object, "size", json_size(package->size));
     json_put(object, "sha256", json_digest(package->sha256));
@@ -152,6 +173,8 @@ json_t *package_to_json(const LockedPackage *package) {
     json_put_optional(object, "address", package->address);
     if (package->extra_file)
         extra_file_to_json(package->extra_file, object);
+    if (package->hub_file)
+        hub_file_to_json(package->hub_file, object);
     if (package->built)
         json_put(object, "built", built_to_json(package->built));
     if (package->has_base_url)
@@ -167,7 +190,8 @@ LockedPackage package_from_json(Fields *fields, const json_t *object) {
     package.source = field_text(fields, object, "source");
     package.size = field_size(fields, object, "size");
     field_require(fields,
-                  (package.size > 0 || package.extra_file) && package.size <= LIMIT_BUNDLE_BYTES,
+                  (package.size > 0 || package.extra_file || package.hub_file) &&
+                      package.size <= LIMIT_BUNDLE_BYTES,
                   "size");
     package.sha256 = field_digest(fields, object, "sha256");
     package.license = field_optional_text(fields, object, "license");

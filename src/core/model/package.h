@@ -2,12 +2,14 @@
 #pragma once
 
 #include "core/model/extra_file.h"
+#include "core/model/hub_model.h"
 
 typedef enum {
     PACKAGE_CONDA,
     PACKAGE_WHEEL,
     PACKAGE_INSTALLER,
     PACKAGE_FILE,
+    PACKAGE_MODEL,
     PACKAGE_KINDS
 } PackageKind;
 
@@ -17,6 +19,8 @@ typedef enum {
 #define SOURCE_DIRECT "direct"
 /* That of a file which a mirror of NVIDIA's site would have. Other files are direct. */
 #define SOURCE_NVIDIA "nvidia"
+
+#define SOURCE_HUB "huggingface"
 
 /* What a wheel was built from. */
 typedef struct {
@@ -43,6 +47,8 @@ typedef struct {
     const char *address; /* the public URL that the user named it by, or NULL */
     const Built *built;  /* NULL unless we built it */
     const ExtraFile *extra_file; /* set for an installer or a file */
+    const HubFile *hub_file;     /* set for a file of a model, whose commit is its version */
+    const HubModel *model;       /* likewise */
     const char *url;             /* where it was just found, or NULL; never written to a lock */
 } LockedPackage;
 
@@ -66,7 +72,10 @@ PackageKind package_kind_from_json(Fields *fields, const json_t *object);
 const char *package_member(Arena *arena, const LockedPackage *package);
 /* Where its metadata lies; NULL if its kind has none. */
 const char *package_index_member(Arena *arena, const LockedPackage *package);
-/* One of `files`, or a wheel that was built from a folder or from a private repository. */
+/* Whether it is no archive, and is installed as one file. */
+bool package_is_installed_whole(const LockedPackage *package);
+/* One of `files`, a gated or private model, or a wheel that was built from a folder or from a
+ * private repository. */
 bool package_is_users_own(const LockedPackage *package);
 /* Whether NVIDIA's terms cover it. */
 bool package_is_nvidias(const LockedPackage *package);

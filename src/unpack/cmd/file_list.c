@@ -1,5 +1,6 @@
 #include "unpack/cmd/file_list.h"
 
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/bundle/framing.h"
 #include "core/bundle/member_reader.h"
@@ -82,6 +83,31 @@ static bool list_package(Arena *arena, Bundle *bundle, const LockedPackage *pack
                            list_installed(arena, content, package, paths, err));
 }
 
+/* The paths of a folder that is pinned file by file, from its top. `parts` follow `folder`. */
+static bool list_parts(Arena *arena, Bundle *bundle, const LockedPackage *folder, size_t parts,
+                       TextList *paths, bool *in_prefix, Err *err) {
+    const char *top = folder->extra_file->to;
+    TextList all = {0};
+    for (const LockedPackage *part = folder; part <= folder + parts; part++) {
+        TextList own = {0};
+        if (part->extra_file->use == USE_COPY)
+            list_add(arena, &all, part->extra_file->to);
+        else if (!list_package(arena, bundle, part, &own, in_prefix, err))
+            return false;
+        for (size_t i = 0; i < own.len; i++)
+            list_add(arena, &all, *in_prefix ? own.items[i] : path_join(arena, top, own.items[i]));
+    }
+    *in_prefix = bundle->manifest.is_compact || bundle->manifest.base.name;
+    list_sort(&all);
+    for (size_t i = 0; i < all.len; i++) {
+        const char *within =
+            top[0] && !*in_prefix ? path_moved(arena, all.items[i], top, "") : all.items[i];
+        if (within && (i == 0 || !text_equal(all.items[i], all.items[i - 1])))
+            list_add(arena, paths, within);
+    }
+    return true;
+}
+
 bool cli_list_own_files(CommandContext *cli, Bundle *bundle, const Lock *lock, Err *err) {
     json_t *rows = json_keep(cli->arena, json_array());
     for (const LockedPackage *package = lock->packages.items; package != VEC_END(&lock->packages);
@@ -89,9 +115,16 @@ bool cli_list_own_files(CommandContext *cli, Bundle *bundle, const Lock *lock, E
         AUTO(arena_free) Arena scratch = {0};
         TextList paths = {0};
         bool in_prefix = false;
-        if (!package_is_users_own(package))
+        if (!package_is_users_own(package) || package->model ||
+            (package->extra_file && package->extra_file->is_part))
             continue;
-        if (!list_package(&scratch, bundle, package, &paths, &in_prefix, err))
+        size_t parts =
+            package->extra_file
+                ? packages_count_parts(&lock->packages, (size_t)(package - lock->packages.items))
+                : 0;
+        if (parts > 0 && package->extra_file->to
+                ? !list_parts(&scratch, bundle, package, parts, &paths, &in_prefix, err)
+                : !list_package(&scratch, bundle, package, &paths, &in_prefix, err))
             return false;
         list_sort(&paths);
         json_push(rows, json_pack("{so so so}", "file", json_text(package->file), "in_prefix",

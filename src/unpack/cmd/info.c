@@ -25,6 +25,8 @@ static void report_json(CommandContext *cli, const Bundle *bundle, const Lock *l
 
 static const char *whereabouts(Arena *arena, const LockedPackage *package) {
     const ExtraFile *extra_file = package->extra_file;
+    if (package->model)
+        return str_format(arena, "in PREFIX/%s", hub_model_folder(arena, package->model));
     if (!extra_file)
         return package->into ? str_format(arena, "%s, in %s/", package->source, package->into)
                              : package->source;
@@ -61,6 +63,30 @@ static void show_licenses(CommandContext *cli, const LockedPackages *packages) {
     json_put(cli->result, "licenses", rows);
 }
 
+static void show_models(CommandContext *cli, const HubModels *models) {
+    enum { FILES_SHOWN = 6 };
+    Arena *arena = cli->arena;
+    for (size_t i = 0; i < models->len; i++) {
+        const HubModel *model = &models->items[i];
+        json_t *row = json_array_get(json_object_get(cli->result, "models"), i);
+        TextList pickles = hub_pickle_files(arena, model), code = hub_code_files(arena, model);
+        json_put(row, "pickle_files", json_text_list(&pickles));
+        json_put(row, "code_files", json_text_list(&code));
+        console_result(cli->console, "Model:     %s@%s, commit %s, %zu files, licence %s%s",
+                       model->name, model->revision, model->commit, model->files.len,
+                       model->license ? model->license : "not stated",
+                       model->is_restricted ? ", gated or private" : "");
+        if (pickles.len > 0)
+            console_result(cli->console,
+                           "           pickle files, which can run code when they are loaded: %s",
+                           list_join_some(arena, pickles, FILES_SHOWN, ", "));
+        if (code.len > 0)
+            console_result(cli->console,
+                           "           remote code, which trust_remote_code=True can run: %s",
+                           list_join_some(arena, code, FILES_SHOWN, ", "));
+    }
+}
+
 static bool run(CommandContext *cli, Err *err) {
     Bundle bundle;
     Lock lock;
@@ -69,13 +95,15 @@ static bool run(CommandContext *cli, Err *err) {
         return false;
     report_json(cli, &bundle, &lock);
     cli_show_summary(cli, &bundle);
-    console_result(cli->console, "Packages:  %zu", lock.packages.len);
-    for (size_t i = 0; i < lock.packages.len; i++) {
-        const LockedPackage *package = &lock.packages.items[i];
-        console_result(cli->console, "  %-28s %-18s %9s  %s", package->name, package->version,
+    LockedPackages rows = packages_summary(cli->arena, &lock.packages);
+    console_result(cli->console, "Packages:  %zu", rows.len);
+    for (const LockedPackage *package = rows.items; package != VEC_END(&rows); package++) {
+        console_result(cli->console, "  %-28s %-18s %9s  %s", package->name,
+                       package->model ? package->model->revision : package->version,
                        size_label(package->size).text, whereabouts(cli->arena, package));
     }
-    show_licenses(cli, &lock.packages);
+    show_models(cli, &lock.models);
+    show_licenses(cli, &rows);
     json_put(cli->result, "warnings", json_text_list(&bundle.manifest.warnings));
     for (size_t i = 0; i < bundle.manifest.warnings.len; i++)
         console_result(cli->console, "Warning:   %s", bundle.manifest.warnings.items[i]);

@@ -53,9 +53,10 @@ static bool add_one(CommandContext *cli, MirrorChange *change, const char *path,
     MirrorBundle entry = {.file = path_name(bundle.stem),
                           .stack = stack_summary(cli->arena, &lock.stack)};
     TextList own = {0};
-    for (size_t i = 0; i < lock.packages.len; i++)
-        if (package_is_users_own(&lock.packages.items[i]))
-            list_add_once(cli->arena, &own, lock.packages.items[i].file);
+    LockedPackages rows = packages_summary(cli->arena, &lock.packages);
+    for (size_t i = 0; i < rows.len; i++)
+        if (package_is_users_own(&rows.items[i]))
+            list_add_once(cli->arena, &own, rows.items[i].file);
     entry.is_withheld = own.len > 0 && !cli_has(cli, "share-files");
     if (!mirror_add(change, &bundle, &lock, &entry, &is_new, err))
         return str_starts(str_from(err->text), path) ? false : err_wrap(err, "%s", path);

@@ -29,7 +29,8 @@ static bool run(CommandContext *cli, Err *err) {
         str_format(cli->arena, strchr(server.address, ':') ? "http://[%s]:%u/" : "http://%s:%u/",
                    server.address, server.port);
     console_result(cli->console, "Serving %s at %s", server.folder, url);
-    console_status(cli->console, "That page has the settings for pip and conda. Ctrl-C stops.%s",
+    console_status(cli->console,
+                   "That page has the settings for pip, conda and Hugging Face. Ctrl-C stops.%s",
                    cli_has(cli, "bind") ? "" : " For other machines, add --bind 0.0.0.0");
     if (cli->json) { /* now, since whoever reads it needs the port */
         os_print(stdout, str_copy(cli->arena,

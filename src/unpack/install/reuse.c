@@ -18,11 +18,24 @@ static const Digest *installed_hash(const InstallContext *install, const PlanEnt
                                         : &file->blake2b;
 }
 
+/* Where the old tree has it. */
+static const char *old_path(Arena *arena, const InstallContext *install, const PlanEntry *file) {
+    const UpdateBase *base = &install->bundle->manifest.base;
+    for (const FolderMove *move = base->moves.items; move != VEC_END(&base->moves); move++) {
+        const char *path = path_moved(arena, file->path, move->to, move->from);
+        if (path)
+            return path;
+    }
+    return file->path;
+}
+
 static bool is_intact(const InstallContext *install, const PlanEntry *file) {
     AUTO(arena_free) Arena scratch = {0};
     const Digest *expected = installed_hash(install, file);
     return script_effects_match(install->old_script_effects, install->prefix, file->path) ||
-           (expected && file_has_hash(path_join(&scratch, install->prefix, file->path), *expected));
+           (expected &&
+            file_has_hash(path_join(&scratch, install->prefix, old_path(&scratch, install, file)),
+                          *expected));
 }
 
 static bool copy_file(const InstallContext *install, const PlanEntry *file, Err *err) {
@@ -30,18 +43,22 @@ static bool copy_file(const InstallContext *install, const PlanEntry *file, Err 
     AUTO(os_file_close) OsFile old = {0};
     AUTO(os_file_close) OsFile copy = {0};
     OsMode mode = file->executable ? OS_MODE_EXECUTABLE : OS_MODE_PLAIN;
-    return os_file_open(&old, path_join(&scratch, install->prefix, file->path), err) &&
+    return os_file_open(&old,
+                        path_join(&scratch, install->prefix, old_path(&scratch, install, file)),
+                        err) &&
            os_stage_file(install->stage, file->path, mode, &copy, err) &&
            os_file_copy(&old, &copy, err) && os_file_set_time(&copy, (int64_t)file->time, err) &&
            os_file_finish(&copy, err);
 }
 
 bool reuse_file(const InstallContext *install, const PlanEntry *file, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
     const Digest *hash = installed_hash(install, file);
     if (!path_map_get(install->left_out, file->path)) {
         if (!is_intact(install, file))
-            return os_keep_going(err) && (is_bytecode_cache(str_from(file->path)) ||
-                                          reuse_fail(install->prefix, file->path, err));
+            return os_keep_going(err) &&
+                   (is_bytecode_cache(str_from(file->path)) ||
+                    reuse_fail(install->prefix, old_path(&scratch, install, file), err));
         bool was_removed =
             text_equal(map_get(install->old_script_effects, str_from(file->path)), "removed");
         if (install->stage && !was_removed && !copy_file(install, file, err))
@@ -82,7 +99,7 @@ bool reuse_find_pip_changes(Arena *arena, const InstallContext *install, Source 
     for (const PlanEntry *file = NULL; next_reused(install, &reader, &is_reused, &file, err);) {
         if (!file)
             return pip_changes_find(arena, inventory, plan, &unavailable, out, err);
-        const TreeEntry *entry = inventory_find(inventory, file->path);
+        const TreeEntry *entry = inventory_find(inventory, old_path(&reader.arena, install, file));
         if (!is_bytecode_cache(str_from(file->path)) &&
             (!entry || (entry->is_from_pip && !is_intact(install, file))))
             path_map_put(&unavailable, file->path, &unavailable);

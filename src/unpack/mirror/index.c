@@ -2,12 +2,15 @@
 
 #include "core/base/path.h"
 #include "core/os/file.h"
+#include "unpack/mirror/hub_layout.h"
 
 #define MIRROR_INDEX_BYTES_MAX GIB
 
 IndexForm mirror_file_form(const MirrorFile *file) { return package_kinds[file->kind].index_form; }
 
 const char *mirror_package_path(Arena *arena, const LockedPackage *package) {
+    if (package->hub_file)
+        return path_join(arena, HUB_BLOBS, hub_blob_name(arena, package->hub_file));
     return package_kinds[package->kind].mirror_label ? package_member(arena, package) : NULL;
 }
 
@@ -45,6 +48,19 @@ static MirrorFile read_file(Fields *fields, const json_t *object) {
     return file;
 }
 
+static HubModels read_models(Fields *fields, const json_t *array) {
+    HubModels models = {0};
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        HubModel model = hub_model_from_json(fields, json_array_get(array, i));
+        const json_t *files = field_array(fields, json_array_get(array, i), "files");
+        for (size_t k = 0; k < json_array_size(files); k++)
+            VEC_PUSH(fields->arena, &model.files,
+                     hub_file_from_json(fields, json_array_get(files, k)));
+        VEC_PUSH(fields->arena, &models, model);
+    }
+    return models;
+}
+
 static MirrorBundle read_bundle(Fields *fields, const json_t *object) {
     return (MirrorBundle){.file = field_path(fields, object, "file"),
                           .name = field_text(fields, object, "name"),
@@ -56,6 +72,7 @@ static MirrorBundle read_bundle(Fields *fields, const json_t *object) {
                           .base = field_optional_text(fields, object, "base"),
                           .signers = field_text_list(fields, object, "signers"),
                           .paths = field_text_list(fields, object, "paths"),
+                          .models = read_models(fields, json_object_get(object, "models")),
                           .is_withheld = json_is_true(json_object_get(object, "withheld"))};
 }
 
@@ -64,7 +81,7 @@ static bool parse(Arena *arena, Str text, MirrorIndex *out, Err *err) {
     json_t *root = NULL;
     if (!json_parse(arena, text, &root, err))
         return false;
-    if (field_size(&fields, root, "format") > MIRROR_INDEX_FORMAT) {
+    if (field_size(&fields, root, "format") > MIRROR_FORMAT_WITH_MODELS) {
         err_set(err, ERR_INPUT, "a newer gapcrate has written it");
         return err_hint(err, "use that one");
     }
@@ -131,6 +148,20 @@ static json_t *file_to_json(const MirrorFile *file) {
     return object;
 }
 
+static json_t *models_to_json(const HubModels *models) {
+    json_t *array = json_array();
+    for (const HubModel *model = models->items; model != VEC_END(models); model++) {
+        json_t *object = hub_model_to_json(model), *files = json_array();
+        for (size_t i = 0; i < model->files.len; i++) {
+            json_push(files, json_object());
+            hub_file_to_json(&model->files.items[i], json_array_get(files, i));
+        }
+        json_put(object, "files", files);
+        json_push(array, object);
+    }
+    return array;
+}
+
 static json_t *bundle_to_json(const MirrorBundle *bundle) {
     json_t *object = json_object();
     json_put_text(object, "file", bundle->file);
@@ -143,6 +174,8 @@ static json_t *bundle_to_json(const MirrorBundle *bundle) {
     json_put_text(object, "base", bundle->base);
     json_put(object, "signers", json_text_list(&bundle->signers));
     json_put(object, "paths", json_text_list(&bundle->paths));
+    if (bundle->models.len > 0)
+        json_put(object, "models", models_to_json(&bundle->models));
     if (bundle->is_withheld)
         json_put(object, "withheld", json_true());
     return object;
@@ -150,11 +183,15 @@ static json_t *bundle_to_json(const MirrorBundle *bundle) {
 
 json_t *mirror_index_to_json(const MirrorIndex *contents) {
     json_t *root = json_object(), *bundles = json_array(), *files = json_array();
-    for (size_t i = 0; i < contents->bundles.len; i++)
+    bool has_models = false;
+    for (size_t i = 0; i < contents->bundles.len; i++) {
         json_push(bundles, bundle_to_json(&contents->bundles.items[i]));
+        has_models |= contents->bundles.items[i].models.len > 0;
+    }
     for (size_t i = 0; i < contents->files.len; i++)
         json_push(files, file_to_json(&contents->files.items[i]));
-    json_put(root, "format", json_size(MIRROR_INDEX_FORMAT));
+    json_put(root, "format",
+             json_size(has_models ? MIRROR_FORMAT_WITH_MODELS : MIRROR_FORMAT_PLAIN));
     json_put(root, "bundles", bundles);
     json_put(root, "files", files);
     return root;

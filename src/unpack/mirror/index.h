@@ -5,9 +5,10 @@
 #include "core/model/lock.h"
 
 #define MIRROR_INDEX_NAME "mirror.json"
-#define MIRROR_INDEX_FORMAT 1
+/* A mirror without models keeps the first format, which every release reads. */
+enum { MIRROR_FORMAT_PLAIN = 1, MIRROR_FORMAT_WITH_MODELS = 2 };
 
-/* A package or an installer, which any number of bundles may share. */
+/* A package, an installer or a file of a model, which any number of bundles may share. */
 typedef struct {
     const char *path; /* in the tree */
     PackageKind kind;
@@ -26,6 +27,7 @@ typedef struct {
     const char *base; /* the name of what it updates, or NULL */
     TextList signers; /* their public keys */
     TextList paths;   /* of its files */
+    HubModels models; /* those that are published */
     bool is_withheld; /* it holds the user's own files, so only its packages are there */
 } MirrorBundle;
 

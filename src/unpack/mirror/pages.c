@@ -5,6 +5,7 @@
 #include "core/base/url.h"
 #include "core/bundle/keys.h"
 #include "core/model/python_text.h"
+#include "unpack/mirror/hub_pages.h"
 
 #include <inttypes.h>
 
@@ -156,6 +157,20 @@ static void add_bundle_row(Arena *arena, Buf *out, const MirrorBundle *bundle) {
     buf_add_char(out, '\n');
 }
 
+static void add_model_rows(Arena *arena, Buf *out, const MirrorIndex *contents) {
+    HubModels models = hub_models_of(arena, contents);
+    for (const HubModel *model = models.items; model != VEC_END(&models); model++) {
+        uint64_t size = 0;
+        for (size_t i = 0; i < model->files.len; i++)
+            size += model->files.items[i].size;
+        buf_format(out, "<tr><td>%s<td>%.12s<td>%s<td>%zu files; licence: %s<td>%s\n",
+                   html(arena, model->name), model->commit,
+                   package_kinds[PACKAGE_MODEL].mirror_label, model->files.len,
+                   html(arena, model->license ? model->license : "not stated"),
+                   size_label(size).text);
+    }
+}
+
 static void add_front_page(Arena *arena, const MirrorIndex *contents, MirrorPages *pages) {
     AUTO(buf_free) Buf page = {0};
     Str before, between, after;
@@ -165,11 +180,13 @@ static void add_front_page(Arena *arena, const MirrorIndex *contents, MirrorPage
     for (size_t i = 0; i < contents->bundles.len; i++)
         add_bundle_row(arena, &page, &contents->bundles.items[i]);
     buf_add(&page, between);
+    add_model_rows(arena, &page, contents);
     for (const MirrorFile *file = contents->files.items; file != VEC_END(&contents->files); file++)
-        buf_format(&page, "<tr><td>%s<td>%s<td>%s<td><a href=\"%s\">%s</a><td>%s\n",
-                   html(arena, file->name), html(arena, file->version),
-                   package_kinds[file->kind].mirror_label, link_to(arena, file->path),
-                   html(arena, path_name(file->path)), size_label(file->size).text);
+        if (file->kind != PACKAGE_MODEL)
+            buf_format(&page, "<tr><td>%s<td>%s<td>%s<td><a href=\"%s\">%s</a><td>%s\n",
+                       html(arena, file->name), html(arena, file->version),
+                       package_kinds[file->kind].mirror_label, link_to(arena, file->path),
+                       html(arena, path_name(file->path)), size_label(file->size).text);
     buf_add(&page, after);
     add_page(arena, pages, NULL, "index.html", buf_str(&page));
 }
@@ -178,6 +195,7 @@ MirrorPages pages_make(Arena *arena, const MirrorIndex *contents) {
     MirrorPages pages = {0};
     add_python_index(arena, contents, &pages);
     add_channel(arena, contents, &pages);
+    hub_pages_add(arena, contents, &pages);
     add_front_page(arena, contents, &pages);
     add_page(arena, &pages, NULL, MIRROR_INDEX_NAME,
              json_render(arena, mirror_index_to_json(contents), JSON_ONE_LINE));

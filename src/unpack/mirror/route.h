@@ -7,6 +7,7 @@ typedef struct {
     const char *path;     /* the file in the tree; NULL if there can be none */
     const char *redirect; /* set instead for a project's name that is not in its usual form */
     const char *type;
+    const char *commit, *tag; /* of a model's file; the tag stands in for the file's own */
     bool is_negotiated, may_change;
 } Route;
 

@@ -2,6 +2,7 @@
 
 #include "core/os/serving.h"
 #include "core/os/thread.h"
+#include "unpack/mirror/hub_route.h"
 #include "unpack/mirror/route.h"
 
 #include <inttypes.h>
@@ -43,10 +44,11 @@ static enum MHD_Result reply_plainly(Connection *connection, unsigned status, co
 
 static enum MHD_Result reply_with_file(Arena *arena, Connection *connection, const Route *route,
                                        OsServed *file) {
+    const char *tag = route->tag ? route->tag : file->tag;
     const char *condition = header(connection, "If-Range");
     const char *wanted =
-        !condition || text_equal(condition, file->tag) ? header(connection, "Range") : NULL;
-    bool is_current = route_tag_matches(header(connection, "If-None-Match"), file->tag);
+        !condition || text_equal(condition, tag) ? header(connection, "Range") : NULL;
+    bool is_current = route_tag_matches(header(connection, "If-None-Match"), tag);
     uint64_t start = 0, count = 0;
     RangeKind range = route_range(is_current ? NULL : wanted, file->size, &start, &count);
     if (range == RANGE_UNSATISFIABLE)
@@ -62,8 +64,9 @@ static enum MHD_Result reply_with_file(Arena *arena, Connection *connection, con
                  : range == RANGE_PART ? MHD_HTTP_PARTIAL_CONTENT
                                        : MHD_HTTP_OK,
                  response,
-                 LIST_OF("Content-Type", route->type, "ETag", file->tag, "Accept-Ranges", "bytes",
-                         "Content-Range", range == RANGE_PART ? part : NULL, "Vary",
+                 LIST_OF("Content-Type", route->type, "ETag", tag, "X-Repo-Commit", route->commit,
+                         "Accept-Ranges", "bytes", "Content-Range",
+                         range == RANGE_PART ? part : NULL, "Vary",
                          route->is_negotiated ? "Accept" : NULL, "Cache-Control",
                          route->may_change ? "no-cache" : NULL));
 }
@@ -85,6 +88,18 @@ static enum MHD_Result answer(void *self, Connection *connection, const char *ta
         return MHD_YES;
     }
     Route route = route_request(&scratch, target, header(connection, "Accept"));
+    const char *recursive =
+        MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "recursive");
+    HubRoute hub;
+    if (hub_route(&scratch, server->folder, target, recursive, &hub)) {
+        if (!hub.path)
+            return reply_plainly(connection, MHD_HTTP_NOT_FOUND, "X-Error-Code", hub.error_code);
+        route = (Route){.path = hub.path,
+                        .type = hub.tag ? "application/octet-stream" : "application/json",
+                        .commit = hub.commit,
+                        .tag = hub.tag,
+                        .may_change = true};
+    }
     if (route.redirect)
         return reply_plainly(connection, MHD_HTTP_MOVED_PERMANENTLY, "Location", route.redirect);
     OsServing state =

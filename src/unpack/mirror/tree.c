@@ -157,6 +157,9 @@ bool mirror_add(MirrorChange *change, Bundle *bundle, const Lock *lock, MirrorBu
             return false;
         list_add_once(arena, &entry->paths, file);
     }
+    for (const HubModel *model = lock->models.items; model != VEC_END(&lock->models); model++)
+        if (!entry->is_withheld || !model->is_restricted)
+            VEC_PUSH(arena, &entry->models, *model);
     if (known)
         *known = *entry;
     else

@@ -1,7 +1,9 @@
 #include "builder/input/common/spec.h"
 
+#include "builder/input/common/model_name.h"
 #include "core/base/dotted.h"
 #include "core/base/text.h"
+#include "core/model/hub_model.h"
 
 #define SEPARATORS " \t\n\r+,;&()\"'"
 #define OPERATORS "<>=!~"
@@ -62,7 +64,8 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    Str rest;
+    Str rest;  /* in lower case */
+    Str typed; /* the whole line, with its capitals */
     const char *origin;
     Request *request;
 } SpecParser;
@@ -332,9 +335,13 @@ static bool add_package(SpecParser *parser, const SpecItem *item, Err *err) {
     return true;
 }
 
-static bool fail_unexpected(Str text, Err *err) {
+static bool fail_unexpected(Arena *arena, Str text, Err *err) {
     bool version = starts_version(text) || starts_operator(text);
     Str word = str_take_until(&text, SEPARATORS);
+    if (!version && hub_name_valid(str_copy(arena, word)) && str_has(word, "/")) {
+        err_set(err, ERR_INPUT, "'%.*s' is not a package name", STR_ARG(word));
+        return err_hint(err, "for a model of Hugging Face, write hf: before it");
+    }
     if (version)
         err_set(err, ERR_INPUT, "the version '%.*s' has no name before it", STR_ARG(word));
     else
@@ -356,7 +363,19 @@ static Str detach_version(Str *name) {
     return version;
 }
 
+static bool parse_model(SpecParser *parser, Err *err) {
+    RequestedModel model = {.origin = parser->origin};
+    parser->rest = str_trim_start(parser->rest);
+    Str name = str_skip(parser->typed, parser->typed.len - parser->rest.len);
+    name.len = str_take_until(&parser->rest, SEPARATORS).len;
+    str_eat_end(&name, "."); /* a full stop */
+    return model_name_parse(parser->arena, name, &model, err) &&
+           model_add(parser->arena, parser->request, model, err);
+}
+
 static bool parse_item(SpecParser *parser, Err *err) {
+    if (str_eat(&parser->rest, "hf:"))
+        return parse_model(parser, err);
     Str start = parser->rest, attached = STR("");
     SpecItem item = {.source = str_eat(&parser->rest, "pip:")     ? "pip"
                                : str_eat(&parser->rest, "conda:") ? "conda"
@@ -369,7 +388,7 @@ static bool parse_item(SpecParser *parser, Err *err) {
     }
     if (str_all(item.name, is_digit_or_dot) ||
         (parser->rest.len && !is_one_of(parser->rest.ptr[0], SEPARATORS OPERATORS ":")))
-        return fail_unexpected(start, err);
+        return fail_unexpected(parser->arena, start, err);
     const Keyword *keyword = item.source ? NULL : find_keyword(parser->arena, item.name, &attached);
     if (!keyword)
         attached = text_equal(item.source, "pip") ? STR("") : detach_version(&item.name);
@@ -393,11 +412,22 @@ static bool skip_separator(SpecParser *parser) {
            str_eat(&parser->rest, "for ");
 }
 
+bool spec_names_model(Arena *arena, Str line) {
+    Str rest = str_from(str_lower(arena, str_from(spec_to_ascii(arena, line))));
+    for (Str word; str_next_word(&rest, SEPARATORS, &word);)
+        if (str_starts(word, "hf:"))
+            return true;
+    return false;
+}
+
 bool spec_parse(Arena *arena, Str line, const char *origin, Request *request, Err *err) {
-    const char *text = str_lower(arena, str_from(spec_to_ascii(arena, line)));
-    text = str_replace(arena, str_from(text), "\xe5\x92\x8c", "+"); /* U+548C, "and" */
-    SpecParser parser = {
-        .arena = arena, .rest = str_from(text), .origin = origin, .request = request};
+    Str typed = str_from(spec_to_ascii(arena, line));
+    typed = str_from(str_replace(arena, typed, "\xe5\x92\x8c", "+")); /* U+548C, "and" */
+    SpecParser parser = {.arena = arena,
+                         .rest = str_from(str_lower(arena, typed)),
+                         .typed = typed,
+                         .origin = origin,
+                         .request = request};
     size_t items = 0;
     while (parser.rest.len > 0) {
         if (skip_separator(&parser))

@@ -9,3 +9,5 @@ MUST_USE bool spec_parse(Arena *arena, Str line, const char *origin, Request *re
 MUST_USE bool spec_set_python(Arena *arena, StackSpec *stack, const char *text, Err *err);
 /* Turns what a Chinese input method or a word processor types into ASCII, and leaves the rest. */
 const char *spec_to_ascii(Arena *arena, Str text);
+/* Whether it has "hf:", so that its slashes are no path's. */
+bool spec_names_model(Arena *arena, Str line);

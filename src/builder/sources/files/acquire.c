@@ -1,12 +1,14 @@
 #include "builder/sources/files/acquire.h"
 
 #include "builder/archive/archive_index.h"
+#include "builder/cache/local_files.h"
 #include "builder/cache/named_hash.h"
 #include "builder/secrets/search.h"
-#include "builder/sources/files/selection.h"
+#include "builder/sources/files/folder_parts.h"
 #include "core/base/path.h"
 #include "core/base/url.h"
 #include "core/filetype/known_hash.h"
+#include "core/filetype/weights.h"
 #include "core/os/access.h"
 
 const char *diagnose_download(Arena *arena, Source file, uint64_t size) {
@@ -55,6 +57,13 @@ LockedPackage input_file_lock_entry(Arena *arena, const InputFile *input) {
     *extra_file = input->extra_file;
     package.extra_file = extra_file;
     return package;
+}
+
+LockedPackage input_file_part_entry(Arena *arena, const InputFile *input, size_t index) {
+    InputFile part = {.package = input->parts.items[index],
+                      .extra_file = *input->parts.items[index].extra_file};
+    part.extra_file.to = path_join(arena, input->extra_file.to, part.extra_file.to);
+    return input_file_lock_entry(arena, &part);
 }
 
 /* An address that an earlier lock has is held to the bytes that it gave then. */
@@ -173,37 +182,6 @@ static bool acquire_url(const FileFetcher *fetcher, InputFile *input, Err *err) 
     return check_no_signing_key(input->path, input->name, err);
 }
 
-static bool acquire_folder(const FileFetcher *fetcher, InputFile *input, Err *err) {
-    AUTO(arena_free) Arena scratch = {0};
-    AUTO(os_temp_discard) OsTemp tar = {0};
-    const Cache *cache = &fetcher->context->cache;
-    const char *work = NULL, *folder = os_absolute_path(&scratch, input->requested->path);
-    Download packed = {0};
-    if (str_starts(str_from(cache->folder),
-                   str_format(&scratch, "%s%s", folder, folder[1] ? "/" : ""))) {
-        err_set(err, ERR_INPUT, "the folder '%s' holds the download cache", folder);
-        return err_hint(err, "name a folder within it, or move the cache with --cache-dir");
-    }
-    if (!cache_work_folder(cache, &scratch, &work, err))
-        return false;
-    const char *path = path_join(&scratch, work, "folder.tar");
-    Selection selection = {.arena = &scratch,
-                           .folder = folder,
-                           .label = input->requested->path,
-                           .patterns = input->requested->patterns};
-    if (!os_temp_open(&tar, path, OS_MODE_PLAIN, err) ||
-        !folder_pack(folder, selection_rule(&selection), os_file_sink(&tar.file), err))
-        return err_wrap(err, "%s", input->requested->path);
-    packed.is_private = selection.has_private_file || os_is_private(folder);
-    if (!os_temp_commit(&tar, err) || !cache_adopt(cache, fetcher->arena, path, &packed, err))
-        return false;
-    selection_report(&selection, cache->console);
-    input->secrets_left_out = selection.secrets_left_out;
-    input->extra_file.folder = &input->requested->patterns;
-    take_download(&packed, input);
-    return true;
-}
-
 static bool acquire_path(const FileFetcher *fetcher, InputFile *input, Err *err) {
     const char *path = input->requested->path;
     Download copy = {.name = input->name, .is_private = os_is_private(path)};
@@ -211,7 +189,8 @@ static bool acquire_path(const FileFetcher *fetcher, InputFile *input, Err *err)
         return false;
     input->extra_file.executable =
         input->requested->to && !input->requested->unpack && os_stat(path).executable;
-    if (!cache_copy_in(&fetcher->context->cache, fetcher->arena, path, &copy, err))
+    if (!cache_take_local(&fetcher->context->cache, fetcher->arena, &LIST_OF(path),
+                          &(Downloads){&copy, 1}, err))
         return err->kind == ERR_INPUT &&
                err_hint(err, "check the path; in a recipe it starts from the recipe's folder");
     take_download(&copy, input);
@@ -259,8 +238,10 @@ static bool check_content(const FileFetcher *fetcher, bool is_folder, InputFile 
     if (nvidia_file)
         take_nvidia_file(fetcher->arena, nvidia_file, input);
     /* A stated hash says that these are the bytes which the user wants, whatever they look like. */
-    return nvidia_file || requested->sha256 || requested->md5 ||
-           !is_named_as_binary(&scratch, input->name) || check_no_file_fault(input, err);
+    if (nvidia_file || requested->sha256 || requested->md5)
+        return true;
+    return weights_check(input->name, content, err) &&
+           (!is_named_as_binary(&scratch, input->name) || check_no_file_fault(input, err));
 }
 
 static void place(Arena *arena, bool is_folder, InputFile *input) {

@@ -21,6 +21,7 @@ typedef struct {
     const char *platform;    /* that of one of NVIDIA's files */
     bool is_free;            /* the user has not said what to do with it, so the stack may use it */
     size_t secrets_left_out; /* of a folder */
+    LockedPackages parts;    /* of a folder; each `to` starts from the folder */
 } InputFile;
 
 typedef VEC(InputFile) InputFiles;
@@ -42,5 +43,7 @@ void input_file_set_role(InputFile *input, const NvidiaFile *nvidia_file);
 /* For one that has a role. */
 const char *input_file_label(Arena *arena, const InputFile *input);
 LockedPackage input_file_lock_entry(Arena *arena, const InputFile *input);
+/* The pin of one of its parts, at its place in the prefix. */
+LockedPackage input_file_part_entry(Arena *arena, const InputFile *input, size_t index);
 /* For `Download.diagnose`. */
 const char *diagnose_download(Arena *arena, Source file, uint64_t size);

@@ -8,8 +8,9 @@ bool extra_file_locate(Arena *arena, const BuilderContext *context, const void *
     (void)index;
     if (!package->address) {
         err_set(err, ERR_INPUT,
-                "%s is not in the cache, and a lock holds no path or private address",
-                package->file);
+                "%s%s%s is not in the cache, and a lock holds no path or private address",
+                package->file, package->extra_file->is_part ? " of " : "",
+                package->extra_file->is_part ? package->name : "");
         return err_hint(err, "say where it is with --file, or build from the recipe");
     }
     download->http = context->network.indexes.http;

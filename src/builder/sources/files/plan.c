@@ -2,6 +2,7 @@
 
 #include "core/base/map.h"
 #include "core/base/path.h"
+#include "core/bundle/framing.h"
 
 #include <inttypes.h>
 
@@ -55,12 +56,14 @@ void extra_file_plan_items(Arena *arena, const LockedPackage *package, const Arc
     list_add_all(arena, &out->warnings, &listing->warnings);
 }
 
-static bool plan_copy_of(Arena *arena, const LockedPackage *package, const ArchiveRequest *request,
-                         PackagePlan *out, Err *err) {
+bool plan_whole_file(Arena *arena, const LockedPackage *package, const ArchiveRequest *request,
+                     const char *path, PackagePlan *out, Err *err) {
     ArchiveIndex whole = {.content = request->file};
-    ArchiveItem item = {.file = {.path = package->extra_file->to,
-                                 .executable = package->extra_file->executable,
-                                 .time = FIXED_FILE_TIME}};
+    ArchiveItem item = {
+        .file = {.path = path,
+                 .executable = package->extra_file && package->extra_file->executable,
+                 .time = FIXED_FILE_TIME,
+                 .sha256 = package->sha256}};
     if (!scan_whole(arena, request->file, request->binary_buffer, &item.file, err))
         return false;
     VEC_PUSH(arena, &whole.streams, (Stream){.size = request->file.size});
@@ -107,8 +110,15 @@ bool extra_file_plan(Arena *arena, const LockedPackage *package, const ArchiveRe
     *out = (PackagePlan){0};
     if (package->extra_file->use == USE_CARRY)
         return true;
+    /* A folder with only files leaves a tar file that is just the two blocks at the end. */
+    if (package->extra_file->folder && package->size <= UINT64_C(2) * TAR_BLOCK) {
+        if (package->extra_file->to[0])
+            VEC_PUSH(arena, &out->entries,
+                     (PlanEntry){.op = PLAN_DIRECTORY, .path = package->extra_file->to});
+        return true;
+    }
     if (package->extra_file->use == USE_COPY)
-        return plan_copy_of(arena, package, request, out, err);
+        return plan_whole_file(arena, package, request, package->extra_file->to, out, err);
     if (!archive_index_read(arena, request, &listing, err) ||
         !place_all(arena, package->extra_file, &listing.items, err))
         return !err->hint[0] && err_hint(err, "to copy it as it is, leave out 'unpack'");

@@ -12,3 +12,7 @@ MUST_USE bool extra_file_plan(Arena *arena, const LockedPackage *package,
  * the later wins. */
 void extra_file_plan_items(Arena *arena, const LockedPackage *package, const ArchiveIndex *listing,
                            const ArchiveItems *placed, PackagePlan *out);
+/* Installs the pin's file as it is, at `path`. */
+MUST_USE bool plan_whole_file(Arena *arena, const LockedPackage *package,
+                              const ArchiveRequest *request, const char *path, PackagePlan *out,
+                              Err *err);

@@ -1,0 +1,294 @@
+#include "builder/sources/hub/choose.h"
+
+#include "core/base/glob.h"
+#include "core/base/path.h"
+#include "core/base/text.h"
+
+#define NAMES_SHOWN 6
+
+/* In the usual order of preference. */
+typedef enum {
+    WEIGHTS_NONE,
+    WEIGHTS_SAFETENSORS,
+    WEIGHTS_PYTORCH,
+    WEIGHTS_ONNX,
+    WEIGHTS_TENSORFLOW,
+    WEIGHTS_FLAX,
+    WEIGHTS_GGUF,
+    WEIGHTS_OPENVINO,
+    WEIGHTS_TFLITE,
+    WEIGHTS_CORE_ML,
+    WEIGHTS_RUST,
+    WEIGHTS_FORMATS
+} WeightsFormat;
+
+/* Patterns for "/" and a path in lower case. Other .bin and .pt files are often no second copy of
+ * the weights, but a further part of the model. */
+static const struct {
+    const char *name, *patterns;
+} formats[WEIGHTS_FORMATS] = {
+    [WEIGHTS_SAFETENSORS] = {"safetensors", "*.safetensors *.safetensors.index*.json"},
+    [WEIGHTS_PYTORCH] = {"PyTorch", "*pytorch_model*.bin *pytorch_model*.bin.index*.json "
+                                    "*/adapter_model.bin */consolidated*.pth *.ckpt"},
+    [WEIGHTS_ONNX] = {"ONNX", "*.onnx *.onnx_data* *.onnx.data *.ort"},
+    [WEIGHTS_TENSORFLOW] = {"TensorFlow", "*.h5 *.h5.index.json *.keras"},
+    [WEIGHTS_FLAX] = {"Flax", "*.msgpack *.msgpack.index.json"},
+    [WEIGHTS_GGUF] = {"GGUF", "*.gguf"},
+    [WEIGHTS_OPENVINO] = {"OpenVINO", "*/openvino*.bin */openvino*.xml"},
+    [WEIGHTS_TFLITE] = {"TensorFlow Lite", "*.tflite"},
+    [WEIGHTS_CORE_ML] = {"Core ML", "*.mlmodel *.mlpackage/* *.mlmodelc/*"},
+    [WEIGHTS_RUST] = {"rust-bert", "*.ot"},
+};
+
+typedef struct {
+    const HubFile *file;
+    const char *folder;
+    WeightsFormat format;
+    bool is_index; /* of weights in shards */
+    bool is_included, is_excluded, is_taken;
+} Candidate;
+
+typedef struct {
+    Arena *arena;
+    VEC(Candidate) candidates;
+    Map formats_by_folder; /* "FORMAT FOLDER", of the weights that are not excluded */
+    Map stems;             /* the paths of those in safetensors, without the ending */
+    bool has[WEIGHTS_FORMATS];
+    bool includes_weights;
+    TextList used_patterns;
+} Chooser;
+
+static WeightsFormat format_of(Arena *arena, const char *path) {
+    Str lower = str_from(str_format(arena, "/%s", str_lower(arena, str_from(path))));
+    for (WeightsFormat format = WEIGHTS_SAFETENSORS; format < WEIGHTS_FORMATS; format++)
+        for (Str rest = str_from(formats[format].patterns), pattern;
+             str_next(&rest, ' ', &pattern);)
+            if (pattern_matches(pattern, lower))
+                return format;
+    return WEIGHTS_NONE;
+}
+
+/* A pattern for a folder is for all that it holds. */
+static bool matches(Chooser *chooser, const TextList *patterns, const char *path, bool counts) {
+    bool is_matched = false;
+    for (size_t i = 0; i < patterns->len; i++) {
+        for (const char *part = path; !text_equal(part, ".");
+             part = path_parent(chooser->arena, part)) {
+            if (!glob_matches(patterns->items[i], part, part != path))
+                continue;
+            is_matched = true;
+            if (counts)
+                list_add_once(chooser->arena, &chooser->used_patterns, patterns->items[i]);
+        }
+    }
+    return is_matched;
+}
+
+static Str folder_key(Arena *arena, WeightsFormat format, const char *folder) {
+    return str_from(str_format(arena, "%d %s", format, folder));
+}
+
+static Str stem_of(const char *path) {
+    Str stem, ending;
+    str_cut_last(str_from(path), '.', &stem, &ending);
+    return stem;
+}
+
+static void add_candidate(Chooser *chooser, const FolderPatterns *patterns, const HubFile *file) {
+    Arena *arena = chooser->arena;
+    Candidate candidate = {.file = file,
+                           .folder = path_parent(arena, file->path),
+                           .format = format_of(arena, file->path),
+                           .is_index = str_ends(str_from(file->path), ".json"),
+                           .is_included = matches(chooser, &patterns->include, file->path, true)};
+    candidate.is_excluded =
+        matches(chooser, &patterns->exclude, file->path, !candidate.is_included) &&
+        !candidate.is_included;
+    VEC_PUSH(arena, &chooser->candidates, candidate);
+    if (candidate.is_excluded || candidate.is_index)
+        return;
+    chooser->has[candidate.format] = true;
+    chooser->has[WEIGHTS_PYTORCH] |=
+        !strchr(file->path, '/') && patterns_match(&LIST_OF("*.pt", "*.pth"), file->path);
+    chooser->includes_weights |= candidate.format && candidate.is_included;
+    map_put(arena, &chooser->formats_by_folder,
+            folder_key(arena, candidate.format, candidate.folder), chooser);
+    if (candidate.format == WEIGHTS_SAFETENSORS)
+        map_put(arena, &chooser->stems, stem_of(file->path), chooser);
+}
+
+static bool has_package(const Lock *lock, TextList patterns) {
+    for (size_t i = 0; i < lock->packages.len; i++)
+        if (!lock->packages.items[i].model &&
+            patterns_match(&patterns, lock->packages.items[i].name))
+            return true;
+    return false;
+}
+
+/* Safetensors, unless the bundle's packages can load only another format that is there. */
+static WeightsFormat best_format(const Chooser *chooser, const Lock *lock) {
+    bool has_torch = has_package(lock, LIST_OF("torch", "pytorch"));
+    bool has_tensorflow =
+        has_package(lock, LIST_OF("tensorflow", "tensorflow-cpu", "tensorflow-gpu"));
+    bool has_jax = has_package(lock, LIST_OF("jax"));
+    bool has_framework = has_torch || has_tensorflow || has_jax;
+    bool is_old = has_package(lock, LIST_OF("transformers", "diffusers", "timm")) &&
+                  !has_package(lock, LIST_OF("safetensors"));
+    const bool is_needed[WEIGHTS_FORMATS] = {
+        [WEIGHTS_PYTORCH] = is_old && has_torch,
+        [WEIGHTS_TENSORFLOW] = is_old && has_tensorflow,
+        [WEIGHTS_FLAX] = is_old && has_jax,
+        [WEIGHTS_ONNX] = !has_framework && has_package(lock, LIST_OF("onnxruntime*")),
+        [WEIGHTS_GGUF] = !has_framework && has_package(lock, LIST_OF("llama-cpp*", "llama.cpp")),
+        [WEIGHTS_OPENVINO] = !has_framework && has_package(lock, LIST_OF("openvino"))};
+    for (WeightsFormat format = WEIGHTS_SAFETENSORS; format < WEIGHTS_FORMATS; format++)
+        if (is_needed[format] && chooser->has[format])
+            return format;
+    if (has_tensorflow && !has_torch && !chooser->has[WEIGHTS_SAFETENSORS] &&
+        chooser->has[WEIGHTS_TENSORFLOW])
+        return WEIGHTS_TENSORFLOW;
+    for (WeightsFormat format = WEIGHTS_SAFETENSORS; format < WEIGHTS_FORMATS; format++)
+        if (chooser->has[format])
+            return format;
+    return WEIGHTS_NONE;
+}
+
+static bool folder_has(const Chooser *chooser, WeightsFormat format, const char *folder) {
+    return map_get(&chooser->formats_by_folder, folder_key(chooser->arena, format, folder)) != NULL;
+}
+
+/* The checkpoint that the weights were converted from, which Meta and Mistral keep beside them. */
+static bool is_second_copy(const Chooser *chooser, const Candidate *candidate) {
+    const char *path = candidate->file->path;
+    bool is_converted = map_get(&chooser->stems, STR("model"));
+    for (const Candidate *other = chooser->candidates.items;
+         str_starts(str_from(path), "consolidated") && other != VEC_END(&chooser->candidates);
+         other++)
+        is_converted |= !other->is_excluded &&
+                        pattern_matches(STR("model-*.safetensors"), str_from(other->file->path));
+    if (patterns_match(&LIST_OF("original/*.pth", "original/*.safetensors"), path))
+        return folder_has(chooser, WEIGHTS_SAFETENSORS, ".");
+    if (str_starts(str_from(path), "consolidated"))
+        return is_converted;
+    return patterns_match(&LIST_OF("*.bin", "*.pt", "*.pth"), path) &&
+           map_get(&chooser->stems, stem_of(path));
+}
+
+static bool is_taken_by_default(const Chooser *chooser, const Candidate *candidate,
+                                WeightsFormat best) {
+    if (best == WEIGHTS_SAFETENSORS && is_second_copy(chooser, candidate))
+        return false;
+    if (!candidate->format || candidate->format == best)
+        return true;
+    /* One module of a model may never have been converted. */
+    return best <= WEIGHTS_PYTORCH && candidate->format <= WEIGHTS_PYTORCH &&
+           !folder_has(chooser, best, candidate->folder) &&
+           !str_ends(str_from(candidate->file->path), ".ckpt") &&
+           folder_has(chooser, candidate->format, candidate->folder);
+}
+
+/* Weights need their index, and model.onnx needs model.onnx_data. */
+static bool serves_included_weights(const Chooser *chooser, const Candidate *candidate) {
+    for (const Candidate *other = chooser->candidates.items; other != VEC_END(&chooser->candidates);
+         other++)
+        if (other->is_included && other->format == candidate->format &&
+            (candidate->is_index ? text_equal(other->folder, candidate->folder)
+                                 : str_starts(str_from(candidate->file->path), other->file->path)))
+            return true;
+    return false;
+}
+
+/* Each is the whole model at another precision, and together they can be hundreds of gigabytes. */
+static bool check_one_gguf(const Chooser *chooser, Err *err) {
+    TextList models = {0};
+    for (const Candidate *candidate = chooser->candidates.items;
+         candidate != VEC_END(&chooser->candidates); candidate++) {
+        Str path = str_from(candidate->file->path);
+        if (candidate->is_taken && candidate->format == WEIGHTS_GGUF && !str_has(path, "mmproj") &&
+            (!str_has(path, "-of-0") || str_has(path, "-00001-of-")))
+            list_add(chooser->arena, &models, path.ptr);
+    }
+    if (models.len <= 1)
+        return true;
+    err_set(err, ERR_INPUT, "it has %zu GGUF models, and nothing says which to take: %s",
+            models.len, list_join_some(chooser->arena, models, 12, ", "));
+    return err_hint(err, "name it in a recipe: models: [{name: ORG/NAME, include: ['%s']}]",
+                    models.items[0]);
+}
+
+static bool check_patterns(const Chooser *chooser, const FolderPatterns *patterns,
+                           const HubModel *model, Arena *arena, Lock *lock, Err *err) {
+    for (size_t i = 0; i < patterns->include.len; i++) {
+        if (!list_has(&chooser->used_patterns, patterns->include.items[i])) {
+            err_set(err, ERR_INPUT, "the pattern '%s' under 'include' matches none of its files",
+                    patterns->include.items[i]);
+            return err_hint(
+                err, "see the files on the model's page; a mirror may have only some of them");
+        }
+    }
+    for (size_t i = 0; i < patterns->exclude.len; i++)
+        if (!list_has(&chooser->used_patterns, patterns->exclude.items[i]))
+            list_add(arena, &lock->warnings,
+                     str_format(arena, "the pattern '%s' under 'exclude' leaves out nothing of %s",
+                                patterns->exclude.items[i], model->name));
+    return true;
+}
+
+static int largest_first(const void *a, const void *b) {
+    const HubFile *left = a, *right = b;
+    return left->size != right->size ? COMPARE(right->size, left->size)
+                                     : strcmp(left->path, right->path);
+}
+
+static void sort_out(Arena *arena, const Chooser *chooser, HubModel *model, TextList *notes) {
+    HubFiles taken = {0}, others = {0};
+    TextList taken_formats = {0};
+    uint64_t size = 0;
+    for (const Candidate *candidate = chooser->candidates.items;
+         candidate != VEC_END(&chooser->candidates); candidate++) {
+        HubFiles *list = candidate->is_taken ? &taken : &others;
+        VEC_PUSH(arena, list, *candidate->file);
+        *(candidate->is_taken ? &size : &model->left_out_size) += candidate->file->size;
+        if (candidate->is_taken && candidate->format && !candidate->is_index)
+            list_add_once(arena, &taken_formats, formats[candidate->format].name);
+    }
+    VEC_SORT(&others, largest_first);
+    for (size_t i = 0; i < others.len; i++)
+        list_add(arena, &model->left_out, others.items[i].path);
+    model->files = taken;
+    if (others.len > 0)
+        list_add(arena, notes,
+                 str_format(arena,
+                            "%s goes along with %s%s weights (%s). Left out are %s: %s. 'include' "
+                            "in a recipe's 'models' takes other files",
+                            model->name, taken_formats.len > 0 ? "its " : "no",
+                            list_join(arena, &taken_formats, " and "), size_label(size).text,
+                            size_label(model->left_out_size).text,
+                            list_join_some(arena, model->left_out, NAMES_SHOWN, ", ")));
+}
+
+bool model_choose_files(Arena *arena, const FolderPatterns *patterns, HubModel *model, Lock *lock,
+                        Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
+    Chooser chooser = {.arena = &scratch};
+    for (size_t i = 0; i < model->files.len; i++)
+        add_candidate(&chooser, patterns, &model->files.items[i]);
+    WeightsFormat best = best_format(&chooser, lock);
+    for (Candidate *candidate = chooser.candidates.items; candidate != VEC_END(&chooser.candidates);
+         candidate++) {
+        if (candidate->is_included || candidate->is_excluded)
+            candidate->is_taken = candidate->is_included;
+        else if (chooser.includes_weights && candidate->format)
+            candidate->is_taken = serves_included_weights(&chooser, candidate);
+        else
+            candidate->is_taken = is_taken_by_default(&chooser, candidate, best);
+    }
+    if (!check_patterns(&chooser, patterns, model, arena, lock, err) ||
+        (!chooser.includes_weights && !check_one_gguf(&chooser, err)))
+        return false;
+    sort_out(arena, &chooser, model, &lock->notes);
+    if (model->files.len > 0)
+        return true;
+    err_set(err, ERR_INPUT, "none of its files is left to take");
+    return err_hint(err, "check its revision and 'exclude'");
+}
