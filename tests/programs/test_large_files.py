@@ -50,7 +50,7 @@ def test_an_update_and_the_cache_gain_only_what_changed(user, options):
     user.write("data/a/model.bin", noise(2 * MB, 3))
     update = user.build(recipe, "--since", old, *options)
     assert cached_bytes(user) - before == 2 * MB + 2
-    assert old.stat().st_size - update.stat().st_size > LARGE + 1.99 * MB
+    assert update.stat().st_size < 2.1 * MB
     user.install(update, "--replace")
     assert content_of(prefix / "work") == content_of(user.home / "data")
     user.unpack("verify", prefix)
@@ -100,7 +100,7 @@ def test_many_small_files_share_pins_and_one_change_stays_small(user):
     prefix = user.install(old)
     user.write("data/0/0.jpg", "changed")
     update = user.build(recipe, "--since", old)
-    assert update.stat().st_size < old.stat().st_size - 4.7 * MB
+    assert update.stat().st_size < MB
     user.install(update, "--replace")
     assert content_of(prefix / "work") == content_of(user.home / "data")
 
@@ -114,6 +114,22 @@ def test_a_script_that_was_edited_on_the_target_does_not_stop_an_update(user):
     user.install(user.build(recipe, "--since", old), "--replace")
     assert (prefix / "work/train.py").read_text() == "2"
     assert [p.read_text() for p in prefix.glob("set-aside/**/settings.py")] == ["mine"]
+
+
+def test_an_update_has_the_unpacker_only_if_the_old_one_may_not_read_it(user):
+    recipe = folder_recipe(user, {"a": "1"})
+    old = user.build(recipe)
+    for options, expected in [([], False), (["--env", "A=1"], True)]:
+        update = user.build(recipe, "--since", old, *options)
+        assert ("gapcrate-unpack" in user.run("tar", "-tf", update).stdout) == expected
+
+
+def test_damage_in_a_large_file_stops_the_install(user):
+    bundle = user.build(folder_recipe(user, {"large.bin": noise(LARGE)}))
+    damaged = bytearray(bundle.read_bytes())
+    damaged[-20 * MB] ^= 1
+    bundle.write_bytes(damaged)
+    assert not user.install(bundle, code=4, says="large.bin").exists()
 
 
 def test_only_what_shrinks_is_compressed(user):

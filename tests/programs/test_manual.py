@@ -47,13 +47,15 @@ def for_windows():
 
 
 @pytest.fixture
-def reader(user, registry, machine, site):
+def reader(user, registry, machine, site, hub):
     """At the top of a checkout, on a machine that is also the target, with a card."""
     registry.add(*patient.packages(), *for_windows(), wheel("pandas", "1"), wheel("tqdm", "1"))
     registry.add(
         conda("libgcc", "12"), cuda.toolkit("10.1.243", cuda.CUDA_10_1), cuda.cudnn("10.1")
     )
     registry.add(wheel("tensorflow-gpu", "2.1.0"))
+    registry.add(wheel("transformers", "1"))
+    hub.add("sentence-transformers/all-MiniLM-L6-v2", {"config.json": "{}"})
     site.add_toolkit("10.0.130")
     site.add_cudnn("10.0")
     site.add_cudnn("10.1")

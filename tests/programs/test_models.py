@@ -367,7 +367,7 @@ def test_an_update_to_a_new_commit_has_only_the_changed_file(user, hub, options)
     changed = {**FILES, "config.json": "later"}
     commit = hub.add(NAME, changed)
     update = user.build(f"hf:{NAME}", "--since", old, "--upgrade", *options)
-    assert old.stat().st_size - update.stat().st_size > len(WEIGHTS) - 5000
+    assert update.stat().st_size < 100_000
     assert f"{NAME}: config.json" in user.gapcrate("diff", old, update).stdout
     user.install(update, "--replace")
     assert [p.name for p in (prefix / FOLDER / "snapshots").iterdir()] == [commit]

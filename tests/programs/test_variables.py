@@ -36,6 +36,18 @@ def test_activation_sets_them(user, prefix, shell, script):
     assert user.run(shell, user.write("script", lines), env=variables).stdout == f"{VALUE}\n"
 
 
+@pytest.mark.parametrize(
+    "value", ["$PREFIX/share/torch", "${CONDA_PREFIX}/share/torch/", "%PREFIX%\\share\\torch"]
+)
+def test_a_value_can_be_a_folder_of_the_prefix(user, value):
+    prefix = user.install(user.build(user.recipe(stack="python 3.9", env={"LAB_MODE": value})))
+    activated = user.run("sh", "-c", f". {prefix}/bin/activate; printenv LAB_MODE")
+    plain = user.run(prefix / "bin/python", "-c", SHOW)
+    assert activated.stdout == plain.stdout == f"{prefix}/share/torch\n"
+    for wrong in ("$PREFIX/../x", "$PREFIX/a&b"):
+        user.gapcrate("lock", "python 3.9", "--env", f"A={wrong}", code=2, says="within the prefix")
+
+
 def test_deactivating_puts_the_old_value_back(user, prefix):
     lines = f". {prefix}/bin/activate; deactivate; printenv LAB_MODE"
     assert user.run("sh", "-c", lines, env={"LAB_MODE": "old"}).stdout == "old\n"

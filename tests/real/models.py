@@ -17,7 +17,7 @@ def bring(store, name):
 def record(name, folder):
     import huggingface_hub as hub
 
-    api = f"{hub.constants.ENDPOINT}/api/models/{name}"
+    api = f"{hub.HfApi().endpoint}/api/models/{name}"
     answers = [
         hub.get_session().get(f"{api}/{question}").raise_for_status().json()
         for question in ("revision/main", "tree/main?recursive=true")

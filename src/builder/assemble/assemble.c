@@ -11,17 +11,29 @@ static bool plan_since(Arena *arena, BuildOptions options, OldBundle *since, Err
     Survey *survey = ARENA_NEW(arena, Survey, 1);
     options.lock = &since->lock;
     options.output_folder = NULL;
-    if (since->plan.read_at || (survey_lock(arena, &options, survey, err) &&
-                                survey_finish_plan(arena, &options, survey, &since->plan, err)))
+    if (since->plan.read_at)
         return true;
+    if (survey_lock(arena, &options, survey, err) &&
+        survey_finish_plan(arena, &options, survey, &since->plan, err)) {
+        since->features = survey->manifest.features;
+        return true;
+    }
     err_wrap(err, "planning the lock that --since names");
     return err_hint(err, "give it the old bundle instead, which needs none of the old packages");
 }
 
-static bool make_update(Arena *arena, const BuildOptions *options, const BundleInputs *inputs,
-                        PathOwners *installed, Manifest *manifest, Err *err) {
-    OldBundle *since = ARENA_NEW(arena, OldBundle, 1);
-    *since = *options->since;
+/* The unpacker that installed the old bundle can read an update that requires nothing more. */
+static void leave_out_unpacker(Arena *arena, const OldBundle *since, Manifest *manifest) {
+    for (size_t i = 0; i < manifest->features.len; i++)
+        if (!list_has(&since->features, manifest->features.items[i]))
+            return;
+    list_add(arena, &manifest->base.members,
+             unpacker_name(arena, target_system(&manifest->target)));
+}
+
+static bool make_update(Arena *arena, const BuildOptions *options, OldBundle *since,
+                        const BundleInputs *inputs, PathOwners *installed, Manifest *manifest,
+                        Err *err) {
     if (!plan_since(arena, *options, since, err))
         return false;
     manifest->base = update_base(arena, &since->lock, options->lock);
@@ -75,6 +87,7 @@ bool assemble_bundle(Arena *arena, const BuildOptions *options, Survey *survey, 
     AUTO(path_owners_free) PathOwners installed = {0};
     Manifest *manifest = &survey->manifest;
     NewMembers members;
+    OldBundle since = options->since ? *options->since : (OldBundle){0};
     BundleInputs inputs = {.lock = options->lock,
                            .paths = &survey->paths,
                            .programs = &options->programs,
@@ -84,10 +97,12 @@ bool assemble_bundle(Arena *arena, const BuildOptions *options, Survey *survey, 
         return false;
     for (size_t i = known_warnings; i < manifest->warnings.len; i++)
         console_warn(options->context->console, "%s", manifest->warnings.items[i]);
-    if (options->since && !make_update(arena, options, &inputs, &installed, manifest, err))
+    if (options->since && !make_update(arena, options, &since, &inputs, &installed, manifest, err))
         return false;
     if (options->compact_level && !make_compact(arena, options, &installed, &inputs, manifest, err))
         return false;
+    if (options->since)
+        leave_out_unpacker(arena, &since, manifest);
     if (!members_list(arena, &inputs, manifest, &members, err))
         return false;
     BundleOutput output = {.writer = out, .folder = options->output_folder};

@@ -34,20 +34,13 @@ Manifest manifest_of_lock(Arena *arena, const Lock *lock) {
     return manifest;
 }
 
-static bool has_name(const EnvVariables *variables, const char *name) {
-    for (size_t i = 0; i < variables->len; i++)
-        if (text_equal(variables->items[i].name, name))
-            return true;
-    return false;
-}
-
 /* The user's outrank those of packages. */
 static void add_variables(Arena *arena, const Lock *lock, const TextList *lines,
                           Manifest *manifest) {
     for (size_t i = 0; i < lines->len; i++) {
         Str rest = str_from(lines->items[i]);
         const char *name = str_copy(arena, str_take_until(&rest, "=/"));
-        if (has_name(&lock->env, name))
+        if (env_has(&lock->env, name))
             continue;
         if (str_starts(rest, "/"))
             VEC_PUSH(arena, &manifest->variables, (Variable){.name = name, .folder = rest.ptr + 1});
@@ -60,7 +53,7 @@ static void add_variables(Arena *arena, const Lock *lock, const TextList *lines,
 static void drop_repeated_variables(Manifest *manifest) {
     size_t kept = 0;
     for (size_t i = 0; i < manifest->variables.len; i++) {
-        bool is_repeated = has_name(&manifest->env, manifest->variables.items[i].name);
+        bool is_repeated = env_has(&manifest->env, manifest->variables.items[i].name);
         for (size_t k = i + 1; k < manifest->variables.len; k++)
             is_repeated |=
                 text_equal(manifest->variables.items[k].name, manifest->variables.items[i].name);
@@ -125,8 +118,15 @@ void manifest_add_packages(Arena *arena, const Lock *lock, const StoredPlan *sto
             list_add_once(arena, &manifest->imports, module);
         add_variables(arena, lock, &stored->variables, manifest);
     }
-    for (size_t i = 0; i < lock->env.len; i++)
-        env_set(arena, &manifest->env, lock->env.items[i]);
+    for (const EnvVariable *variable = lock->env.items; variable != VEC_END(&lock->env);
+         variable++) {
+        const char *folder = env_prefix_folder(variable->value);
+        if (folder && env_folder_valid(folder))
+            VEC_PUSH(arena, &manifest->variables,
+                     (Variable){.name = variable->name, .folder = folder});
+        else
+            env_set(arena, &manifest->env, *variable);
+    }
     drop_repeated_variables(manifest);
     add_scripts(arena, lock, stored_plans, "-pre-link.", manifest);
     add_scripts(arena, lock, stored_plans, "-post-link.", manifest);

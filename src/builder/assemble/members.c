@@ -156,6 +156,7 @@ bool members_list(Arena *arena, const BundleInputs *inputs, Manifest *manifest, 
                   Err *err) {
     AUTO(listing_free) MemberList listing = {.arena = arena, .members = out};
     const Lock *lock = inputs->lock;
+    const char *unpacker = unpacker_name(arena, target_system(&lock->target));
     *out = (NewMembers){0};
     if (!add(&listing, PLAN_NAME, inputs->plan, err) ||
         (!inputs->packs && !add_index(&listing, inputs, err)) ||
@@ -165,8 +166,8 @@ bool members_list(Arena *arena, const BundleInputs *inputs, Manifest *manifest, 
     size_t sums_at = out->len; /* it covers the members after it too */
     VEC_PUSH(arena, out, (NewMember){.path = "SHA256SUMS", .compress = true});
     if (!add(&listing, "README.txt", readme_for(arena, lock, inputs->packs != NULL), err) ||
-        !add(&listing, unpacker_name(arena, target_system(&lock->target)),
-             inputs->programs->unpacker, err) ||
+        (!list_has(&manifest->base.members, unpacker) &&
+         !add(&listing, unpacker, inputs->programs->unpacker, err)) ||
         !add_payload(&listing, inputs, manifest, err) ||
         (target_system(&lock->target)->is_windows && !check_names(out, err)))
         return false;

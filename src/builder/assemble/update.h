@@ -9,7 +9,8 @@
 /* The bundle that the target has. */
 typedef struct {
     Lock lock;
-    Source plan; /* zero if only the lock is known */
+    Source plan;       /* zero if only the lock is known */
+    TextList features; /* that its manifest requires; set with `plan` */
 } OldBundle;
 
 /* The same for two locks that have the same files for the same places. */

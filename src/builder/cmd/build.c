@@ -91,6 +91,7 @@ static bool read_since(CommandContext *cli, const char *path, OldBundle *out, He
         !source_load(cli->arena, plan, 0, plan.size, text, err))
         return false;
     out->plan = source_over(text);
+    out->features = bundle.manifest.features;
     *head = bundle.head;
     return true;
 }

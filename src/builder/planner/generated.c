@@ -48,13 +48,15 @@ static void add_venv_parts(Arena *arena, const Layout *layout, Manifest *manifes
     VEC_PUSH(arena, &manifest->variables, (Variable){"VIRTUAL_ENV", ""});
 }
 
-static void drop_variables_that_env_has(Manifest *manifest) {
+/* The user's own come before gapcrate's. */
+static void drop_variables_that_are_set(Manifest *manifest) {
     size_t kept = 0;
     for (size_t i = 0; i < manifest->variables.len; i++) {
-        bool is_users = false;
-        for (size_t k = 0; k < manifest->env.len; k++)
-            is_users |= text_equal(manifest->env.items[k].name, manifest->variables.items[i].name);
-        if (!is_users)
+        const char *name = manifest->variables.items[i].name;
+        bool is_set = env_has(&manifest->env, name);
+        for (size_t k = 0; k < kept; k++)
+            is_set |= text_equal(manifest->variables.items[k].name, name);
+        if (!is_set)
             manifest->variables.items[kept++] = manifest->variables.items[i];
     }
     manifest->variables.len = kept;
@@ -82,7 +84,7 @@ PackagePlan generated_plan(Arena *arena, const Lock *lock, const Layout *layout,
         add_conda_parts(arena, lock, manifest, &plan);
     models_plan(arena, lock, layout, manifest, &plan);
     add_toolkit_variables(arena, &lock->packages, manifest);
-    drop_variables_that_env_has(manifest);
+    drop_variables_that_are_set(manifest);
     activation_plan(arena, manifest, &plan);
     return plan;
 }

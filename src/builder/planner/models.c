@@ -16,9 +16,8 @@ void models_plan(Arena *arena, const Lock *lock, const Layout *layout, Manifest 
     if (lock->models.len == 0 || layout->site_packages)
         return;
     VEC_PUSH(arena, &manifest->variables, (Variable){"HF_HUB_CACHE", HUB_CACHE_FOLDER});
-    env_set(arena, &manifest->env, (EnvVariable){"HF_HUB_OFFLINE", "1"});
-    for (size_t i = 0; i < lock->env.len; i++) /* the user's own outrank it */
-        env_set(arena, &manifest->env, lock->env.items[i]);
+    if (!env_has(&lock->env, "HF_HUB_OFFLINE"))
+        env_set(arena, &manifest->env, (EnvVariable){"HF_HUB_OFFLINE", "1"});
     list_add_once(arena, &manifest->features, FEATURE_ENV);
 }
 

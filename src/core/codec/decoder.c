@@ -196,7 +196,8 @@ bool decoder_open(Decoder *decoder, Source member, const Stream *stream, Err *er
     memset(state, 0, offsetof(CodecState, input_bytes));
     state->ops = &codecs[stream->codec];
     state->window = stream->window;
-    *decoder = (Decoder){.state = state};
+    *decoder = (Decoder){.state = state,
+                         .is_verbatim = stream->codec == CODEC_NONE && stream->within.size == 0};
     if (stream->within.size == 0)
         return source_slice(member, stream->offset, stream->size, &state->source, err);
     Stream outer = stream_of(stream->within);

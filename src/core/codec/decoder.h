@@ -11,6 +11,7 @@ typedef struct {
     CodecState *state;
     uint64_t position; /* decoded bytes given out so far */
     bool ran_out;      /* it failed because its data ended early */
+    bool is_verbatim;  /* it gives the member's own bytes */
 } Decoder;
 
 /* `member` is the whole file that `stream` lies in. Bad data fails with ERR_INTEGRITY. */

@@ -1,11 +1,21 @@
 #include "core/model/env.h"
 
+#include "core/base/path.h"
+
 static bool is_variable_char(char c) { return is_alnum(c) || c == '_'; }
 
 static bool is_printable(char c) { return !is_control(c); }
 
 bool env_name_valid(const char *name) {
     return name[0] && !is_digit(name[0]) && str_all(str_from(name), is_variable_char);
+}
+
+static bool is_folder_char(char c) { return is_name_char(c) || c == '/'; }
+
+bool env_folder_valid(const char *folder) {
+    Err outside;
+    return str_all(str_from(folder), is_folder_char) &&
+           (!folder[0] || path_check(folder, &outside));
 }
 
 bool env_value_valid(const char *value) { return str_all(str_from(value), is_printable); }
@@ -45,4 +55,21 @@ EnvVariables env_from_json(Fields *fields, const json_t *root) {
         env_set(fields->arena, &variables, variable);
     }
     return variables;
+}
+
+const char *env_prefix_folder(const char *value) {
+    static const char *const names[] = {"$PREFIX", "${PREFIX}", "$CONDA_PREFIX", "${CONDA_PREFIX}"};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        Str rest = str_from(value);
+        if (str_eat(&rest, names[i]) && (rest.len == 0 || str_eat(&rest, "/")))
+            return rest.ptr;
+    }
+    return NULL;
+}
+
+bool env_has(const EnvVariables *variables, const char *name) {
+    for (size_t i = 0; i < variables->len; i++)
+        if (text_equal(variables->items[i].name, name))
+            return true;
+    return false;
 }

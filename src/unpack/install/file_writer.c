@@ -7,6 +7,8 @@
 #define LARGE_FILE_BYTES (256 * KIB)
 #define WRITE_BACK_BYTES (8 * MIB)
 #define TWIN_MEMORY_MAX MIB
+/* From this size on, a file that is stored as it is has only the check of its signed frames. */
+#define CHECKED_ONCE_BYTES (8 * MIB)
 
 /* Hashes a file's bytes on their way to disk, and again after patching if that changes them. */
 typedef struct {
@@ -14,6 +16,7 @@ typedef struct {
     OsFile file;
     Patcher patcher;
     uint64_t unsent;
+    bool is_checked; /* by its frames */
 } FileWriter;
 
 static void writer_free(FileWriter *writer) {
@@ -40,7 +43,8 @@ static bool write_patched(void *self, Str bytes, Err *err) {
 
 static bool write_original(void *self, Str bytes, Err *err) {
     FileWriter *writer = self;
-    blake2b_add(&writer->original, bytes);
+    if (!writer->is_checked)
+        blake2b_add(&writer->original, bytes);
     return writer->patcher.patch ? patcher_write(&writer->patcher, bytes, err)
                                  : write_out(writer, bytes, err);
 }
@@ -52,6 +56,7 @@ static bool write_file(const InstallContext *install, const PlanEntry *file, Dec
     Sink sink = {write_original, &writer};
     bool patched = plan_depends_on_prefix(file);
     OsMode mode = file->executable ? OS_MODE_EXECUTABLE : OS_MODE_PLAIN;
+    writer.is_checked = decoder && decoder->is_verbatim && file->size >= CHECKED_ONCE_BYTES;
     blake2b_start(&writer.original);
     if (patched) {
         blake2b_start(&writer.patched);
@@ -65,7 +70,7 @@ static bool write_file(const InstallContext *install, const PlanEntry *file, Dec
         os_file_reserve(&writer.file, MIN(file->size, install->bundle->manifest.needs.disk_bytes));
     if (!(decoder ? decoder_copy(decoder, file->size, sink, err) : source_copy(spool, sink, err)))
         return false;
-    if (!digest_equal(blake2b_finish(&writer.original), file->blake2b))
+    if (!writer.is_checked && !digest_equal(blake2b_finish(&writer.original), file->blake2b))
         return err_set(err, ERR_INTEGRITY, "'%s' does not match its hash in the plan", file->path);
     if (patched && (!patcher_finish(&writer.patcher, err) ||
                     !receipt_note(install->log, file->path, blake2b_finish(&writer.patched), err)))

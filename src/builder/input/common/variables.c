@@ -1,6 +1,7 @@
 #include "builder/input/common/variables.h"
 
 #include "builder/secrets/logins.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 
 #define VARIABLES_MAX 1000
@@ -9,6 +10,23 @@ static bool is_set_by_activation(const char *name) {
     AUTO(arena_free) Arena scratch = {0};
     return list_has(&LIST_OF("path", "ps1", "prompt", "pythonhome", "conda_prefix", "virtual_env"),
                     str_lower(&scratch, str_from(name)));
+}
+
+/* Also as it is written for Windows: %PREFIX%\share. */
+static bool settle_folder(Arena *arena, EnvVariable *variable, Err *err) {
+    const char *value = str_replace(arena, str_from(variable->value), "\\", "/");
+    const char *folder =
+        env_prefix_folder(str_replace(arena, str_from(value), "%PREFIX%", "$PREFIX"));
+    if (!folder)
+        return true;
+    folder = path_tidy(arena, str_from(folder));
+    folder = text_equal(folder, ".") ? "" : folder;
+    variable->value = path_join(arena, "$PREFIX", folder);
+    if (env_folder_valid(folder))
+        return true;
+    err_set(err, ERR_INPUT, "the value of %s is not one folder within the prefix", variable->name);
+    return err_hint(
+        err, "write it as in $PREFIX/share/torch, with only letters, digits, '.', '-' and '_'");
 }
 
 bool variable_add(const Reading *reading, EnvVariables *into, EnvVariable variable, Err *err) {
@@ -21,6 +39,8 @@ bool variable_add(const Reading *reading, EnvVariables *into, EnvVariable variab
         err_set(err, ERR_INPUT, "the value of %s is not one line of UTF-8 text", variable.name);
         return err_hint(err, "put such a value in a file, and carry that under 'files'");
     }
+    if (is_bundled && !settle_folder(reading->arena, &variable, err))
+        return false;
     if (into->len >= VARIABLES_MAX)
         return err_set(err, ERR_INPUT, "there are more variables than the limit of 1,000");
     if (is_bundled && variable_is_credential(variable.name, variable.value))
