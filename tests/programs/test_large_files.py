@@ -116,6 +116,18 @@ def test_a_script_that_was_edited_on_the_target_does_not_stop_an_update(user):
     assert [p.read_text() for p in prefix.glob("set-aside/**/settings.py")] == ["mine"]
 
 
+def test_a_file_that_became_a_program_can_be_repaired(user):
+    recipe = folder_recipe(user, {"tool": noise(MB)})
+    old = user.build(recipe)
+    prefix = user.install(old)
+    (user.home / "data/tool").chmod(0o755)
+    update = user.build(recipe, "--since", old)
+    user.install(update, "--replace")
+    (prefix / "work/tool").unlink()
+    user.unpack("repair", prefix, update, old)
+    user.unpack("verify", prefix)
+
+
 def test_an_update_has_the_unpacker_only_if_the_old_one_may_not_read_it(user):
     recipe = folder_recipe(user, {"a": "1"})
     old = user.build(recipe)

@@ -17,8 +17,8 @@ FILES = {
     ".gitattributes": b"*.bin filter=lfs",
     "config.json": b"{}",
     "a/b/词 表+1.txt": b"words",
-    "model-1.safetensors": safetensors(b"1" * 1000),
-    "model-2.safetensors": safetensors(b"2" * 1000),
+    "model-1-of-2.safetensors": safetensors(b"1" * 1000),
+    "model-2-of-2.safetensors": safetensors(b"2" * 1000),
 }
 START = """import json, pathlib, huggingface_hub as hub
 from huggingface_hub import errors
@@ -57,7 +57,7 @@ def python(user, hub, registry):
 def test_a_bundled_model_needs_no_request_and_writes_nothing(user, hub, python, env):
     before = tree(user.home)
     expression = f"""[read("{NAME}", "config.json"),
-        read("LAB/Renamed", "词 表+1.txt", subfolder="a/b"),
+        read("LAB/Renamed", "词 表+1.txt", subfolder="./a/b/"),
         read("{NAME}", "absent"), hub.snapshot_download("{NAME}"),
         hub.try_to_load_from_cache("{NAME}", "config.json"),
         hub.HfApi().resolve_revision("{NAME}").resolved]"""
@@ -105,6 +105,9 @@ def test_the_users_cache_and_a_mirror_still_serve_the_rest(user, hub, python):
             "other model",
             "other format",
         ]
+    other_format = f'hub.snapshot_download("{NAME}", allow_patterns=["*.bin", "*.json"])'
+    folder = user.home / evaluate(user, python, other_format, HF_ENDPOINT=served.url)
+    assert content_of(folder) == {"config.json": b"{}", "pytorch_model.bin": b"other format"}
     assert (user.home / ".cache/huggingface/hub/models--lab--other").is_dir()
     assert evaluate(user, python, others, HF_ENDPOINT=served.url) == ["other model", "other format"]
 
@@ -126,7 +129,7 @@ def test_the_stock_client_and_gapcrate_download_from_a_mirror(user, hub, server)
         again = user.build(
             "hf:tiny", "--cache-dir", "empty", "-o", "again", env={"HF_ENDPOINT": served.url}
         )
-        part = served.get("/tiny/resolve/main/model-1.safetensors", Range="bytes=-3")
+        part = served.get("/tiny/resolve/main/model-1-of-2.safetensors", Range="bytes=-3")
         assert (part.status, part.body, part.headers["X-Repo-Commit"]) == (206, b"111", commit)
         for target in ("/tiny/resolve/main/%2e%2e/info.json", "/tiny/resolve/main/a%00"):
             assert served.get(target).status in (400, 404)
@@ -137,8 +140,8 @@ def test_the_stock_client_and_gapcrate_download_from_a_mirror(user, hub, server)
         ".gitattributes",
         "a",
         "config.json",
-        "model-1.safetensors",
-        "model-2.safetensors",
+        "model-1-of-2.safetensors",
+        "model-2-of-2.safetensors",
     ]
     assert [str(m).split(":")[0] for m in missing] == [
         *["RemoteEntryNotFoundError"] * 2,
@@ -165,8 +168,8 @@ def test_main_follows_the_newest_commit_with_no_restart(user, hub, server):
         add(user, update)
         assert (config(), config(first)) == (b"later", b"{}")
         assert (
-            served.get(f"/{NAME}/resolve/main/model-2.safetensors").body
-            == FILES["model-2.safetensors"]
+            served.get(f"/{NAME}/resolve/main/model-2-of-2.safetensors").body
+            == FILES["model-2-of-2.safetensors"]
         )
         user.unpack("mirror", "remove", mirror, update.name)
         assert config() == b"{}"

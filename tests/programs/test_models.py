@@ -29,6 +29,19 @@ EVERY_FORMAT = [
 ]
 
 
+# Each file here is a part of its model, whatever its format.
+NO_COPIES = [
+    "unet/diffusion_pytorch_model.bin unet/diffusion_pytorch_model.fp16.safetensors",
+    "pytorch_model-1-of-1.bin pytorch_model.bin.index.json value_head.safetensors",
+    "adapter_model.safetensors pytorch_model.bin",
+    "encoder/model.safetensors model.ckpt tokenizer.ckpt",
+    "ae.safetensors m-Q4.gguf",
+    "campplus.onnx llm.pt model.safetensors",
+    "onnx/model.onnx voices.pt",
+    "model.safetensors open_clip_pytorch_model.bin",
+]
+
+
 def as_bytes(content):
     return content.encode() if isinstance(content, str) else content
 
@@ -184,20 +197,20 @@ def test_what_cannot_be_had_is_refused(user, hub, item, code, says):
         ),
         (
             [
-                "model-1.safetensors",
+                "model-1-of-1.safetensors",
                 "model.safetensors.index.json",
                 "pytorch_model.bin.index.json",
-                "pytorch_model-1.bin",
+                "pytorch_model-1-of-1.bin",
                 "consolidated.safetensors",
                 "original/consolidated.00.pth",
             ],
             {},
-            "model-1.safetensors model.safetensors.index.json",
+            "model-1-of-1.safetensors model.safetensors.index.json",
         ),
         (
-            ["pytorch_model-1.bin", "pytorch_model.bin.index.json", "model.safetensors"],
+            ["pytorch_model-1-of-1.bin", "pytorch_model.bin.index.json", "model.safetensors"],
             {"include": "*.bin"},
-            "pytorch_model-1.bin pytorch_model.bin.index.json",
+            "pytorch_model-1-of-1.bin pytorch_model.bin.index.json",
         ),
         (["onnx/model.onnx", "voices/a.bin"], {}, "onnx/model.onnx voices/a.bin"),
         (
@@ -205,7 +218,21 @@ def test_what_cannot_be_had_is_refused(user, hub, item, code, says):
             {},
             "a-00001-of-00002.gguf a-00002-of-00002.gguf",
         ),
-        (["q4.gguf", "q8.gguf"], {"include": "q4*"}, "q4.gguf"),
+        (["q4.gguf", "q8.gguf", "mmproj.gguf"], {"include": "q4*"}, "mmproj.gguf q4.gguf"),
+        (
+            [
+                "model_index.json",
+                "v1.safetensors",
+                "v1.ckpt",
+                "unet/diffusion_pytorch_model.bin",
+                "unet/diffusion_pytorch_model.safetensors",
+                "unet/diffusion_pytorch_model.non_ema.safetensors",
+                "unet/model.onnx",
+            ],
+            {},
+            "model_index.json unet/diffusion_pytorch_model.safetensors",
+        ),
+        *((parts.split(), {}, parts) for parts in NO_COPIES),
     ],
 )
 def test_one_format_of_weights_is_taken(user, hub, registry, files, keys, expected):

@@ -30,10 +30,9 @@ import json, sys, numpy, onnxruntime
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 tokenizer = Tokenizer.from_pretrained(sys.argv[1])
-tokenizer.no_padding()
 session = onnxruntime.InferenceSession(hf_hub_download(sys.argv[1], "onnx/model.onnx"))
 def embed(text):
-    ids = numpy.array([tokenizer.encode(text).ids])
+    ids = numpy.array([[token for token in tokenizer.encode(text).ids if token]])  # 0 pads
     inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
     vector = session.run(None, inputs)[0][0].mean(0)
     return vector / numpy.linalg.norm(vector)
@@ -85,7 +84,7 @@ def test_transformers_computes_the_same_embedding_by_name(server, mirror, packag
 
 
 def test_onnxruntime_runs_a_model_by_name(server):
-    server.build(f"onnxruntime + tokenizers + huggingface_hub + hf:{ONNX}")
+    server.build(f"onnxruntime + tokenizers + huggingface_hub + hf:{ONNX}", "--glibc", "2.28")
     server.install()
     near, far = run_read_only(server, EMBED_WITH_ONNX, ONNX)
     assert near > 0.6

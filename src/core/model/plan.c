@@ -25,7 +25,7 @@ bool plan_depends_on_prefix(const PlanEntry *entry) {
 
 Str plan_identity(Arena *arena, const PlanEntry *file) {
     const Patch *patch = &file->patch;
-    return str_from(str_format(arena, "%s\n%s\n%d\n%s\n%s\n%s", file->path,
+    return str_from(str_format(arena, "%s\n%d\n%s\n%d\n%s\n%s\n%s", file->path, file->executable,
                                digest_hex(file->blake2b).text, patch->kind,
                                str_from(patch->folder).ptr, str_from(patch->interpreter).ptr,
                                str_from(patch->placeholder).ptr));

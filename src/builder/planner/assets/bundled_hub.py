@@ -9,6 +9,7 @@ import inspect
 import io
 import json
 import os
+import posixpath
 import re
 import shutil
 import sys
@@ -175,9 +176,13 @@ def _copy(model: Model, file: str, folder: Any) -> str:
     return path
 
 
+def _named_file(arguments: Arguments) -> str:
+    path = "{}/{}".format(arguments.get("subfolder") or ".", arguments["filename"])
+    return posixpath.normpath(path.replace("\\", "/"))
+
+
 def _download_file(model: Model, call: Callable[..., Any], arguments: Arguments) -> Any:
-    subfolder = arguments.get("subfolder")
-    file = ((f"{subfolder}/" if subfolder else "") + arguments["filename"]).replace("\\", "/")
+    file = _named_file(arguments)
     if file in model.files:
         folder = arguments.get("local_dir")
         return model.path(file) if folder is None else _copy(model, file, folder)
@@ -193,15 +198,24 @@ def _download_snapshot(model: Model, call: Callable[..., Any], arguments: Argume
         ignore_patterns=arguments.get("ignore_patterns"),
     )
     folder = arguments.get("local_dir")
+    bundled = list(select(list(model.files)))
+    # Patterns that match only weights which were left out ask for another format.
+    if arguments.get("allow_patterns") and not any("lfs" in model.files[f] for f in bundled):
+        download = sys.modules["huggingface_hub.file_download"].hf_hub_download
+        keys = ("cache_dir", "local_dir", "token", "local_files_only")
+        options = {key: arguments[key] for key in keys if key in arguments}
+        for file in select(model.left_out):
+            path = download(model.name, file, revision=model.commit, **options)
+            folder = folder or path[: -len(file) - 1]
     if folder is None:
         return model.snapshot
-    for file in select(list(model.files)):
+    for file in bundled:
         _copy(model, file, folder)
     return os.path.realpath(os.path.expanduser(folder))
 
 
 def _look_in_cache(model: Model, call: Callable[..., Any], arguments: Arguments) -> Any:
-    file = arguments["filename"].replace("\\", "/")
+    file = _named_file(arguments)
     if file in model.files:
         return model.path(file)
     if file in model.left_out:

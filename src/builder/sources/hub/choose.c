@@ -42,7 +42,7 @@ static const struct {
 
 typedef struct {
     const HubFile *file;
-    const char *folder;
+    const char *folder, *role;
     WeightsFormat format;
     bool is_index; /* of weights in shards */
     bool is_included, is_excluded, is_taken;
@@ -51,9 +51,10 @@ typedef struct {
 typedef struct {
     Arena *arena;
     VEC(Candidate) candidates;
-    Map formats_by_folder; /* "FORMAT FOLDER", of the weights that are not excluded */
-    Map stems;             /* the paths of those in safetensors, without the ending */
+    Map roles; /* "FORMAT ROLE", of the weights that are not excluded */
     bool has[WEIGHTS_FORMATS];
+    bool has_whole_model[WEIGHTS_FORMATS]; /* under a name that a library gives it */
+    bool is_pipeline;                      /* of diffusers, with a folder for each part */
     bool includes_weights;
     TextList used_patterns;
 } Chooser;
@@ -84,20 +85,37 @@ static bool matches(Chooser *chooser, const TextList *patterns, const char *path
     return is_matched;
 }
 
-static Str folder_key(Arena *arena, WeightsFormat format, const char *folder) {
-    return str_from(str_format(arena, "%d %s", format, folder));
+/* What stays of a path in each format: "unet/pytorch_model-00001-of-00002.fp16.bin" gives
+ * "unet/model.fp16". */
+static const char *role_of(Arena *arena, const char *path) {
+    AUTO(buf_free) Buf role = {0};
+    Str rest = str_from(path), name = str_from(path_name(path));
+    buf_add(&role, str_head(rest, rest.len - name.len));
+    rest = str_from(str_replace(arena, name, "pytorch_", ""));
+    for (Str word; str_next(&rest, '.', &word);) {
+        Str stem, total, number;
+        if (str_cut(word, "-of-", &stem, &total) && str_cut_last(stem, '-', &stem, &number))
+            word = stem;
+        if (rest.len > 0 && !str_is(word, "index") && !str_is(word, "bin") &&
+            !str_is(word, "safetensors"))
+            buf_format(&role, "%.*s.", STR_ARG(word));
+    }
+    return str_copy(arena, str_head(buf_str(&role), role.len - (role.len > 0)));
 }
 
-static Str stem_of(const char *path) {
-    Str stem, ending;
-    str_cut_last(str_from(path), '.', &stem, &ending);
-    return stem;
+static Str role_key(Arena *arena, WeightsFormat format, const char *role) {
+    return str_from(str_format(arena, "%d %s", format, role));
+}
+
+static bool has_role(const Chooser *chooser, WeightsFormat format, const char *role) {
+    return map_get(&chooser->roles, role_key(chooser->arena, format, role)) != NULL;
 }
 
 static void add_candidate(Chooser *chooser, const FolderPatterns *patterns, const HubFile *file) {
     Arena *arena = chooser->arena;
     Candidate candidate = {.file = file,
                            .folder = path_parent(arena, file->path),
+                           .role = role_of(arena, file->path),
                            .format = format_of(arena, file->path),
                            .is_index = str_ends(str_from(file->path), ".json"),
                            .is_included = matches(chooser, &patterns->include, file->path, true)};
@@ -105,16 +123,14 @@ static void add_candidate(Chooser *chooser, const FolderPatterns *patterns, cons
         matches(chooser, &patterns->exclude, file->path, !candidate.is_included) &&
         !candidate.is_included;
     VEC_PUSH(arena, &chooser->candidates, candidate);
+    chooser->is_pipeline |= text_equal(file->path, "model_index.json");
     if (candidate.is_excluded || candidate.is_index)
         return;
     chooser->has[candidate.format] = true;
-    chooser->has[WEIGHTS_PYTORCH] |=
-        !strchr(file->path, '/') && patterns_match(&LIST_OF("*.pt", "*.pth"), file->path);
+    chooser->has_whole_model[candidate.format] |=
+        patterns_match(&LIST_OF("model", "open_clip_model", "*diffusion_model"), candidate.role);
     chooser->includes_weights |= candidate.format && candidate.is_included;
-    map_put(arena, &chooser->formats_by_folder,
-            folder_key(arena, candidate.format, candidate.folder), chooser);
-    if (candidate.format == WEIGHTS_SAFETENSORS)
-        map_put(arena, &chooser->stems, stem_of(file->path), chooser);
+    map_put(arena, &chooser->roles, role_key(arena, candidate.format, candidate.role), chooser);
 }
 
 static bool has_package(const Lock *lock, TextList patterns) {
@@ -153,47 +169,46 @@ static WeightsFormat best_format(const Chooser *chooser, const Lock *lock) {
     return WEIGHTS_NONE;
 }
 
-static bool folder_has(const Chooser *chooser, WeightsFormat format, const char *folder) {
-    return map_get(&chooser->formats_by_folder, folder_key(chooser->arena, format, folder)) != NULL;
-}
-
-/* The checkpoint that the weights were converted from, which Meta and Mistral keep beside them. */
+/* The checkpoints that the weights were converted from, and those that only training needs. */
 static bool is_second_copy(const Chooser *chooser, const Candidate *candidate) {
     const char *path = candidate->file->path;
-    bool is_converted = map_get(&chooser->stems, STR("model"));
-    for (const Candidate *other = chooser->candidates.items;
-         str_starts(str_from(path), "consolidated") && other != VEC_END(&chooser->candidates);
-         other++)
-        is_converted |= !other->is_excluded &&
-                        pattern_matches(STR("model-*.safetensors"), str_from(other->file->path));
-    if (patterns_match(&LIST_OF("original/*.pth", "original/*.safetensors"), path))
-        return folder_has(chooser, WEIGHTS_SAFETENSORS, ".");
-    if (str_starts(str_from(path), "consolidated"))
-        return is_converted;
-    return patterns_match(&LIST_OF("*.bin", "*.pt", "*.pth"), path) &&
-           map_get(&chooser->stems, stem_of(path));
+    if (chooser->is_pipeline && candidate->format &&
+        (!strchr(path, '/') || str_has(str_from(path), ".non_ema.")))
+        return true;
+    return patterns_match(&LIST_OF("original/*.pth", "original/*.safetensors", "consolidated*"),
+                          path) &&
+           has_role(chooser, WEIGHTS_SAFETENSORS, "model");
 }
 
+/* A file in another format can be a further part of the model, so it needs a counterpart. */
 static bool is_taken_by_default(const Chooser *chooser, const Candidate *candidate,
                                 WeightsFormat best) {
-    if (best == WEIGHTS_SAFETENSORS && is_second_copy(chooser, candidate))
+    const char *path = candidate->file->path;
+    if (best > WEIGHTS_PYTORCH)
+        return !candidate->format || candidate->format == best;
+    if (chooser->has_whole_model[best] && is_second_copy(chooser, candidate))
         return false;
-    if (!candidate->format || candidate->format == best)
+    if (candidate->format == best ||
+        (!candidate->format && !patterns_match(&LIST_OF("*.bin", "*.pt", "*.pth"), path)))
         return true;
-    /* One module of a model may never have been converted. */
-    return best <= WEIGHTS_PYTORCH && candidate->format <= WEIGHTS_PYTORCH &&
-           !folder_has(chooser, best, candidate->folder) &&
-           !str_ends(str_from(candidate->file->path), ".ckpt") &&
-           folder_has(chooser, candidate->format, candidate->folder);
+    if (has_role(chooser, best, candidate->role))
+        return false;
+    if (candidate->format <= WEIGHTS_PYTORCH)
+        return !candidate->is_index || has_role(chooser, candidate->format, candidate->role);
+    bool is_export = candidate->format != WEIGHTS_ONNX ||
+                     patterns_match(&LIST_OF("*/*", "*model*", "*coder*"), path);
+    return !is_export || !(chooser->has_whole_model[WEIGHTS_SAFETENSORS] ||
+                           chooser->has_whole_model[WEIGHTS_PYTORCH]);
 }
 
-/* Weights need their index, and model.onnx needs model.onnx_data. */
+/* Weights need their index, GGUF its projector, and model.onnx needs model.onnx_data. */
 static bool serves_included_weights(const Chooser *chooser, const Candidate *candidate) {
     for (const Candidate *other = chooser->candidates.items; other != VEC_END(&chooser->candidates);
          other++)
         if (other->is_included && other->format == candidate->format &&
-            (candidate->is_index ? text_equal(other->folder, candidate->folder)
-                                 : str_starts(str_from(candidate->file->path), other->file->path)))
+            (candidate->is_index || str_has(str_from(candidate->file->path), "mmproj")
+                 ? text_equal(other->folder, candidate->folder)
+                 : str_starts(str_from(candidate->file->path), other->file->path)))
             return true;
     return false;
 }
