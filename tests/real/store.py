@@ -68,7 +68,7 @@ class Store:
         with self._pips:
             return self._run(sys.executable, recorder, self.pages, *arguments, "--no-cache-dir")
 
-    def _micromamba(self, subdir, *arguments):
+    def _micromamba(self, subdir, *arguments, **variables):
         if not shutil.which("micromamba"):
             raise NotServed("micromamba is not on PATH; the real tests need it")
         platform = [] if subdir == "noarch" else ["--platform", subdir]
@@ -80,6 +80,7 @@ class Store:
             CONDA_PKGS_DIRS=str(self.mamba / "pkgs"),
             MAMBA_USE_SHARDS="false",
             CONDA_OVERRIDE_CUDA="99",
+            **variables,
         )
 
     def tools(self, *specs):
@@ -163,6 +164,7 @@ class Store:
                         platform,
                         *("create", "--yes", "--download-only", "--no-deps"),
                         *("--prefix", self.mamba / "unused", f"{name}=={version}={build}"),
+                        CONDA_OVERRIDE_GLIBC="2.99",
                     )
                     if archive := find():
                         break

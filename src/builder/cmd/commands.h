@@ -4,6 +4,6 @@
 #include "unpack/cmd/commands.h"
 
 extern const Command cmd_plan, cmd_build, cmd_lock, cmd_init, cmd_capture, cmd_export, cmd_diff,
-    cmd_keygen, cmd_sign, cmd_fetch, cmd_cache;
+    cmd_image, cmd_keygen, cmd_sign, cmd_fetch, cmd_cache;
 
 extern const Program program_gapcrate;

@@ -1,6 +1,7 @@
 #include "builder/cmd/online.h"
 #include "builder/input/common/spec.h"
 #include "builder/input/recipe.h"
+#include "builder/input/targets.h"
 #include "core/base/dotted.h"
 #include "core/cli/catalog_option.h"
 
@@ -42,7 +43,8 @@ const Option target_options[] = {
     {"glibc", "VERSION", "The target's glibc (default: 2.17, or what the pins need)"},
     {"driver", "VERSION", "The target's NVIDIA driver, such as 470.82"},
     {"gpu", "NAME", "The target's card, such as \"RTX 3090\", or its compute capability"},
-    {"target", "FILE", "The target's system, glibc, CPU, driver and cards, from `probe -o`"},
+    {"target", "FILE_OR_DIR",
+     "A machine that it must work on, from `probe -o`; or a folder of such files", .repeats = true},
     {"cpu-only", "NAME", "This package's GPU code is not wanted, so it need not fit the card",
      .repeats = true},
     {"cuda-from", "SOURCE",
@@ -94,9 +96,9 @@ static bool take_as_keys(CommandContext *cli, const char *const *keys, size_t co
 }
 
 static bool read_target(CommandContext *cli, Target *out, Err *err) {
+    TextList probes = cli_values(cli, "target");
     *out = (Target){0};
-    if (cli_has(cli, "target") &&
-        !recipe_load_target(cli->arena, cli_value(cli, "target"), out, err))
+    if (probes.len > 0 && !targets_load(cli->arena, &probes, out, err))
         return false;
     for (size_t i = 0; i < COUNT(target_keys); i++) {
         const char *value = cli_value(cli, target_keys[i]);

@@ -1,5 +1,6 @@
 #include "builder/cmd/online.h"
 
+#include "builder/input/targets.h"
 #include "builder/resolve/resolve.h"
 #include "builder/sources/files/locked.h"
 #include "builder/wheelbuild/wheelbuild.h"
@@ -91,7 +92,8 @@ static bool resolve(CommandContext *cli, const Input *input, bool output_is_lock
         console_status(cli->console, "Resolving with %s and %s",
                        registry_shown(arena, &out->context.network.channels), indexes);
     out->resolving = options;
-    return resolve_lock(arena, &options, &out->lock, err);
+    return resolve_lock(arena, &options, &out->lock, err) ||
+           targets_name_limits(&request->target, err);
 }
 
 bool cli_check_target(CommandContext *cli, const Input *input, const Lock *lock, TextList *warnings,
@@ -145,7 +147,7 @@ bool cli_lock_input(CommandContext *cli, Input *input, bool output_is_lock, Lock
         return false;
     TextList warnings = {0};
     if (!cli_check_target(cli, input, lock, &warnings, err))
-        return false;
+        return targets_name_limits(&input->request.target, err);
     cli_show_lock(cli, lock, &(Lock){0});
     for (size_t i = 0; i < warnings.len; i++)
         console_warn(cli->console, "%s", warnings.items[i]);

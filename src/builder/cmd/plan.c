@@ -1,5 +1,6 @@
 #include "builder/cmd/commands.h"
 #include "builder/cmd/online.h"
+#include "builder/input/targets.h"
 #include "builder/resolve/resolve.h"
 #include "core/cli/catalog_option.h"
 
@@ -161,8 +162,10 @@ static bool run(CommandContext *cli, Err *err) {
                                : plan_request(cli, &input, &report, err);
     if (!works && err->kind != ERR_UNFIT)
         return false;
-    if (!works)
+    if (!works) {
         report.status = "refused";
+        targets_name_limits(&input.request.target, err);
+    }
     show(cli, &report);
     if (!works)
         list_add(cli->arena, &report.notes, str_format(cli->arena, "%s; %s", err->text, err->hint));

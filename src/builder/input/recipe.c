@@ -8,23 +8,13 @@
 #include "builder/input/files.h"
 #include "builder/input/models.h"
 #include "builder/input/pip/requirements.h"
+#include "builder/input/targets.h"
 #include "core/base/limits.h"
 #include "core/base/map.h"
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
 #include "core/model/lock.h"
 #include "core/os/file.h"
-
-bool recipe_load_target(Arena *arena, const char *path, Target *out, Err *err) {
-    Str text;
-    if (!os_read_file(arena, path, LIMIT_RECIPE_BYTES, &text, err))
-        return false;
-    if (target_parse_probe(arena, text_decode(arena, text), out, err))
-        return true;
-    err_wrap(err, "%s", path);
-    return err_hint(err,
-                    "a target file looks like {\"platform\": \"linux-64\", \"glibc\": \"2.17\"}");
-}
 
 static bool read_name(Reading *recipe, const char *text, Err *err) {
     recipe->request->name = text;
@@ -201,8 +191,8 @@ static bool read_channel(Reading *recipe, const char *text, Err *err) {
 }
 
 static bool read_target_file(Reading *recipe, const char *text, Err *err) {
-    return recipe_load_target(recipe->arena, reading_path(recipe, text), &recipe->request->target,
-                              err);
+    return targets_load(recipe->arena, &LIST_OF(reading_path(recipe, text)),
+                        &recipe->request->target, err);
 }
 
 static bool read_target_fields(Reading *recipe, const ConfigNode *map, Err *err) {

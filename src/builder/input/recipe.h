@@ -10,7 +10,5 @@ MUST_USE bool recipe_parse(Reading *reading, const ConfigNode *root, Err *err);
 /* Does what the key would, for the option of the same name. */
 MUST_USE bool recipe_take_option(Arena *arena, Request *request, const char *key, const char *value,
                                  Err *err);
-/* Reads a file that describes the target machine. */
-MUST_USE bool recipe_load_target(Arena *arena, const char *path, Target *out, Err *err);
 /* The same for an item of `files`. */
 MUST_USE bool recipe_take_file(Arena *arena, Request *request, const char *value, Err *err);

@@ -5,7 +5,22 @@
 #include "core/base/windows_text.h"
 
 extern const Str embedded_activate_sh, embedded_activate_csh, embedded_activate_fish;
+extern const Str embedded_modulefile_tcl;
 extern const Str embedded_activate_bat, embedded_deactivate_bat, embedded_Activate_ps1;
+
+static void quote_for_tcl(Buf *out, const char *value) {
+    AUTO(buf_free) Buf escaped = {0};
+    bool is_ascii = true;
+    for (const char *c = value; *c; c++) {
+        if (*c & 0x80)
+            buf_format(&escaped, "\\u%04x", (unsigned char)*c);
+        else
+            buf_format(&escaped, "%s%c", is_one_of(*c, "\"\\$[]{}") ? "\\" : "", *c);
+        is_ascii &= !(*c & 0x80);
+    }
+    buf_format(out, is_ascii ? "\"%.*s\"" : "[encoding convertfrom $encoding \"%.*s\"]",
+               STR_ARG(buf_str(&escaped)));
+}
 
 /* In a script, @PREFIX@ becomes the quoted prefix. The lines between
  * "#@ each" and "#@ end" are repeated for each variable, with VARIABLE and @FOLDER@ filled in,
@@ -15,6 +30,9 @@ extern const Str embedded_activate_bat, embedded_deactivate_bat, embedded_Activa
 static void add_script_text(Arena *arena, Template *script, Str text, const Variable *variable,
                             bool is_for_windows) {
     if (variable) {
+        AUTO(buf_free) Buf folder = {0};
+        quote_for_tcl(&folder, variable->folder);
+        text = str_from(str_replace(arena, text, "@TCL_FOLDER@", buf_text(&folder)));
         const char *tail = variable->folder[0] ? str_format(arena, "/%s", variable->folder) : "";
         text = str_from(str_replace(arena, text, "VARIABLE", variable->name));
         text = str_from(str_replace(arena, text, "@TAIL@", windows_path(arena, tail)));
@@ -122,4 +140,9 @@ void activation_plan(Arena *arena, const Manifest *manifest, PackagePlan *plan) 
         target_system(&manifest->target)->is_windows ? for_windows : for_linux;
     for (size_t i = 0; i < COUNT(for_linux); i++)
         VEC_PUSH(arena, &plan->entries, activation_script(arena, manifest, &own[i]));
+    ActivationScript module = {.path = manifest_modulefile(arena, manifest),
+                               .text = &embedded_modulefile_tcl,
+                               .quote = quote_for_tcl};
+    if (own == for_linux)
+        VEC_PUSH(arena, &plan->entries, activation_script(arena, manifest, &module));
 }

@@ -200,14 +200,11 @@ static bool add_ptxas(const ResolveInputs *inputs, const Judgement *judgement,
 
 /* NULL if no card is named. */
 static const char *newest_cuda_for_cards(const ResolveInputs *inputs) {
-    const Cards *cards = &inputs->machine.cards;
     const char *newest = NULL;
     for (const CudaRelease *cuda = inputs->catalog.cuda.items;
          cuda != VEC_END(&inputs->catalog.cuda); cuda++)
-        for (const Card *card = cards->items; card != VEC_END(cards); card++)
-            if (!card->compute_capability ||
-                dotted_compare(card->compute_capability, cuda->oldest_card) >= 0)
-                newest = cuda->series;
+        if (machine_has_card_from(&inputs->machine, cuda->oldest_card))
+            newest = cuda->series;
     return newest;
 }
 

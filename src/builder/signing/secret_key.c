@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/bundle/key_file.h"
 #include "core/hash/blake2b.h"
+#include "core/os/thread.h"
 
 #define SCRYPT_STEPS crypto_pwhash_scryptsalsa208sha256_OPSLIMIT_SENSITIVE
 #define SCRYPT_MEMORY crypto_pwhash_scryptsalsa208sha256_MEMLIMIT_SENSITIVE
@@ -149,12 +150,32 @@ bool secret_key_create(const char *secret_path, const char *public_path, const c
 
 void secret_key_wipe(SecretKey *key) { sodium_memzero(key, sizeof *key); }
 
-Signature signature_make(const SecretKey *key, Str message) {
+static Signature sign_prehash(const SecretKey *key, Prehash hash) {
     AUTO(buf_free) Buf comment = {0};
     Signature signature = {.signer = key->public};
-    Prehash hash = signature_prehash(message);
+
     crypto_sign_detached(signature.of_message, NULL, hash.bytes, sizeof hash.bytes, key->bytes);
     const unsigned char *bytes = signature_comment(&comment, &signature);
     crypto_sign_detached(signature.of_comment, NULL, bytes, comment.len, key->bytes);
     return signature;
+}
+
+Signature signature_make(const SecretKey *key, Str message) {
+    return sign_prehash(key, signature_prehash(message));
+}
+
+static bool absorb(void *state, Str bytes, Err *err) {
+    crypto_generichash_update(state, (const unsigned char *)bytes.ptr, bytes.len);
+    return os_keep_going(err);
+}
+
+bool signature_make_for(const SecretKey *key, Source message, Signature *out, Err *err) {
+    crypto_generichash_state state;
+    Prehash hash;
+    crypto_generichash_init(&state, NULL, 0, sizeof hash.bytes);
+    if (!source_copy(message, (Sink){absorb, &state}, err))
+        return false;
+    crypto_generichash_final(&state, hash.bytes, sizeof hash.bytes);
+    *out = sign_prehash(key, hash);
+    return true;
 }

@@ -1,6 +1,7 @@
 /* Secret keys and their files, in minisign's format, with or without a password. */
 #pragma once
 
+#include "core/base/source.h"
 #include "core/bundle/keys.h"
 
 typedef struct {
@@ -22,3 +23,5 @@ MUST_USE bool secret_key_create(const char *secret_path, const char *public_path
                                 const char *password, SecretKey *out, Err *err);
 void secret_key_wipe(SecretKey *key);
 Signature signature_make(const SecretKey *key, Str message);
+/* The same for a file of any size. */
+MUST_USE bool signature_make_for(const SecretKey *key, Source message, Signature *out, Err *err);

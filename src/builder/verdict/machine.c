@@ -1,7 +1,10 @@
 #include "builder/verdict/machine.h"
 
+#include "core/base/dotted.h"
 #include "core/catalog/cards.h"
 #include "core/catalog/system.h"
+
+#define NAMES_SHOWN 8
 
 static const char *unknown_card(Arena *arena, const CardTable *table, const char *name) {
     const char *near = card_suggest(arena, table, name);
@@ -30,6 +33,42 @@ static void add_card(Arena *arena, const CardTable *table, const Target *target,
         list_add(arena, &machine->warnings, fitness.reason);
 }
 
+static bool is_alike(const Machine *a, const Machine *b) {
+    bool is_same = text_equal(a->driver, b->driver) && a->cards.len == b->cards.len;
+    for (size_t i = 0; is_same && i < a->cards.len; i++)
+        is_same = text_equal(a->cards.items[i].name, b->cards.items[i].name);
+    return is_same;
+}
+
+static const char *said_of(Arena *arena, const Machine *kind, const char *text) {
+    return str_format(arena, "on %s, %s", list_join_some(arena, kind->names, NAMES_SHOWN, ", "),
+                      text);
+}
+
+/* Each card is judged with its own machine's driver. */
+static void add_kinds(Arena *arena, const CardTable *table, const Target *target, Machine *out) {
+    for (const TargetMachine *one = target->machines.items; one != VEC_END(&target->machines);
+         one++) {
+        Target own = {.platform = target->platform,
+                      .driver = one->driver ? dotted_later(one->driver, target->driver) : NULL};
+        Machine kind = {.driver = own.driver};
+        size_t index = 0;
+        for (size_t i = 0; i < one->cards.len; i++)
+            add_card(arena, table, &own, one->cards.items[i], &kind);
+        while (index < out->kinds.len && !is_alike(&out->kinds.items[index], &kind))
+            index++;
+        if (!machine_has_gpu(&kind))
+            continue;
+        if (index == out->kinds.len)
+            VEC_PUSH(arena, &out->kinds, kind);
+        list_add(arena, &out->kinds.items[index].names, one->name);
+    }
+    out->warnings = (TextList){0};
+    for (const Machine *kind = out->kinds.items; kind != VEC_END(&out->kinds); kind++)
+        for (size_t i = 0; i < kind->warnings.len; i++)
+            list_add(arena, &out->warnings, said_of(arena, kind, kind->warnings.items[i]));
+}
+
 bool machine_of_target(Arena *arena, const json_t *newer, const Target *target, Machine *out,
                        Err *err) {
     CardTable table;
@@ -48,6 +87,8 @@ bool machine_of_target(Arena *arena, const json_t *newer, const Target *target, 
         add_card(arena, &table, target, target->cards.items[i], out);
     if (target->cards.len == 0)
         add_card(arena, &table, target, (Card){.name = target->gpu}, out);
+    else if (target->machines.len > 0)
+        add_kinds(arena, &table, target, out);
     return true;
 }
 
@@ -77,8 +118,22 @@ bool target_check_cpu(Arena *arena, const json_t *newer, const Target *target,
 
 bool machine_has_gpu(const Machine *machine) { return machine->driver || machine->cards.len > 0; }
 
-Assessment machine_assess(Arena *arena, const Machine *machine, const GpuNeeds *needs,
-                          const char *cuda) {
+static bool has_card_from(const Cards *cards, const char *oldest) {
+    for (const Card *card = cards->items; card != VEC_END(cards); card++)
+        if (!card->compute_capability || dotted_compare(card->compute_capability, oldest) >= 0)
+            return true;
+    return false;
+}
+
+bool machine_has_card_from(const Machine *machine, const char *oldest) {
+    for (const Machine *kind = machine->kinds.items; kind != VEC_END(&machine->kinds); kind++)
+        if (kind->cards.len > 0 && !has_card_from(&kind->cards, oldest))
+            return false;
+    return has_card_from(&machine->cards, oldest);
+}
+
+static Assessment assess_one(Arena *arena, const Machine *machine, const GpuNeeds *needs,
+                             const char *cuda) {
     Fitness driver = driver_fitness(arena, needs, cuda, machine->driver);
     Assessment assessment = {.driver = driver.fit};
     size_t bad_cards = 0;
@@ -97,6 +152,28 @@ Assessment machine_assess(Arena *arena, const Machine *machine, const GpuNeeds *
     if (driver.fit == FIT_DOUBTFUL && assessment.cards != FIT_BAD)
         list_add(arena, &assessment.reasons, driver.reason);
     return assessment;
+}
+
+/* A stack fits several machines as well as it fits the worst of them. */
+Assessment machine_assess(Arena *arena, const Machine *machine, const GpuNeeds *needs,
+                          const char *cuda) {
+    Assessment all = {0};
+    TextList doubts = {0};
+    if (machine->kinds.len == 0)
+        return assess_one(arena, machine, needs, cuda);
+    for (size_t i = 0; i < machine->kinds.len; i++) {
+        Machine kind = machine->kinds.items[i];
+        kind.cards_recalled &= machine->cards_recalled;
+        Assessment one = assess_one(arena, &kind, needs, cuda);
+        all.driver = MAX(all.driver, one.driver);
+        all.cards = MAX(all.cards, one.cards);
+        for (size_t k = 0; k < one.reasons.len; k++)
+            list_add(arena, assessment_is_bad(&one) ? &all.reasons : &doubts,
+                     said_of(arena, &kind, one.reasons.items[k]));
+    }
+    if (!assessment_is_bad(&all))
+        all.reasons = doubts;
+    return all;
 }
 
 bool assessment_is_bad(const Assessment *assessment) {

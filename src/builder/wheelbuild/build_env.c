@@ -52,7 +52,7 @@ static bool make_environment(WheelBuildContext *builder, Request *request, const
         !assemble_bundle(&scratch, &options, &survey, os_file_writer(&file.file), err) ||
         !os_temp_commit(&file, err) ||
         !bundle_open(&scratch, path, &(Trust){.policy = TRUST_OPTIONAL}, &bundle, err) ||
-        !install_bundle(&bundle, out->folder, python, false, err))
+        !install_bundle(&bundle, out->folder, &(InstallRequest){.python = python}, err))
         return false;
     for (size_t i = 0; i < lock.packages.len; i++)
         list_add(builder->arena, &out->packages,

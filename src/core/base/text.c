@@ -207,3 +207,19 @@ const char *text_suggest(Str word, const char *const *choices, size_t count) {
     }
     return nearest;
 }
+
+const char *plain_label(Arena *arena, const char *name, const char *fallback) {
+    AUTO(buf_free) Buf label = {0};
+    char separator = 0;
+    for (const char *c = name; *c; c++) {
+        if (!is_alnum(*c)) {
+            separator = (char)(is_name_char(*c) && !separator ? *c : '-');
+            continue;
+        }
+        if (separator && label.len > 0)
+            buf_add_char(&label, separator);
+        buf_add_char(&label, to_lower(*c));
+        separator = 0;
+    }
+    return label.len > 0 ? str_copy(arena, buf_str(&label)) : fallback;
+}

@@ -34,5 +34,9 @@ typedef struct {
 Label size_label(uint64_t bytes);
 Label duration_label(uint64_t seconds);
 
+/* Its letters and digits in lower case, with one of ".-_" between them; `fallback` if there are
+ * none. Such a name suits a module, a Jupyter kernel and an image. */
+const char *plain_label(Arena *arena, const char *name, const char *fallback);
+
 /* The choice that `word` is most likely a misspelling of, or NULL. */
 const char *text_suggest(Str word, const char *const *choices, size_t count);

@@ -15,6 +15,7 @@ enum {
     CHECKSUM_AT = 148,
     CHECKSUM_BYTES = 8,
     TYPE_AT = 156,
+    TARGET_AT = 157,
     MAGIC_AT = 257,
 };
 /* Headers that describe the next entry: pax's, then GNU's long names. */
@@ -51,15 +52,17 @@ static uint32_t checksum_of(const char *block) {
     return sum;
 }
 
-static void add_ustar(Buf *out, Str name, uint64_t size, unsigned mode, char type) {
+static void add_ustar(Buf *out, const TarEntry *entry, char type) {
+    Str name = str_from(entry->name), target = str_from(entry->target);
     char block[TAR_BLOCK] = {0};
     Str magic = STR("ustar\00000");
     memcpy(block, name.ptr, MIN(name.len, NAME_BYTES));
-    put_octal(block + MODE_AT, 7, mode);
+    memcpy(block + TARGET_AT, target.ptr, MIN(target.len, NAME_BYTES));
+    put_octal(block + MODE_AT, 7, entry->mode);
     put_octal(block + OWNER_AT, 7, 0);
     put_octal(block + GROUP_AT, 7, 0);
-    put_octal(block + SIZE_AT, SIZE_DIGITS, size);
-    put_octal(block + TIME_AT, 11, MEMBER_TIME);
+    put_octal(block + SIZE_AT, SIZE_DIGITS, entry->size > USTAR_SIZE_MAX ? 0 : entry->size);
+    put_octal(block + TIME_AT, 11, entry->time);
     memset(block + CHECKSUM_AT, ' ', CHECKSUM_BYTES);
     block[TYPE_AT] = type;
     memcpy(block + MAGIC_AT, magic.ptr, magic.len);
@@ -76,20 +79,32 @@ static void add_pax_record(Buf *out, const char *key, const char *value) {
     buf_format(out, "%zu %s=%s\n", total, key, value);
 }
 
-void tar_add_header(Buf *out, const char *name, uint64_t size, bool executable) {
+void tar_add_entry(Buf *out, const TarEntry *entry) {
     AUTO(buf_free) Buf records = {0}, digits = {0};
-    if (strlen(name) > NAME_BYTES)
-        add_pax_record(&records, "path", name);
-    if (size > USTAR_SIZE_MAX) {
-        buf_format(&digits, "%" PRIu64, size);
+    if (strlen(entry->name) > NAME_BYTES)
+        add_pax_record(&records, "path", entry->name);
+    if (str_from(entry->target).len > NAME_BYTES)
+        add_pax_record(&records, "linkpath", entry->target);
+    if (entry->size > USTAR_SIZE_MAX || entry->may_be_huge) {
+        buf_format(&digits, "%" PRIu64, entry->size);
         add_pax_record(&records, "size", buf_text(&digits));
     }
     if (records.len) {
-        add_ustar(out, STR("PaxHeader"), records.len, 0644, 'x');
+        add_ustar(out,
+                  &(TarEntry){
+                      .name = "PaxHeader", .mode = 0644, .size = records.len, .time = MEMBER_TIME},
+                  'x');
         buf_add(out, buf_str(&records));
         buf_add_zeros(out, tar_padding(records.len));
     }
-    add_ustar(out, str_from(name), size > USTAR_SIZE_MAX ? 0 : size, executable ? 0755 : 0644, '0');
+    add_ustar(out, entry, (char)(entry->target ? '2' : entry->is_folder ? '5' : '0'));
+}
+
+void tar_add_header(Buf *out, const char *name, uint64_t size, bool executable) {
+    tar_add_entry(out, &(TarEntry){.name = name,
+                                   .mode = executable ? 0755 : 0644,
+                                   .size = size,
+                                   .time = MEMBER_TIME});
 }
 
 size_t tar_padding(uint64_t size) { return (TAR_BLOCK - size % TAR_BLOCK) % TAR_BLOCK; }

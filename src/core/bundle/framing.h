@@ -11,6 +11,17 @@
 
 /* A ustar header, after a pax one where the name or size needs it. */
 void tar_add_header(Buf *out, const char *name, uint64_t size, bool executable);
+typedef struct {
+    const char *name;
+    const char *target; /* of a symbolic link */
+    bool is_folder;
+    bool may_be_huge; /* gives the header one length, whatever `size` turns out to be */
+    unsigned mode;
+    uint64_t size, time;
+} TarEntry;
+
+/* The same for any entry, owned by root. */
+void tar_add_entry(Buf *out, const TarEntry *entry);
 size_t tar_padding(uint64_t size);
 /* Reads just enough of any tar header to step over it, if its size is under 8 GiB. False if `block`
  * is not a header. */

@@ -19,15 +19,29 @@ bool cli_trust(CommandContext *cli, TrustPolicy policy, Trust *out, Err *err) {
            cli_number(cli, "require-signers", 1, SIGNATURES_MAX, &out->required_signers, err);
 }
 
-bool cli_open_bundle_at(CommandContext *cli, const char *path, TrustPolicy policy, Bundle *out,
-                        Err *err) {
-    Trust trust;
+static bool open_with(CommandContext *cli, const char *path, const Trust *trust, Bundle *out,
+                      Err *err) {
     cli->volumes = NULL;
-    if (!cli_trust(cli, policy, &trust, err) || !bundle_open(cli->arena, path, &trust, out, err))
+    if (!bundle_open(cli->arena, path, trust, out, err))
         return false;
     cli->volumes = out->volume_bytes ? out->stem : NULL;
     cli_report_signed(cli, &out->manifest, &out->signer);
     return true;
+}
+
+bool cli_open_bundle_at(CommandContext *cli, const char *path, TrustPolicy policy, Bundle *out,
+                        Err *err) {
+    Trust trust;
+    return cli_trust(cli, policy, &trust, err) && open_with(cli, path, &trust, out, err);
+}
+
+bool cli_open_own_bundle(CommandContext *cli, const PublicKey *own, Bundle *out, Err *err) {
+    Trust trust;
+    if (!cli_trust(cli, TRUST_REQUIRED, &trust, err))
+        return false;
+    if (!trust.named_by_user)
+        VEC_PUSH(cli->arena, &trust.keys, *own);
+    return open_with(cli, cli->operands.items[0], &trust, out, err);
 }
 
 bool cli_open_bundle(CommandContext *cli, TrustPolicy policy, Bundle *out, Err *err) {

@@ -11,6 +11,8 @@ MUST_USE bool cli_open_bundle_at(CommandContext *cli, const char *path, TrustPol
                                  Bundle *out, Err *err);
 /* Opens the bundle that the first operand names. */
 MUST_USE bool cli_open_bundle(CommandContext *cli, TrustPolicy policy, Bundle *out, Err *err);
+/* The same, where `own` is trusted too, unless the user has named keys. */
+MUST_USE bool cli_open_own_bundle(CommandContext *cli, const PublicKey *own, Bundle *out, Err *err);
 /* Shows progress through the bundle's frames, from now until progress_finish(bundle->progress). */
 void cli_track(CommandContext *cli, Bundle *bundle, const char *verb);
 /* Checks every byte, with progress. */

@@ -2,6 +2,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/base/text.h"
 
 #include <inttypes.h>
 
@@ -30,6 +31,10 @@ const char *unpacker_name(Arena *arena, const OperatingSystem *system) {
 const char *manifest_python(const Manifest *manifest) {
     const OperatingSystem *system = target_system(&manifest->target);
     return manifest->needs.python ? system->venv_paths.python : system->conda_paths.python;
+}
+
+const char *manifest_modulefile(Arena *arena, const Manifest *manifest) {
+    return path_join(arena, "share/modulefiles", plain_label(arena, manifest->name, "environment"));
 }
 
 json_t *needs_to_json(const Needs *needs) {

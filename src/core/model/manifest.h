@@ -101,6 +101,9 @@ const char *unpacker_name(Arena *arena, const OperatingSystem *system);
 /* The path in the prefix by which users run Python. */
 const char *manifest_python(const Manifest *manifest);
 
+/* Its path in a prefix for Linux. The file's name is the module's. */
+const char *manifest_modulefile(Arena *arena, const Manifest *manifest);
+
 json_t *needs_to_json(const Needs *needs);
 json_t *scripts_to_json(const Manifest *manifest);
 json_t *base_to_json(const UpdateBase *base);

@@ -31,6 +31,8 @@ bool target_set(Arena *arena, Target *target, const char *key, const char *value
     if (text_equal(key, "gpu")) {
         target->gpu = value;
         target->cards = (Cards){0};
+        for (size_t i = 0; i < target->machines.len; i++)
+            target->machines.items[i].cards = (Cards){0};
     } else if (text_equal(key, "glibc")) {
         if (!dotted_valid(value) || dotted_parts(value) < 2 || dotted_part(value, 0) != 2) {
             err_set(err, ERR_INPUT, "'%s' is not a glibc version such as 2.17", value);
@@ -43,6 +45,8 @@ bool target_set(Arena *arena, Target *target, const char *key, const char *value
             return err_hint(err, "nvidia-smi shows it as \"Driver Version\"");
         }
         target->driver = value;
+        for (size_t i = 0; i < target->machines.len; i++)
+            target->machines.items[i].driver = value;
     } else {
         const char *near = text_suggest(str_from(key), keys, COUNT(keys));
         err_set(err, ERR_INPUT, "a target has no key '%s'", key);
@@ -53,6 +57,8 @@ bool target_set(Arena *arena, Target *target, const char *key, const char *value
 }
 
 void target_override(Target *target, const Target *over) {
+    if (over->gpu || over->driver || over->machines.len > 0)
+        target->machines = over->machines;
     target->platform = over->platform ? over->platform : target->platform;
     target->glibc = over->glibc ? over->glibc : target->glibc;
     target->cards = over->gpu || over->cards.len ? over->cards : target->cards;
@@ -94,11 +100,18 @@ json_t *target_to_json(const Target *target) {
     if (target->cpu_features.len > 0)
         json_put(object, "cpu_features", json_text_list(&target->cpu_features));
     json_put_list(object, "libraries", &target->libraries);
+    if (target->machines.len > 0)
+        json_put(object, "machines", json_array());
+    for (const TargetMachine *machine = target->machines.items;
+         machine != VEC_END(&target->machines); machine++)
+        json_push(json_object_get(object, "machines"),
+                  json_pack("{so so so}", "name", json_text(machine->name), "driver",
+                            json_text(machine->driver), "gpus", cards_to_json(&machine->cards)));
     return object;
 }
 
 Target target_from_json(Fields *fields, const json_t *object) {
-    return (Target){
+    Target target = {
         .platform = field_text(fields, object, "platform"),
         .glibc = field_optional_dotted(fields, object, "glibc"),
         .gpu = field_optional_text(fields, object, "gpu"),
@@ -107,4 +120,13 @@ Target target_from_json(Fields *fields, const json_t *object) {
         .cpu_features = field_text_list(fields, object, "cpu_features"),
         .libraries = field_text_list(fields, object, "libraries"),
     };
+    const json_t *machines = json_object_get(object, "machines");
+    for (size_t i = 0; i < json_array_size(machines); i++) {
+        const json_t *row = json_array_get(machines, i);
+        VEC_PUSH(fields->arena, &target.machines,
+                 (TargetMachine){.name = field_text(fields, row, "name"),
+                                 .driver = field_optional_dotted(fields, row, "driver"),
+                                 .cards = cards_from_json(fields, json_object_get(row, "gpus"))});
+    }
+    return target;
 }

@@ -4,11 +4,21 @@
 #include "core/model/gpu.h"
 #include "core/model/platform.h"
 
+/* One of several machines that a bundle must work on. */
+typedef struct {
+    const char *name; /* that of its probe's file */
+    const char *glibc, *driver;
+    Cards cards;
+    TextList cpu_features;
+} TargetMachine;
+
 typedef struct {
     const char *platform, *glibc, *gpu, *driver;
     Cards cards;           /* from a probe, whose first is also `gpu` */
     TextList cpu_features; /* from a probe; empty if not known */
     TextList libraries;    /* from a probe: those of the catalog's system libraries that it has */
+    /* Empty for one machine. The other fields then have what all of these have, and every card. */
+    VEC(TargetMachine) machines;
 } Target;
 
 const Platform *target_platform(const Target *target);

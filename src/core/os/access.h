@@ -17,6 +17,16 @@ bool os_is_private(const char *path);
 /* Best effort. On Windows the folder decides, and the cache's is private as a whole. */
 void os_make_private(const char *path);
 
+/* From now on, all may read what this process and its children create. */
+void os_create_for_all(void);
+/* Lets all read a file or enter a folder. Best effort; on Windows the folder above decides. */
+void os_open_to_all(const char *path, bool is_read_only);
+/* Makes `to` a hard link, but only to a read-only file of our own that all may read. Never on
+ * Windows. */
+bool os_link_read_only(const char *from, const char *to);
+/* Whether os_link_read_only would take it. */
+bool os_is_linkable(const char *path);
+
 /* Fails with ERR_OTHER if os_remove_tree would leave something. A missing tree passes. */
 MUST_USE bool os_check_removable(const char *tree, Err *err);
 /* The same, and that all of it can be taken into a stage. Warns of each kind of access that

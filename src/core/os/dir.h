@@ -60,6 +60,8 @@ MUST_USE bool os_stage_try_link(const OsStage *stage, Err *err);
 MUST_USE bool os_stage_take(OsStage *stage, const char *from, const char *path, Err *err);
 /* The same, but writing to one file never changes the other. */
 MUST_USE bool os_stage_copy(OsStage *stage, const char *from, const char *path, Err *err);
+/* Has os_stage_finish leave a file's access as it is. */
+void os_stage_keep_access(OsStage *stage, const char *path);
 /* Has os_stage_finish treat such a path as one that was written. */
 void os_stage_reset_access(OsStage *stage, const char *path);
 

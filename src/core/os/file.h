@@ -48,6 +48,8 @@ Sink os_file_sink(OsFile *file);
 RandomWriter os_file_writer(OsFile *file);
 MUST_USE bool os_file_write(OsFile *file, Str bytes, Err *err);
 MUST_USE bool os_file_write_at(OsFile *file, uint64_t offset, Str bytes, Err *err);
+/* Fills the empty file `to` with the same blocks on disk, if the file system can. */
+bool os_file_clone(OsFile *from, OsFile *to);
 /* Fills the empty file `to`: with a clone where the file system can make one. */
 MUST_USE bool os_file_copy(OsFile *from, OsFile *to, Err *err);
 MUST_USE bool os_file_truncate(OsFile *file, uint64_t size, Err *err);

@@ -23,7 +23,14 @@ TextList os_folder_list(Arena *arena, const char *variable);
 const char *os_home(void);
 const char *os_own_path(Arena *arena);
 
-typedef enum { OS_FOLDER_CONFIG, OS_FOLDER_CACHE, OS_FOLDER_MACHINE_CONFIG } OsFolder;
+typedef enum {
+    OS_FOLDER_CONFIG,
+    OS_FOLDER_CACHE,
+    OS_FOLDER_MACHINE_CONFIG,
+    OS_FOLDER_DATA,
+    OS_FOLDER_MACHINE_DATA,
+    OS_FOLDER_PUBLIC, /* where every user can add a file that lasts */
+} OsFolder;
 /* The folder of that kind that all programs share (XDG_*, /etc), or NULL if there is none. */
 const char *os_user_folder(Arena *arena, OsFolder kind);
 

@@ -105,6 +105,10 @@ bool os_stage_copy(OsStage *stage, const char *from, const char *path, Err *err)
     return bring_in(stage, from, path, false, err);
 }
 
+void os_stage_keep_access(OsStage *stage, const char *path) {
+    map_put(&stage->arena, &stage->origins, str_from(path), (void *)stage->path);
+}
+
 void os_stage_reset_access(OsStage *stage, const char *path) {
     map_put(&stage->arena, &stage->origins, str_from(path), NULL);
 }

@@ -1,19 +1,20 @@
 #include "unpack/install/install.h"
-#include "core/base/dotted.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/cli/open_bundle.h"
 #include "core/cli/shell_word.h"
 #include "core/os/access.h"
 #include "core/os/process.h"
+#include "core/os/room.h"
 #include "unpack/cmd/carried.h"
 #include "unpack/cmd/commands.h"
+#include "unpack/cmd/install_checks.h"
 #include "unpack/cmd/prefix.h"
 #include "unpack/install/bytecode.h"
-#include "unpack/install/gpu_check.h"
 #include "unpack/install/prefix_list.h"
 #include "unpack/install/preflight.h"
 #include "unpack/install/scripts.h"
+#include "unpack/install/share.h"
 
 #include <inttypes.h>
 
@@ -22,6 +23,9 @@ static const Option own_options[] = {
     {.name = "replace", .help = "Replace the environment that is there, and keep your own files"},
     {"python", "EXE", "This machine's Python, for a bundle that was built with --wheels-only"},
     {.name = "compile", .help = "Also write .pyc files, so that the first import is fast"},
+    {.name = "shared",
+     .help = "Install for many users: readable by all, read-only, with .pyc files"},
+    {"link-from", "PREFIX", "Share the files that this other prefix has too, to save space"},
     {.name = "scripts",
      .help = "Run conda's link scripts, which is the default unless you are root"},
     {.name = "no-scripts", .help = "Run none of conda's link scripts"},
@@ -50,98 +54,19 @@ static void show_next_steps(CommandContext *cli, const Manifest *manifest, const
     else
         console_result(cli->console, "Activate:  . %s",
                        shell_word(arena, path_join(arena, prefix, "bin/activate")));
+    const char *module = path_join(arena, prefix, manifest_modulefile(arena, manifest));
+    if (cli_has(cli, "shared") && os_stat(module).kind == OS_FILE)
+        console_result(cli->console, "Module:    module use %s && module load %s",
+                       shell_word(arena, path_parent(arena, module)), path_name(module));
     if (stack_expects_gpu(&manifest->stack, &manifest->target))
         console_result(cli->console, "Check GPU: %s doctor %s", cli->program,
                        shell_word(arena, prefix));
 }
 
-static bool check_python(CommandContext *cli, const Manifest *manifest, HostPython *out, Err *err) {
-    const char *named = cli_value(cli, "python"), *needed = manifest->needs.python;
-    if (named && !needed) {
-        err_set(err, ERR_INPUT, "--python is for bundles of wheels alone, and %s is not one",
-                manifest->name);
-        return err_hint(err, "leave it out");
-    }
-    if (needed && !named) {
-        err_set(err, ERR_INPUT, "%s holds only wheels, and needs this machine's Python %s",
-                manifest->name, needed);
-        return err_hint(err, "name it, as in --python python%s", dotted_series(cli->arena, needed));
-    }
-    if (manifest->stack.host_cuda)
-        console_warn(cli->console,
-                     "the GPU will be used only if this machine has %s on its library path",
-                     manifest->stack.host_cuda);
-    return !named ||
-           host_python(cli->arena, named[0] == '~' ? os_absolute_path(cli->arena, named) : named,
-                       needed, out, err);
-}
-
-static bool check_machine(CommandContext *cli, const Bundle *bundle, const char *prefix, Err *err) {
-    DriverState driver = {0};
-    bool fits = preflight_machine(cli->arena, &bundle->manifest, prefix, cli_has(cli, "force"),
-                                  cli->console, &driver, err);
-    bool holds_driver = driver.wants_newer && cli_show_driver_steps(cli, bundle, &driver);
-    return fits || (holds_driver &&
-                    err_hint(err, "have the driver above installed, and install again; or add "
-                                  "--force to install now, and upgrade the driver later"));
-}
-
-static bool check_libraries(CommandContext *cli, const Manifest *manifest, const HostPython *python,
-                            Err *err) {
-    if (preflight_libraries(manifest, python->executable, err))
-        return true;
-    if (cli_has(cli, "force"))
-        console_warn(cli->console, "%s; going on because of --force", err->text);
-    return cli_has(cli, "force");
-}
-
-/* A script that root runs can change the whole machine, so root must choose. */
-static bool choose_scripts(CommandContext *cli, const Manifest *manifest, bool *runs, Err *err) {
-    TextList packages = {0};
-    for (size_t i = 0; i < manifest->scripts.len; i++)
-        list_add_once(cli->arena, &packages, manifest->scripts.items[i].name);
-    const char *names = list_join(cli->arena, &packages, ", ");
-    *runs = packages.len > 0 && !cli_has(cli, "no-scripts");
-    if (cli_has(cli, "scripts") && cli_has(cli, "no-scripts")) {
-        err_set(err, ERR_INPUT, "both --scripts and --no-scripts are given");
-        return err_hint(err, "leave one of them out");
-    }
-    if (*runs && os_is_root() && !cli_has(cli, "scripts")) {
-        err_set(err, ERR_INPUT, "the link scripts of %s would run as root", names);
-        return err_hint(err, "add --scripts to run them, or --no-scripts to skip them, or install "
-                             "as another user; `info` lists them");
-    }
-    if (packages.len > 0 && !*runs)
-        console_warn(cli->console,
-                     "the link scripts of %s are skipped, so these packages may not work in full",
-                     names);
-    json_put(cli->result, "scripts", *runs ? scripts_to_json(manifest) : json_array());
-    return true;
-}
-
-static bool check_serial(CommandContext *cli, const Manifest *new, const Manifest *old, Err *err) {
-    if (new->serial >= old->serial || cli_has(cli, "force"))
-        return true;
-    err_set(err, ERR_INTEGRITY,
-            "this bundle has the serial %" PRIu64 ", and would replace the newer %" PRIu64,
-            new->serial, old->serial);
-    return err_hint(err, "to go back on purpose, use `rollback`, or add --force");
-}
-
-static bool check_old(CommandContext *cli, const Bundle *bundle, const char *prefix,
-                      const Receipt *old, Err *err) {
-    if (target_system(&old->manifest.target)->is_windows &&
-        os_path_within(os_absolute_path(cli->arena, bundle->path), prefix)) {
-        err_set(err, ERR_INPUT, "'%s' cannot be replaced while the bundle is read from it", prefix);
-        return err_hint(err, "move the bundle to another folder");
-    }
-    return check_serial(cli, &bundle->manifest, &old->manifest, err);
-}
-
 /* The prefix is whole without it, so a failure is only a warning. */
 static void compile_bytecode(CommandContext *cli, const Manifest *manifest, const char *prefix) {
     Err failure;
-    if (!cli_has(cli, "compile") || !manifest->stack.python)
+    if (!manifest->stack.python)
         return;
     console_status(cli->console, "Writing .pyc files");
     os_create_like(prefix);
@@ -183,50 +108,161 @@ static bool preview(CommandContext *cli, Bundle *bundle, const char *prefix,
 typedef struct {
     Bundle bundle;
     const char *prefix;
-    bool replaces, runs_scripts;
+    bool replaces;
     Receipt old;
     Replacement replacement;
     HostPython python;
+    LinkSource link_source;
+    InstallRequest request;
 } Installation;
+
+/* A prefix that is shared stays so. */
+static InstallOptions read_options(CommandContext *cli, const Installation *job) {
+    const char *other = cli_value(cli, "link-from");
+    Receipt old;
+    Err later;
+    bool is_shared = cli_has(cli, "shared") ||
+                     (job->replaces && receipt_load(cli->arena, job->prefix, &old, &later) &&
+                      old.options.is_shared);
+    return (InstallOptions){.is_shared = is_shared,
+                            .is_compiled = is_shared || cli_has(cli, "compile"),
+                            .runs_scripts =
+                                job->bundle.manifest.scripts.len > 0 && !cli_has(cli, "no-scripts"),
+                            .link_from = other ? os_absolute_path(cli->arena, other) : NULL};
+}
+
+/* Whatever is wrong here is reported by the installation that then follows. */
+static bool is_installed_already(CommandContext *cli, const Installation *job) {
+    const InstallOptions *wanted = &job->request.options;
+    const char *needed = job->bundle.manifest.needs.python, *named = cli_value(cli, "python");
+    HostPython python = {0};
+    Receipt old;
+    Audit audit;
+    Err later;
+    if (!job->replaces || cli_has(cli, "force") || !needed != !named ||
+        !receipt_load(cli->arena, job->prefix, &old, &later) ||
+        !digest_equal(head_hash(&old.head), head_hash(&job->bundle.head)) ||
+        !receipt_check_place(job->prefix, &old, &later))
+        return false;
+    if (named &&
+        !host_python(cli->arena, named[0] == '~' ? os_absolute_path(cli->arena, named) : named,
+                     needed, &python, &later))
+        return false;
+    if (old.options.is_shared != wanted->is_shared ||
+        old.options.runs_scripts != wanted->runs_scripts ||
+        (wanted->is_compiled && !old.options.is_compiled) ||
+        (wanted->link_from && !text_equal(old.options.link_from, wanted->link_from)) ||
+        !text_equal(old.options.python, python.executable))
+        return false;
+    return audit_prefix(cli->arena, job->prefix, &old, AUDIT_ALL, &audit, &later) &&
+           audit.changed.len + audit.missing.len == 0;
+}
+
+static bool open_link_source(CommandContext *cli, Installation *job, uint64_t *linked_bytes,
+                             Err *err) {
+    const InstallOptions *options = &job->request.options;
+    LinkSource *source = &job->link_source;
+    if (!options->link_from)
+        return true;
+    if (!link_source_open(cli->arena, options->link_from, source, err))
+        return err_wrap(err, "--link-from");
+    /* A script could write to a linked file, so then the links are made after the scripts. */
+    source->may_link = source->is_shared && options->is_shared && !options->runs_scripts &&
+                       room_is_shared(source->prefix, job->prefix);
+    job->request.link_source = source;
+    return link_source_estimate(source, &job->bundle, linked_bytes, err);
+}
 
 static bool check_all(CommandContext *cli, Installation *job, OsTreeLock *tree_lock, Err *err) {
     const Manifest *manifest = &job->bundle.manifest;
+    uint64_t linked_bytes = 0;
     if (!preflight_base(manifest, job->prefix, job->replaces, err) ||
         !preflight_place(manifest, job->prefix, job->replaces ? OS_STAGE_SWAP : OS_STAGE_NEW, err))
         return false;
     if (job->replaces && (!cli_take_prefix(cli, job->prefix, tree_lock, &job->old, err) ||
-                          !check_old(cli, &job->bundle, job->prefix, &job->old, err)))
+                          !cli_check_old(cli, &job->bundle, job->prefix, &job->old, err)))
         return false;
-    if (!check_machine(cli, &job->bundle, job->prefix, err) ||
-        !check_python(cli, manifest, &job->python, err) ||
-        !check_libraries(cli, manifest, &job->python, err))
+    if (!open_link_source(cli, job, &linked_bytes, err) ||
+        !cli_check_machine(cli, &job->bundle, job->prefix, linked_bytes, err))
         return false;
-    return choose_scripts(cli, manifest, &job->runs_scripts, err) &&
+    if (!cli_check_python(cli, manifest, &job->python, err) ||
+        !cli_check_libraries(cli, manifest, &job->python, err))
+        return false;
+    job->request.python = job->python.executable ? &job->python : NULL;
+    job->request.options.python = job->python.executable;
+    return cli_choose_scripts(cli, manifest, &job->request.options.runs_scripts, err) &&
            (!job->replaces ||
             prepare(cli, &job->bundle, job->prefix, &job->old, &job->replacement, err));
 }
 
 static bool put_in_place(CommandContext *cli, Installation *job, OsTreeLock *tree_lock,
                          UserFiles *files, Err *err) {
-    const HostPython *python = job->python.executable ? &job->python : NULL;
-    if (job->runs_scripts && !job->replaces &&
+    bool runs_scripts = job->request.options.runs_scripts;
+    if (job->request.options.is_shared)
+        os_create_for_all();
+    if (runs_scripts && !job->replaces &&
         !(os_make_dirs(path_parent(cli->arena, job->prefix), err) &&
           os_tree_lock(tree_lock, job->prefix, err)))
         return false;
     cli_track(cli, &job->bundle, "Installing");
     if (!(job->replaces
-              ? replacement_install(cli->arena, &job->replacement, python, job->runs_scripts, files,
-                                    err)
-              : install_bundle(&job->bundle, job->prefix, python, job->runs_scripts, err)))
+              ? replacement_install(cli->arena, &job->replacement, &job->request, files, err)
+              : install_bundle(&job->bundle, job->prefix, &job->request, err)))
         return false;
     progress_finish(job->bundle.progress);
-    return !job->runs_scripts || scripts_run(job->prefix, &job->bundle.manifest, cli->console, err);
+    return !runs_scripts || scripts_run(job->prefix, &job->bundle.manifest, cli->console, err);
+}
+
+static bool share(CommandContext *cli, const Installation *job, Err *err) {
+    const char *interpreter = job->python.executable;
+    if (!prefix_share(job->prefix, job->request.link_source, err))
+        return false;
+    os_create_for_all();
+    if (os_is_private(job->prefix))
+        console_warn(cli->console,
+                     "a folder above %s keeps other users out, so they cannot use it yet; open "
+                     "that folder with `chmod a+x`",
+                     job->prefix);
+    if (interpreter && os_is_private(interpreter))
+        console_warn(cli->console, "other users cannot run its Python, %s", interpreter);
+    return true;
+}
+
+static void report_links(CommandContext *cli, const LinkSource *source) {
+    json_put(
+        cli->result, "linked",
+        json_pack("{so so}", "files", json_size(source->files), "size", json_size(source->bytes)));
+    if (source->files > 0)
+        console_result(cli->console, "Shared:    %s in %" PRIu64 " files, with %s",
+                       size_label(source->bytes).text, (uint64_t)source->files, source->prefix);
+    else
+        console_warn(
+            cli->console,
+            "no file is shared with %s. That needs one file system, and either one that clones "
+            "files, such as Btrfs or XFS, or two prefixes that you installed with --shared",
+            source->prefix);
+}
+
+static bool finish(CommandContext *cli, const Installation *job, Err *err) {
+    const InstallOptions *options = &job->request.options;
+    const Manifest *manifest = &job->bundle.manifest;
+    if (options->is_compiled)
+        compile_bytecode(cli, manifest, job->prefix);
+    bool is_done = !options->is_shared || share(cli, job, err);
+    prefix_list_add(job->prefix, options->is_shared);
+    if (!is_done)
+        return err_hint(err, "the prefix is installed, but not yet open to all; install again with "
+                             "--replace --force");
+    show_next_steps(cli, manifest, job->prefix);
+    if (options->link_from)
+        report_links(cli, &job->link_source);
+    return true;
 }
 
 static bool run(CommandContext *cli, Err *err) {
     AUTO(os_tree_unlock) OsTreeLock tree_lock = {0};
     Installation job = {0};
-    UserFiles files;
+    UserFiles files = {0};
     if (!cli_has(cli, "prefix")) {
         err_set(err, ERR_INPUT, "install needs --prefix, the folder to install into");
         return cli_hint_example(cli, err);
@@ -234,24 +270,31 @@ static bool run(CommandContext *cli, Err *err) {
     const char *prefix = job.prefix = cli_prefix(cli, cli_value(cli, "prefix"));
     const Manifest *manifest = &job.bundle.manifest;
     job.replaces = cli_has(cli, "replace") && receipt_exists(prefix);
-    if (!cli_open_bundle(cli, TRUST_REQUIRED, &job.bundle, err) ||
-        !check_all(cli, &job, &tree_lock, err))
+    if (!cli_open_bundle(cli, TRUST_REQUIRED, &job.bundle, err))
+        return false;
+    job.request.options = read_options(cli, &job);
+    bool is_unchanged = is_installed_already(cli, &job);
+    if (!is_unchanged && !check_all(cli, &job, &tree_lock, err))
         return false;
     json_put_text(cli->result, "prefix", prefix);
+    json_put(cli->result, "unchanged", json_boolean(is_unchanged));
     json_put(cli->result, "dry_run", json_boolean(cli_has(cli, "dry-run")));
     json_put(cli->result, "needs", needs_to_json(&manifest->needs));
     json_put(cli->result, "notices", json_text_list(&manifest->notices));
     cli_show_warnings(cli, manifest);
+    if (is_unchanged) {
+        cli_report_user_files(cli, prefix, &files);
+        console_result(cli->console, "%s has %s already, intact, so nothing is changed", prefix,
+                       manifest->name);
+        return true;
+    }
     if (cli_has(cli, "dry-run"))
         return preview(cli, &job.bundle, prefix, job.replaces ? &job.replacement : NULL, err);
     bool is_current_folder = cli_stands_in(cli, prefix);
-    if (!put_in_place(cli, &job, &tree_lock, &files, err))
+    if (!put_in_place(cli, &job, &tree_lock, &files, err) || !finish(cli, &job, err))
         return false;
-    prefix_list_add(prefix);
-    compile_bytecode(cli, manifest, prefix);
     if (is_current_folder)
         cli_warn_folder_replaced(cli, prefix);
-    show_next_steps(cli, manifest, prefix);
     cli_show_carried(cli, &job.bundle);
     if (job.replaces)
         cli_report_replaced(cli, prefix, &files);

@@ -4,11 +4,13 @@
 
 #include <inttypes.h>
 
-static void show(CommandContext *cli, const char *prefix, json_t *rows) {
+static void show(CommandContext *cli, const char *prefix, bool is_own, json_t *rows) {
     Arena *arena = cli->arena;
     Receipt receipt, previous;
     Err unreadable;
-    if (!receipt_load(arena, cli_prefix(cli, prefix), &receipt, &unreadable)) {
+    if (is_own)
+        cli_prefix(cli, prefix); /* finishes a swap that was cut off */
+    if (!receipt_load(arena, prefix, &receipt, &unreadable)) {
         if (receipt_exists(prefix)) /* otherwise it was deleted, or its disk is away */
             console_warn(cli->console, "%s", unreadable.text);
         return;
@@ -17,10 +19,10 @@ static void show(CommandContext *cli, const char *prefix, json_t *rows) {
     const char *stack = stack_summary(arena, &manifest->stack);
     bool can_roll_back =
         receipt_load(arena, os_previous_tree(arena, prefix), &previous, &unreadable);
-    json_push(rows,
-              json_pack("{so so so so sb}", "prefix", json_text(prefix), "name",
-                        json_text(manifest->name), "serial", json_size(manifest->serial), "stack",
-                        stack_to_json(&manifest->stack), "can_roll_back", can_roll_back));
+    json_push(rows, json_pack("{so so so so sb sb}", "prefix", json_text(prefix), "name",
+                              json_text(manifest->name), "serial", json_size(manifest->serial),
+                              "stack", stack_to_json(&manifest->stack), "can_roll_back",
+                              can_roll_back, "shared", receipt.options.is_shared));
     console_result(cli->console, "%s: %s (serial %" PRIu64 ")%s%s", prefix, manifest->name,
                    manifest->serial, stack[0] ? ", " : "", stack);
     if (can_roll_back)
@@ -34,7 +36,7 @@ static bool run(CommandContext *cli, Err *err) {
     (void)err;
     json_put(cli->result, "prefixes", rows);
     for (size_t i = 0; i < prefixes.len; i++)
-        show(cli, prefixes.items[i], rows);
+        show(cli, prefixes.items[i], prefix_list_is_own(prefixes.items[i]), rows);
     if (json_array_size(rows) == 0)
         console_status(cli->console, "This user has installed no prefix here");
     return true;
@@ -43,7 +45,7 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_list = {
     .name = "list",
     .usage = "",
-    .about = "List the prefixes that you have installed",
+    .about = "List the prefixes that you have installed, and the shared ones",
     .example = "--json",
     .run = run,
 };

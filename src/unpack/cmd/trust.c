@@ -37,6 +37,7 @@ static bool add(CommandContext *cli, const StoredKeys *keys, const char *typed, 
     for (size_t i = 0; i < keys->len; i++) {
         if (keys->items[i].of_machine == added.of_machine &&
             key_equal(&keys->items[i].key, &added.key)) {
+            json_put(cli->result, "unchanged", json_true());
             show(cli, "Trusted already: ", &keys->items[i]);
             return true;
         }
@@ -52,6 +53,7 @@ static bool add(CommandContext *cli, const StoredKeys *keys, const char *typed, 
     }
     if (!trust_store_add(cli->arena, &added, err))
         return false;
+    json_put(cli->result, "unchanged", json_false());
     show(cli, "Now trusted: ", &added);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "unpack/cmd/commands.h"
 #include "unpack/cmd/prefix.h"
 #include "unpack/install/prefix_list.h"
+#include "unpack/install/registration.h"
 
 static bool run(CommandContext *cli, Err *err) {
     AUTO(os_tree_unlock) OsTreeLock tree_lock = {0};
@@ -11,6 +12,8 @@ static bool run(CommandContext *cli, Err *err) {
         !prefix_uninstall(cli->arena, prefix, &receipt, &kept, err))
         return false;
     prefix_list_remove(prefix);
+    TextList unregistered = unregister(cli->arena, prefix, cli->console);
+    json_put(cli->result, "unregistered", json_text_list(&unregistered));
     json_put_text(cli->result, "name", receipt.manifest.name);
     json_put_text(cli->result, "prefix", prefix);
     cli_report_user_files(cli, prefix, &kept);

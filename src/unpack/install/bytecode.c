@@ -5,7 +5,8 @@
 #include "core/os/thread.h"
 
 /* compileall's own -j needs shared memory, which locked-down servers often lack. A venv's standard
- * library is not ours to write in. */
+ * library is not ours to write in. The bytecode names no prefix, so that two can share it; Python
+ * puts the real path in when it imports. */
 #define SCRIPT                                                                                     \
     "import sys\n"                                                                                 \
     "sys.path[:] = filter(None, sys.path)  # nothing from the current folder\n"                    \
@@ -14,8 +15,8 @@
     "top = sysconfig.get_path('stdlib' if own else 'purelib')\n"                                   \
     "files = sorted(os.path.join(d, n) for d, _, ns in os.walk(top) for n in ns if n[-3:] == "     \
     "'.py')\n"                                                                                     \
-    "for file in files[int(sys.argv[1])::int(sys.argv[2])]: compileall.compile_file(file, "        \
-    "quiet=2)\n"
+    "for file in files[int(sys.argv[1])::int(sys.argv[2])]: \n"                                    \
+    "    compileall.compile_file(file, os.path.relpath(os.path.dirname(file), top), quiet=2)\n"
 
 static bool compile_share(void *python, size_t index, Err *err) {
     AUTO(arena_free) Arena scratch = {0};

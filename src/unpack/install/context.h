@@ -3,6 +3,7 @@
 
 #include "core/codec/decoder.h"
 #include "unpack/host/python.h"
+#include "unpack/install/link_source.h"
 #include "unpack/install/receipt.h"
 #include "unpack/install/tree_index.h"
 
@@ -17,7 +18,12 @@ typedef struct {
     const PathMap *left_out; /* for an update: the paths that stay as pip left them */
     const Map *only; /* when restoring: the paths to write, and the identities of its files */
     const Map *old_script_effects; /* set with `old_hashes` */
+    LinkSource *link_source;       /* may be NULL */
+    bool is_flat;                  /* as install_flat says */
 } InstallContext;
+
+/* Where a path of the plan is in the stage. */
+const char *install_staged_name(Arena *arena, const InstallContext *install, const char *path);
 
 static inline bool install_wants(const InstallContext *install, const char *path) {
     return !install->only || map_get(install->only, str_from(path));

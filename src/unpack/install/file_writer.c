@@ -17,6 +17,7 @@ typedef struct {
     Patcher patcher;
     uint64_t unsent;
     bool is_checked; /* by its frames */
+    bool is_scratch; /* it need never reach the disk */
 } FileWriter;
 
 static void writer_free(FileWriter *writer) {
@@ -28,7 +29,7 @@ static bool write_out(FileWriter *writer, Str bytes, Err *err) {
     if (!os_file_write(&writer->file, bytes, err))
         return false;
     writer->unsent += bytes.len;
-    if (writer->unsent >= WRITE_BACK_BYTES) {
+    if (writer->unsent >= WRITE_BACK_BYTES && !writer->is_scratch) {
         os_file_start_sync(&writer->file);
         writer->unsent = 0;
     }
@@ -52,7 +53,10 @@ static bool write_original(void *self, Str bytes, Err *err) {
 /* Takes the bytes from `decoder`, or else from `spool`. */
 static bool write_file(const InstallContext *install, const PlanEntry *file, Decoder *decoder,
                        Source spool, Err *err) {
-    AUTO(writer_free) FileWriter writer = {0};
+    if (link_source_give(install->link_source, install->stage, file))
+        return os_keep_going(err);
+    AUTO(arena_free) Arena scratch = {0};
+    AUTO(writer_free) FileWriter writer = {.is_scratch = install->is_flat};
     Sink sink = {write_original, &writer};
     bool patched = plan_depends_on_prefix(file);
     OsMode mode = file->executable ? OS_MODE_EXECUTABLE : OS_MODE_PLAIN;
@@ -64,7 +68,8 @@ static bool write_file(const InstallContext *install, const PlanEntry *file, Dec
         if (!patcher_start(&writer.patcher, &file->patch, install->prefix, onward, err))
             return err_wrap(err, "%s", file->path);
     }
-    if (!os_stage_file(install->stage, file->path, mode, &writer.file, err))
+    if (!os_stage_file(install->stage, install_staged_name(&scratch, install, file->path), mode,
+                       &writer.file, err))
         return false;
     if (file->size >= LARGE_FILE_BYTES && !patched)
         os_file_reserve(&writer.file, MIN(file->size, install->bundle->manifest.needs.disk_bytes));
@@ -72,10 +77,11 @@ static bool write_file(const InstallContext *install, const PlanEntry *file, Dec
         return false;
     if (!writer.is_checked && !digest_equal(blake2b_finish(&writer.original), file->blake2b))
         return err_set(err, ERR_INTEGRITY, "'%s' does not match its hash in the plan", file->path);
-    if (patched && (!patcher_finish(&writer.patcher, err) ||
-                    !receipt_note(install->log, file->path, blake2b_finish(&writer.patched), err)))
+    if (patched && !patcher_finish(&writer.patcher, err))
         return false;
-    if (writer.unsent >= LARGE_FILE_BYTES)
+    if (patched)
+        receipt_note(install->log, file->path, blake2b_finish(&writer.patched));
+    if (writer.unsent >= LARGE_FILE_BYTES && !writer.is_scratch)
         os_file_start_sync(&writer.file);
     return os_file_set_time(&writer.file, (int64_t)file->time, err) &&
            os_file_finish(&writer.file, err);

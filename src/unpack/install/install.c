@@ -1,15 +1,27 @@
 #include "unpack/install/install.h"
 
+#include "core/hash/blake2b.h"
 #include "core/os/swap.h"
 #include "unpack/install/handover.h"
 #include "unpack/install/reuse.h"
 #include "unpack/install/script_effects.h"
+
+const char *install_flat_name(Arena *arena, const char *path) {
+    DigestText hash = digest_hex(blake2b_of(str_from(path)));
+    return str_format(arena, "%.2s/%s", hash.text, hash.text + 2);
+}
+
+const char *install_staged_name(Arena *arena, const InstallContext *install, const char *path) {
+    return install->is_flat ? install_flat_name(arena, path) : path;
+}
 
 static bool install_entry(const InstallContext *install, const PlanEntry *entry, Err *err) {
     if (!install_wants(install, entry->path))
         return true;
     if (entry->op == PLAN_TEMPLATE)
         return install_template(install, entry, err);
+    if (install->is_flat)
+        return true;
     if (entry->op == PLAN_DIRECTORY)
         return os_stage_dir(install->stage, entry->path, err);
     if (target_system(&install->bundle->manifest.target)->is_windows)
@@ -46,29 +58,35 @@ static bool check_links(Bundle *bundle, const OsStage *stage, bool is_venv, Err 
     return false;
 }
 
-/* `replacement` is NULL for a new prefix. */
-static bool fill_stage(Bundle *bundle, const OsStage *stage, const HostPython *python,
-                       const Replacement *replacement, Err *err) {
+/* `install` needs its bundle, stage and prefix, and what it knows of an old prefix. */
+static bool fill_stage(InstallContext install, const InstallRequest *request, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     AUTO(receipt_log_close) ReceiptLog log = {0};
     AUTO(plan_reader_free) PlanReader plan = {0};
-    Replacement none = {0};
-    const Replacement *over = replacement ? replacement : &none;
-    InstallContext install = {.bundle = bundle,
-                              .stage = stage,
-                              .prefix = stage->destination,
-                              .log = &log,
-                              .plan = &plan,
-                              .old_hashes = &over->old_hashes,
-                              .old_script_effects = &over->old_script_effects,
-                              .left_out = &over->left.paths};
-    return check_links(bundle, stage, python != NULL, err) &&
+    Bundle *bundle = install.bundle;
+    const OsStage *stage = install.stage;
+    install.log = &log;
+    install.plan = &plan;
+    install.link_source = request->link_source;
+    return (install.is_flat || check_links(bundle, stage, request->python != NULL, err)) &&
            receipt_begin(&scratch, bundle, stage, &log, err) &&
            receipt_open_plan(&scratch, stage->path, &bundle->manifest, &plan.lines.source, err) &&
            plan_check_length(plan.lines.source, err) && plan_next(&plan, &install.next, err) &&
            install_streams(&install, err) && install_generated(&install, err) &&
            reuse_drop_left_out(&install, plan.lines.source, err) &&
-           (!python || install_venv(&install, python, err)) && receipt_finish(&log, stage, err);
+           (!request->python || install_venv(&install, request->python, err)) &&
+           receipt_finish(&log, stage, install.prefix, &request->options, err) &&
+           bundle_check_rest(bundle, err);
+}
+
+/* Without a stage, it is for looking at the prefix. */
+static InstallContext context_over(const Replacement *replacement, const OsStage *stage) {
+    return (InstallContext){.bundle = replacement->bundle,
+                            .stage = stage,
+                            .prefix = replacement->prefix,
+                            .old_hashes = &replacement->old_hashes,
+                            .old_script_effects = &replacement->old_script_effects,
+                            .left_out = &replacement->left.paths};
 }
 
 static bool copy_members(Bundle *bundle, const OsStage *stage, const TextList *only, Err *err) {
@@ -86,22 +104,20 @@ static bool copy_members(Bundle *bundle, const OsStage *stage, const TextList *o
     return only->len > 0 || head_save(&bundle->head, stage, NULL, err);
 }
 
-bool install_bundle(Bundle *bundle, const char *prefix, const HostPython *python, bool on_trial,
-                    Err *err) {
+bool install_bundle(Bundle *bundle, const char *prefix, const InstallRequest *request, Err *err) {
     AUTO(os_stage_discard) OsStage stage = {0};
+    Replacement nothing = {.bundle = bundle, .prefix = prefix};
     return os_stage_begin(&stage, prefix, OS_STAGE_NEW, err) &&
-           fill_stage(bundle, &stage, python, NULL, err) && bundle_check_rest(bundle, err) &&
-           (!on_trial || os_stage_put_on_trial(&stage, OS_STAGE_NEW, err)) &&
+           fill_stage(context_over(&nothing, &stage), request, err) &&
+           (!request->options.runs_scripts || os_stage_put_on_trial(&stage, OS_STAGE_NEW, err)) &&
            os_stage_commit(&stage, err);
 }
 
-/* A context for looking at the prefix, with nothing to write to. */
-static InstallContext context_over(const Replacement *replacement) {
-    return (InstallContext){.bundle = replacement->bundle,
-                            .prefix = replacement->prefix,
-                            .old_hashes = &replacement->old_hashes,
-                            .old_script_effects = &replacement->old_script_effects,
-                            .left_out = &replacement->left.paths};
+bool install_flat(Bundle *bundle, const OsStage *stage, const char *prefix, Err *err) {
+    Replacement nothing = {.bundle = bundle, .prefix = prefix};
+    InstallContext install = context_over(&nothing, stage);
+    install.is_flat = true;
+    return fill_stage(install, &(InstallRequest){0}, err);
 }
 
 /* If pip's package must go too, the prefix would have neither that nor the bundle's. */
@@ -125,7 +141,7 @@ bool replacement_prepare(Arena *arena, Bundle *bundle, const char *prefix, const
                          .prefix = prefix,
                          .old = old,
                          .old_script_effects = script_effects_load(arena, prefix)};
-    InstallContext install = context_over(out);
+    InstallContext install = context_over(out, NULL);
     if (!prefix_check_replaceable(&scratch, prefix, old, console, &inventory, err) ||
         !receipt_load_hashes(arena, prefix, old, &out->old_hashes, err) ||
         !member_reader_open(&member_reader, PLAN_NAME, &plan, err) || !plan_check_length(plan, err))
@@ -139,7 +155,7 @@ bool replacement_prepare(Arena *arena, Bundle *bundle, const char *prefix, const
 
 bool replacement_preview(Arena *arena, const Replacement *replacement, UserFiles *out, Err *err) {
     AUTO(member_reader_free) MemberReader member_reader = {.bundle = replacement->bundle};
-    InstallContext install = context_over(replacement);
+    InstallContext install = context_over(replacement, NULL);
     Source plan;
     return member_reader_open(&member_reader, PLAN_NAME, &plan, err) &&
            reuse_check(&install, plan, err) &&
@@ -147,13 +163,14 @@ bool replacement_preview(Arena *arena, const Replacement *replacement, UserFiles
                           err);
 }
 
-bool replacement_install(Arena *arena, const Replacement *replacement, const HostPython *python,
-                         bool on_trial, UserFiles *out, Err *err) {
+bool replacement_install(Arena *arena, const Replacement *replacement,
+                         const InstallRequest *request, UserFiles *out, Err *err) {
     AUTO(os_stage_discard) OsStage stage = {0};
-    return os_stage_begin(&stage, replacement->prefix, OS_STAGE_SWAP, err) &&
-           fill_stage(replacement->bundle, &stage, python, replacement, err) &&
-           bundle_check_rest(replacement->bundle, err) &&
-           (!on_trial || os_stage_put_on_trial(&stage, OS_STAGE_SWAP, err)) &&
+    if (!os_stage_begin(&stage, replacement->prefix, OS_STAGE_SWAP, err) ||
+        !fill_stage(context_over(replacement, &stage), request, err))
+        return false;
+    link_source_protect(request->link_source, &stage);
+    return (!request->options.runs_scripts || os_stage_put_on_trial(&stage, OS_STAGE_SWAP, err)) &&
            prefix_replace(arena, &stage, replacement->old, &replacement->next, out, err);
 }
 

@@ -5,12 +5,23 @@
 #include "core/bundle/reader.h"
 #include "unpack/host/python.h"
 #include "unpack/install/lifecycle.h"
+#include "unpack/install/link_source.h"
 #include "unpack/install/pip_changes.h"
 
-/* Carries out the bundle's plan. Call preflight first. `python` is NULL unless the bundle needs
- * one. A tree that is put on trial needs the tree lock, and then scripts_run. */
-MUST_USE bool install_bundle(Bundle *bundle, const char *prefix, const HostPython *python,
-                             bool on_trial, Err *err);
+typedef struct {
+    InstallOptions options; /* with `runs_scripts`, it needs the tree lock, and then scripts_run */
+    const HostPython *python; /* NULL unless the bundle needs one */
+    LinkSource *link_source;  /* may be NULL */
+} InstallRequest;
+
+/* Carries out the bundle's plan. Call preflight first. */
+MUST_USE bool install_bundle(Bundle *bundle, const char *prefix, const InstallRequest *request,
+                             Err *err);
+/* Writes the files that `prefix` would have into a stage on any file system: each of the plan's
+ * under its install_flat_name, and the receipt in its usual folder. It makes no other folder, and
+ * no link. */
+MUST_USE bool install_flat(Bundle *bundle, const OsStage *stage, const char *prefix, Err *err);
+const char *install_flat_name(Arena *arena, const char *path);
 
 /* A bundle that is to take the place of an installed prefix. */
 typedef struct {
@@ -29,8 +40,7 @@ MUST_USE bool replacement_prepare(Arena *arena, Bundle *bundle, const char *pref
 MUST_USE bool replacement_preview(Arena *arena, const Replacement *replacement, UserFiles *out,
                                   Err *err);
 MUST_USE bool replacement_install(Arena *arena, const Replacement *replacement,
-                                  const HostPython *python, bool on_trial, UserFiles *out,
-                                  Err *err);
+                                  const InstallRequest *request, UserFiles *out, Err *err);
 
 /* Writes the bundle's members as they are, or those of `only` if that is not empty. */
 MUST_USE bool extract_bundle(Bundle *bundle, const char *folder, const TextList *only, Err *err);

@@ -16,39 +16,58 @@ bool receipt_begin(Arena *arena, Bundle *bundle, const OsStage *stage, ReceiptLo
     log->mutex = os_mutex_new(arena);
     return head_save(&bundle->head, stage, RECEIPT_FOLDER, err) &&
            member_reader_open(&member_reader, PLAN_NAME, &plan, err) &&
-           os_stage_write(stage, PLAN_PATH, OS_MODE_PLAIN, plan, err) &&
-           os_stage_file(stage, LOG_PATH, OS_MODE_PLAIN, &log->file, err);
+           os_stage_write(stage, PLAN_PATH, OS_MODE_PLAIN, plan, err);
 }
 
-bool receipt_note(ReceiptLog *log, const char *path, Digest blake2b, Err *err) {
-    AUTO(buf_free) Buf line = {0};
+void receipt_note(ReceiptLog *log, const char *path, Digest blake2b) {
     if (!log)
-        return true;
-    buf_format(&line, "%s  %s\n", digest_hex(blake2b).text, path);
+        return;
     AUTO(os_unlock) OsMutex *held = os_lock(log->mutex);
-    return os_file_write(&log->file, buf_str(&line), err);
+    if (!map_get(&log->hashes, str_from(path)))
+        list_add(&log->arena, &log->paths, str_copy(&log->arena, str_from(path)));
+    map_put(&log->arena, &log->hashes, str_from(path),
+            str_format(&log->arena, "%s", digest_hex(blake2b).text));
 }
 
 static bool open_and_hash(Arena *arena, const char *path, Source *source, Digest *hash, Err *err) {
     return os_open_source(arena, path, source, err) && blake2b_of_source(*source, hash, err);
 }
 
-bool receipt_finish(ReceiptLog *log, const OsStage *stage, Err *err) {
-    AUTO(arena_free) Arena scratch = {0};
-    Source written;
-    Digest hash;
-    if (!os_file_finish(&log->file, err) ||
-        !open_and_hash(&scratch, path_join(&scratch, stage->path, LOG_PATH), &written, &hash, err))
-        return false;
-    json_t *summary = json_object();
-    json_put(summary, "format", json_size(RECEIPT_FORMAT));
-    json_put_text(summary, "prefix", stage->destination);
-    json_put(summary, "patched_blake2b", json_digest(hash));
-    Str text = json_render(&scratch, summary, JSON_INDENTED);
-    return os_stage_write(stage, SUMMARY_PATH, OS_MODE_PLAIN, source_over(&text), err);
+static json_t *options_to_json(const InstallOptions *options) {
+    return json_pack("{sb sb sb so so}", "shared", options->is_shared, "compiled",
+                     options->is_compiled, "scripts", options->runs_scripts, "python",
+                     json_text(options->python), "link_from", json_text(options->link_from));
 }
 
-void receipt_log_close(ReceiptLog *log) { os_file_close(&log->file); }
+static InstallOptions options_from_json(Fields *fields, const json_t *object) {
+    return (InstallOptions){.is_shared = json_is_true(json_object_get(object, "shared")),
+                            .is_compiled = json_is_true(json_object_get(object, "compiled")),
+                            .runs_scripts = json_is_true(json_object_get(object, "scripts")),
+                            .python = field_optional_text(fields, object, "python"),
+                            .link_from = field_optional_text(fields, object, "link_from")};
+}
+
+/* The lines are sorted, so that the order in which threads ended does not show. */
+bool receipt_finish(ReceiptLog *log, const OsStage *stage, const char *prefix,
+                    const InstallOptions *options, Err *err) {
+    AUTO(buf_free) Buf all = {0};
+    list_sort(&log->paths);
+    for (size_t i = 0; i < log->paths.len; i++)
+        buf_format(&all, "%s  %s\n",
+                   (const char *)map_get(&log->hashes, str_from(log->paths.items[i])),
+                   log->paths.items[i]);
+    Str lines = buf_str(&all);
+    json_t *summary = json_object();
+    json_put(summary, "format", json_size(RECEIPT_FORMAT));
+    json_put_text(summary, "prefix", prefix);
+    json_put(summary, "patched_blake2b", json_digest(blake2b_of(lines)));
+    json_put(summary, "options", options_to_json(options));
+    Str text = json_render(&log->arena, summary, JSON_INDENTED);
+    return os_stage_write(stage, LOG_PATH, OS_MODE_PLAIN, source_over(&lines), err) &&
+           os_stage_write(stage, SUMMARY_PATH, OS_MODE_PLAIN, source_over(&text), err);
+}
+
+void receipt_log_close(ReceiptLog *log) { arena_free(&log->arena); }
 
 static bool fail_damaged(const char *prefix, Err *err) {
     if (err->kind == ERR_OTHER)
@@ -82,6 +101,7 @@ static bool load_summary(Arena *arena, const char *prefix, Receipt *receipt, Err
         !json_parse(arena, text, &root, err))
         return false;
     field_require(&fields, field_size(&fields, root, "format") == RECEIPT_FORMAT, "format");
+    receipt->options = options_from_json(&fields, json_object_get(root, "options"));
     receipt->installed_at = field_text(&fields, root, "prefix");
     receipt->log_blake2b = field_digest(&fields, root, "patched_blake2b");
     return fields_check(&fields, err);

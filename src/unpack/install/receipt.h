@@ -11,18 +11,28 @@
 
 enum { PATHS_SHOWN = 5 };
 
+/* How a prefix was installed. */
+typedef struct {
+    bool is_shared, is_compiled, runs_scripts;
+    const char *python;    /* the target's own interpreter, or NULL */
+    const char *link_from; /* may be NULL */
+} InstallOptions;
+
 /* Collects the hashes while installing. Safe from several threads. */
 typedef struct {
-    OsFile file;
+    Arena arena;
+    TextList paths;
+    Map hashes; /* in hex, by path */
     OsMutex *mutex;
 } ReceiptLog;
 
-/* Writes the manifest, its signatures and the plan into the stage, and opens the log. */
+/* Writes the manifest, its signatures and the plan into the stage. */
 MUST_USE bool receipt_begin(Arena *arena, Bundle *bundle, const OsStage *stage, ReceiptLog *log,
                             Err *err);
-MUST_USE bool receipt_note(ReceiptLog *log, const char *path, Digest blake2b, Err *err);
-/* Records where the tree was installed, and seals the log. */
-MUST_USE bool receipt_finish(ReceiptLog *log, const OsStage *stage, Err *err);
+void receipt_note(ReceiptLog *log, const char *path, Digest blake2b);
+/* Records where and how the tree was installed, and writes the log. */
+MUST_USE bool receipt_finish(ReceiptLog *log, const OsStage *stage, const char *prefix,
+                             const InstallOptions *options, Err *err);
 void receipt_log_close(ReceiptLog *log);
 /* The plan in the receipt under `root`, checked against the manifest. */
 MUST_USE bool receipt_open_plan(Arena *arena, const char *root, const Manifest *manifest,
@@ -33,6 +43,7 @@ typedef struct {
     Manifest manifest;
     const char *installed_at;
     Digest log_blake2b;
+    InstallOptions options;
 } Receipt;
 
 /* Whether a path within the prefix is the folder of a receipt, or a file that one can have. */

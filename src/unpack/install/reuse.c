@@ -61,11 +61,14 @@ bool reuse_file(const InstallContext *install, const PlanEntry *file, Err *err) 
                     reuse_fail(install->prefix, old_path(&scratch, install, file), err));
         bool was_removed =
             text_equal(map_get(install->old_script_effects, str_from(file->path)), "removed");
-        if (install->stage && !was_removed && !copy_file(install, file, err))
+        if (install->stage && !was_removed &&
+            !link_source_give(install->link_source, install->stage, file) &&
+            !copy_file(install, file, err))
             return false;
     }
-    return !hash || !plan_depends_on_prefix(file) ||
-           receipt_note(install->log, file->path, *hash, err);
+    if (hash && plan_depends_on_prefix(file))
+        receipt_note(install->log, file->path, *hash);
+    return true;
 }
 
 /* `*file` is NULL at the end. `*is_reused` is the caller's to keep between calls. */
@@ -107,7 +110,7 @@ bool reuse_find_pip_changes(Arena *arena, const InstallContext *install, Source 
     return false;
 }
 
-static bool drop(const InstallContext *install, const PlanEntry *entry, Err *err) {
+static void drop(const InstallContext *install, const PlanEntry *entry) {
     AUTO(arena_free) Arena scratch = {0};
     const char *staged = path_join(&scratch, install->stage->path, entry->path);
     const Digest *hash = map_get(install->old_hashes, str_from(entry->path));
@@ -117,8 +120,8 @@ static bool drop(const InstallContext *install, const PlanEntry *entry, Err *err
     while (os_remove_empty_dir(staged));
     /* A RECORD was just made without the files that it describes, so the old hash is the right one.
      */
-    return !hash || !metadata_folder_of(&scratch, entry->path) ||
-           receipt_note(install->log, entry->path, *hash, err);
+    if (hash && metadata_folder_of(&scratch, entry->path))
+        receipt_note(install->log, entry->path, *hash);
 }
 
 bool reuse_drop_left_out(const InstallContext *install, Source plan, Err *err) {
@@ -128,9 +131,8 @@ bool reuse_drop_left_out(const InstallContext *install, Source plan, Err *err) {
     for (const PlanEntry *entry = NULL; plan_next(&reader, &entry, err);) {
         if (!entry)
             return true;
-        if (entry->op != PLAN_STREAM && path_map_get(install->left_out, entry->path) &&
-            !drop(install, entry, err))
-            return false;
+        if (entry->op != PLAN_STREAM && path_map_get(install->left_out, entry->path))
+            drop(install, entry);
     }
     return false;
 }

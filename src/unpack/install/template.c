@@ -28,7 +28,8 @@ static bool add_file_fact(Arena *arena, const char *path, PartKind kind, Buf *ou
 
 /* When restoring, the stage has only the files that were damaged. */
 static const char *place_of(Arena *arena, const InstallContext *install, const char *path) {
-    const char *staged = path_join(arena, install->stage->path, path);
+    const char *staged =
+        path_join(arena, install->stage->path, install_staged_name(arena, install, path));
     return install->only && os_lstat(staged).kind == OS_MISSING
                ? path_join(arena, install->stage->destination, path)
                : staged;
@@ -48,12 +49,14 @@ static bool add_part(const InstallContext *install, Part part, Buf *out, Err *er
 }
 
 bool install_template(const InstallContext *install, const PlanEntry *entry, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
     AUTO(buf_free) Buf text = {0};
     for (size_t i = 0; i < entry->parts.len; i++)
         if (!add_part(install, entry->parts.items[i], &text, err))
             return false;
     Str content = buf_str(&text);
     OsMode mode = entry->executable ? OS_MODE_EXECUTABLE : OS_MODE_PLAIN;
-    return os_stage_write(install->stage, entry->path, mode, source_over(&content), err) &&
-           receipt_note(install->log, entry->path, blake2b_of(content), err);
+    receipt_note(install->log, entry->path, blake2b_of(content));
+    return os_stage_write(install->stage, install_staged_name(&scratch, install, entry->path), mode,
+                          source_over(&content), err);
 }

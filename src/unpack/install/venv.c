@@ -35,12 +35,15 @@ static bool copy_redirector(const InstallContext *install, const char *home, con
         str_format(&scratch, "%s/venv%slauncher.exe", home, w)};
     Source content;
     Digest hash;
-    for (size_t i = 0; i < COUNT(places); i++)
-        if (os_stat(places[i]).kind == OS_FILE)
-            return os_open_source(&scratch, places[i], &content, err) &&
-                   os_stage_write(install->stage, path, OS_MODE_EXECUTABLE, content, err) &&
-                   blake2b_of_source(content, &hash, err) &&
-                   receipt_note(install->log, path, hash, err);
+    for (size_t i = 0; i < COUNT(places); i++) {
+        if (os_stat(places[i]).kind != OS_FILE)
+            continue;
+        if (!os_open_source(&scratch, places[i], &content, err) ||
+            !blake2b_of_source(content, &hash, err))
+            return false;
+        receipt_note(install->log, path, hash);
+        return os_stage_write(install->stage, path, OS_MODE_EXECUTABLE, content, err);
+    }
     err_set(err, ERR_UNFIT, "the Python in '%s' lacks %s, which a venv needs", home, places[1]);
     return err_hint(
         err, "name a whole Python, 3.7.2 or later, or build the bundle without --wheels-only");
@@ -55,8 +58,8 @@ bool install_venv(const InstallContext *install, const HostPython *python, Err *
         "home = %s\ninclude-system-site-packages = false\nversion = %s\nexecutable = %s\n", home,
         python->version, python->executable);
     Str settings = str_from(windows ? windows_path(&scratch, text) : text);
-    if (!os_stage_write(install->stage, SETTINGS, OS_MODE_PLAIN, source_over(&settings), err) ||
-        !receipt_note(install->log, SETTINGS, blake2b_of(settings), err))
+    receipt_note(install->log, SETTINGS, blake2b_of(settings));
+    if (!os_stage_write(install->stage, SETTINGS, OS_MODE_PLAIN, source_over(&settings), err))
         return false;
     return windows
                ? copy_redirector(install, home, "", WINDOWS_PYTHON, err) &&

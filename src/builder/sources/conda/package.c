@@ -1,9 +1,11 @@
 #include "builder/sources/conda/package.h"
 
+#include "builder/config/defaults.h"
 #include "builder/sources/conda/env_vars.h"
 #include "builder/sources/conda/link_script.h"
 #include "builder/sources/conda/listed.h"
 #include "core/base/path.h"
+#include "core/base/url.h"
 
 #include <inttypes.h>
 
@@ -223,7 +225,17 @@ static const char *package_stem(Arena *arena, const LockedPackage *package) {
     return str_copy(arena, stem);
 }
 
-/* CEP 32. It names the channel but no address, so that a bundle is the same behind any mirror. */
+/* For `conda list --explicit`. It is the channel's usual address, so that a bundle is the same
+ * behind any mirror. */
+static const char *usual_url(Arena *arena, const LockedPackage *package) {
+    if (package->address)
+        return package->address;
+    return str_format(arena, PUBLIC_CHANNEL_ALIAS "/%s/%s/%s",
+                      url_encode(arena, str_from(package->source), "/"), package->subdir,
+                      package->file);
+}
+
+/* CEP 32. */
 static PlanEntry conda_meta(const CondaPlanner *planner) {
     Arena *arena = planner->arena;
     const LockedPackage *package = planner->package;
@@ -231,6 +243,7 @@ static PlanEntry conda_meta(const CondaPlanner *planner) {
     json_t *record = index_record(package), *files = json_array();
     json_put_text(record, "channel", package->source);
     json_put_text(record, "fn", package->file);
+    json_put_text(record, "url", usual_url(arena, package));
     json_put_text(record, "subdir", package->subdir);
     for (size_t i = 0; i < planner->placed.len; i++)
         if (planner->placed.items[i].in_conda_meta)

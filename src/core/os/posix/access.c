@@ -134,6 +134,28 @@ void os_create_like(const char *folder) {
         umask(~info.st_mode & (S_IRWXG | S_IRWXO));
 }
 
+void os_create_for_all(void) { umask(umask(0) & (S_IWGRP | S_IWOTH)); }
+
+void os_open_to_all(const char *path, bool is_read_only) {
+    struct stat info;
+    if (lstat(path, &info) != 0 || S_ISLNK(info.st_mode))
+        return;
+    mode_t mode = (info.st_mode & ALLPERMS) | (info.st_mode & S_IXUSR ? 0555U : 0444U);
+    mode &= is_read_only ? ~0222U : ~0U;
+    if (mode != (info.st_mode & ALLPERMS))
+        chmod(path, mode);
+}
+
+bool os_is_linkable(const char *path) {
+    struct stat info;
+    return lstat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_uid == geteuid() &&
+           (info.st_mode & ALLPERMS & ~0111U) == 0444;
+}
+
+bool os_link_read_only(const char *from, const char *to) {
+    return os_is_linkable(from) && platform_hard_link(from, to);
+}
+
 void os_make_private(const char *path) {
     struct stat info;
     if (stat(path, &info) == 0)

@@ -246,9 +246,13 @@ bool os_same_file(const char *a, const char *b) {
            left.st_ino == right.st_ino;
 }
 
+bool os_file_clone(OsFile *from, OsFile *to) {
+    return ioctl((int)to->handle, FICLONE, (int)from->handle) == 0;
+}
+
 bool os_file_copy(OsFile *from, OsFile *to, Err *err) {
     Source content;
-    return ioctl((int)to->handle, FICLONE, (int)from->handle) == 0 ||
+    return os_file_clone(from, to) ||
            (os_file_source(from, &content, err) && source_copy(content, os_file_sink(to), err));
 }
 

@@ -64,13 +64,19 @@ const char *os_home(void) { return os_env("HOME"); }
 const char *os_own_path(Arena *arena) { return os_read_link(arena, "/proc/self/exe"); }
 
 const char *os_user_folder(Arena *arena, OsFolder kind) {
-    bool config = kind == OS_FOLDER_CONFIG;
-    if (kind == OS_FOLDER_MACHINE_CONFIG)
-        return "/etc";
-    const char *chosen = os_env(config ? "XDG_CONFIG_HOME" : "XDG_CACHE_HOME");
-    if (chosen)
-        return chosen;
-    return os_home() ? path_join(arena, os_home(), config ? ".config" : ".cache") : NULL;
+    static const struct {
+        const char *variable, *path;
+    } folders[] = {[OS_FOLDER_CONFIG] = {"XDG_CONFIG_HOME", ".config"},
+                   [OS_FOLDER_CACHE] = {"XDG_CACHE_HOME", ".cache"},
+                   [OS_FOLDER_DATA] = {"XDG_DATA_HOME", ".local/share"},
+                   [OS_FOLDER_MACHINE_CONFIG] = {NULL, "/etc"},
+                   [OS_FOLDER_MACHINE_DATA] = {NULL, "/usr/local/share"},
+                   [OS_FOLDER_PUBLIC] = {NULL, "/var/tmp"}};
+    if (!folders[kind].variable)
+        return folders[kind].path;
+    if (os_env(folders[kind].variable))
+        return os_env(folders[kind].variable);
+    return os_home() ? path_join(arena, os_home(), folders[kind].path) : NULL;
 }
 
 TextList os_env_names(Arena *arena) {

@@ -66,6 +66,24 @@ bool os_same_access(const char *a, const char *b) { return a && b; }
 
 void os_create_like(const char *folder) { (void)folder; }
 
+void os_create_for_all(void) {}
+
+void os_open_to_all(const char *path, bool is_read_only) {
+    (void)path;
+    (void)is_read_only;
+}
+
+bool os_is_linkable(const char *path) {
+    (void)path;
+    return false;
+}
+
+bool os_link_read_only(const char *from, const char *to) {
+    (void)from;
+    (void)to;
+    return false;
+}
+
 static bool is_allowed(const char *path, DWORD access, DWORD flags) {
     HANDLE handle =
         win_open(path, access, SHARE_ALL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS | flags);

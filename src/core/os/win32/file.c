@@ -317,6 +317,12 @@ bool os_same_file(const char *a, const char *b) {
            left.nFileIndexHigh == right.nFileIndexHigh && left.nFileIndexLow == right.nFileIndexLow;
 }
 
+bool os_file_clone(OsFile *from, OsFile *to) {
+    (void)from;
+    (void)to;
+    return false;
+}
+
 bool os_file_copy(OsFile *from, OsFile *to, Err *err) {
     Source content;
     return os_file_source(from, &content, err) && source_copy(content, os_file_sink(to), err);

@@ -83,7 +83,10 @@ const char *os_own_path(Arena *arena) {
 const char *os_user_folder(Arena *arena, OsFolder kind) {
     static const char *const variables[] = {[OS_FOLDER_CONFIG] = "APPDATA",
                                             [OS_FOLDER_CACHE] = "LOCALAPPDATA",
-                                            [OS_FOLDER_MACHINE_CONFIG] = "ProgramFiles"};
+                                            [OS_FOLDER_MACHINE_CONFIG] = "ProgramFiles",
+                                            [OS_FOLDER_DATA] = "APPDATA",
+                                            [OS_FOLDER_MACHINE_DATA] = "ProgramData",
+                                            [OS_FOLDER_PUBLIC] = "ProgramData"};
     const char *folder = os_env(variables[kind]);
     return folder ? os_plain_path(arena, folder) : NULL;
 }
