@@ -21,6 +21,8 @@ endif()
 set(data "${CMAKE_INSTALL_DATADIR}")
 install(DIRECTORY recipes DESTINATION "${data}/gapcrate")
 install(DIRECTORY bundles/ DESTINATION "${data}/gapcrate/locks" FILES_MATCHING PATTERN *.lock.json)
+# Ansible looks for roles in /usr/share/ansible/roles, and in roles/ beside a playbook.
+install(DIRECTORY ansible DESTINATION "${data}" PATTERN ".*" EXCLUDE)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md README.zh-CN.md CHANGELOG.md LICENSE TYPE DOC)
 

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from support.ansible import Controller
 from support.cuda import EXAMPLE
 from support.user import RELEASE, ROOT
 
@@ -41,6 +42,17 @@ def test_the_installed_programs_do_the_main_job(user, usr):
     bundle = user.build(EXAMPLE)
     user.run("./gapcrate-unpack", "install", bundle, "--prefix", "tf2", "--pubkey", user.key)
     user.run("tf2/bin/python", "-c", "import tensorflow")
+
+
+def test_the_installed_role_is_whole_and_finds_the_installed_unpacker(user, usr):
+    def files(folder):
+        return {path.relative_to(folder) for path in folder.rglob("*.yml")}
+
+    assert files(usr / "share/ansible") == files(ROOT / "ansible")
+    room = Controller(user, {"pc": {"ansible_connection": "local"}}, gapcrate_unpacker=None)
+    room.playbooks = usr / "share/ansible"
+    room.probe(gapcrate_work_dir=user.home)
+    assert '"linux-64"' in (user.home / "probes/pc.json").read_text()
 
 
 def test_a_bundle_never_carries_an_unpacker_that_needs_libraries(user):
