@@ -40,6 +40,7 @@ def test_the_standard_tools_read_it_and_it_runs(user, bundle, base):
     image = Image(user, bundle, "--base", base, "-o", "tool.tar", "--tag", "lab/tool:1.0")
     assert image.config("docker-archive") == image.config("oci-archive")
     assert image.load_into_podman() == ["localhost/lab/tool:1.0"]
+    assert "blobs/sha256/" in user.run("tar", "-tf", image.path).stdout.split()  # for Apptainer
     user.run("minisign", "-Vm", image.path, "-p", user.key)
     assert image.config()["config"]["Cmd"] == ["sh"]
     variables = image.variables()
@@ -163,7 +164,8 @@ class TestLinkScripts:
         image = Image(user, bundle, "--base", base, env={"SECRET": "x"})
         prefix, home, *links = (image.unpack() / "opt/gapcrate/seen").read_text().splitlines()
         assert (prefix, "No such file" in home) == ("/opt/gapcrate ", True)
-        assert links and not [line for line in links if ",UP" in line]
+        assert links
+        assert not [line for line in links if ",UP" in line]
         image.run("gapcrate-unpack", "verify", "/opt/gapcrate")
         assert user.leftovers() == []
 

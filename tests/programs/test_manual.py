@@ -7,9 +7,11 @@ import signal
 import pytest
 
 from support import binaries, cuda, patient, windows
+from support.ansible import PLAYBOOK, SETTINGS
 from support.driver import V100
+from support.images import base_files, saved_image
 from support.packages import conda, metadata_text, wheel
-from support.user import ROOT, in_namespace
+from support.user import RELEASE, ROOT, in_namespace
 
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/guide-*.md"))]
 # The real one compiles first; slow/test_fresh_machine.py runs that.
@@ -54,7 +56,8 @@ def reader(user, registry, machine, site, hub):
         conda("libgcc", "12"), cuda.toolkit("10.1.243", cuda.CUDA_10_1), cuda.cudnn("10.1")
     )
     registry.add(wheel("tensorflow-gpu", "2.1.0"))
-    registry.add(wheel("transformers", "1"))
+    registry.add(wheel("transformers", "1"), wheel("ipykernel", "1"))
+    user.write("ubuntu.tar", saved_image(base_files()))
     hub.add("sentence-transformers/all-MiniLM-L6-v2", {"config.json": "{}"})
     site.add_toolkit("10.0.130")
     site.add_cudnn("10.0")
@@ -76,6 +79,20 @@ def reader(user, registry, machine, site, hub):
     return user
 
 
+def add_room(user, page):
+    """The page's inventory, with this machine as its only host, and nothing outside the home."""
+    (inventory,) = re.findall(r"^```yaml\n(.*?)^```", page.read_text(), re.M | re.S)
+    own = f"ansible_connection: local, gapcrate_bin_dir: ~/bin, gapcrate_work_dir: {user.home}"
+    changes = {"pc[01:20]:": f"pc: {{{own}}}", "become: true": "become: false", "/opt/": "~/"}
+    for old, new in changes.items():
+        assert old in inventory
+        inventory = inventory.replace(old, new)
+    user.write("room.yml", inventory)
+    shutil.copytree(ROOT / "ansible", user.home / "ansible")
+    (user.home / "build").symlink_to(RELEASE)
+    user.env |= SETTINGS | {"PATH": f"{user.env['PATH']}:{PLAYBOOK.parent}"}
+
+
 def serve_briefly(user, line):
     with user.start(*in_namespace("--net"), "bash", "-c", f"exec {line}") as server:
         assert "http://" in server.stdout.readline()
@@ -89,6 +106,8 @@ def test_the_commands_of_a_page_work_in_their_order(reader, page):
     key = reader.key.read_text().splitlines()[1]
     lines = [re.sub(r"\bKEY\b|RW[\w+/]{54}", key, line) for line in commands(page)]
     assert len(lines) >= 3
+    if page.name == "guide-workstations.md":
+        add_room(reader, page)
     for line in lines:
         if " serve " in line:
             serve_briefly(reader, line)

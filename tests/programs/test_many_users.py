@@ -1,7 +1,8 @@
-"""`install --shared` and `--link-from`, modulefiles, `register`, and installs that change nothing."""
+"""Shared and linked prefixes, modulefiles, `register`, and installs that change nothing."""
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -187,6 +188,14 @@ def test_lmod_loads_and_unloads_it(user, registry, built_in_tcl):
         tool; printenv ODD CONDA_PREFIX; module unload my-tool; echo "$PATH${ODD-}" """
     said = user.run("bash", "-ec", script, env={"LMOD_FAST_TCL_INTERP": built_in_tcl}).stdout
     assert said.splitlines() == ["ran", odd, str(prefix), user.env["PATH"]]
+
+
+def test_the_line_that_install_prints_loads_the_module(user, bundles):
+    words = ["install", bundles[0], "--shared", "--pubkey", user.key, "--prefix"]
+    (line,) = re.findall("Module: +(.*)", user.unpack(*words, "env").stdout)
+    script = f". /usr/share/lmod/lmod/init/bash; {line}; command -v python"
+    assert user.run("bash", "-ec", script).stdout == f"{user.home}/env/bin/python\n"
+    assert "to a folder of MODULEPATH" in user.unpack(*words, "my env").stdout
 
 
 class TestRegister:

@@ -64,5 +64,6 @@ def test_real_link_scripts_and_bytecode(user):
         image.run("test", "-f", Path("/opt/gapcrate", loader))
     assert image.run("python", "-c", CHECK).stdout.endswith("True\n")
     verbose = image.run("python", "-vc", "import numpy").stderr
-    assert "bytecode is stale" not in verbose and ".pyc matches" in verbose
+    assert "bytecode is stale" not in verbose
+    assert ".pyc matches" in verbose
     image.run("gapcrate-unpack", "verify", "/opt/gapcrate")

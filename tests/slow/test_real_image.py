@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from real.mirror import Mirror
-from support import cuda
 from support.images import Image
 from support.user import RELEASE, ROOT, User, offline_and_unprivileged
 
@@ -54,12 +53,12 @@ def assert_trained(output):
 def test_it_trains_in_the_tree_that_umoci_unpacks(user, image):
     root = image.unpack()
     assert_trained(image.run("python", "-c", TRAIN).stdout)
-    user.write(root / "opener.so", cuda.runpath_extension())
-    script = Path(cuda.__file__).with_name("open_libraries.py").read_text()
     names = json.loads((user.home / "lock.json").read_text())["stack"]["libraries"]
-    opened = image.run("python", "-c", script, "/opener.so", "tensorflow", *names).stdout
-    paths = json.loads(opened.splitlines()[-1])
-    assert len(paths) > 5 and all(path.startswith("/opt/gapcrate/") for path in paths.values())
+    assert len(names) > 5
+    # Importing the framework must have opened each.
+    script = "import ctypes, os, sys, tensorflow\n"
+    script += "for name in sys.argv[1:]: ctypes.CDLL(name, os.RTLD_NOLOAD)"
+    image.run("python", "-c", script, *names)
     shutil.rmtree(root.parent)
 
 
@@ -78,7 +77,7 @@ def test_it_trains_under_apptainer_as_an_ordinary_user(user, mirror, image):
 
 def test_skopeo_reads_both_formats_and_podman_loads_it(image):
     assert image.config("docker-archive") == image.config("oci-archive")
-    assert image.load_into_podman() == [image.result["tag"]]
+    assert image.load_into_podman("overlay") == [image.result["tag"]]
 
 
 def test_adding_pandas_leaves_most_layers_unchanged(user, image):

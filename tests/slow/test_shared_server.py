@@ -60,12 +60,14 @@ def test_a_module_starts_its_python(server, mirror, prefix, tool):
     start = "/usr/share/lmod/lmod/init/bash"
     if tool != "lmod":
         start = mirror.store.tools("environment-modules=5").parent / "init/bash"
-    script = f""". {start}; module use "$1/share/modulefiles"; module load course
+    copy = 'mkdir -p modules; cp -f "$1"/share/modulefiles/* modules'
+    script = f"""{copy}; . {start}; module use "$HOME/modules"; module load course
         printenv V; python -c 'import sys, ipykernel; print(sys.prefix)'
         module unload course; echo "$PATH${{V-}}" """
     *said, path = server.run("bash", "-ec", script, "bash", prefix).splitlines()
     assert said == ["值", str(prefix)]
-    assert str(prefix) not in path and "值" not in path
+    assert str(prefix) not in path
+    assert "值" not in path
 
 
 def test_it_is_listed_and_all_imports_have_bytecode(server, prefix):
@@ -73,7 +75,8 @@ def test_it_is_listed_and_all_imports_have_bytecode(server, prefix):
     python = [*NOBODY, prefix / "bin/python", "-vc", "import ipykernel.kernelapp"]
     lines = server.student.run(*python).stderr.splitlines()
     sources = [line for line in lines if line.startswith("# code object from")]
-    assert len(sources) > 100 and [line for line in sources if line.endswith(".py")] == []
+    assert len(sources) > 100
+    assert [line for line in sources if line.endswith(".py")] == []
 
 
 def test_jupyter_of_another_environment_starts_it(server, prefix):
@@ -95,7 +98,8 @@ def test_conda_lists_it_and_its_packages(server, prefix):
     lines = server.run(conda, "list", "--explicit", "--sha256", "--prefix", prefix).splitlines()
     records = [json.loads(path.read_text()) for path in prefix.glob("conda-meta/*.json")]
     listed = [line.rpartition("/")[2] for line in lines[lines.index("@EXPLICIT") + 1 :]]
-    assert records and sorted(listed) == sorted(f"{r['fn']}#{r['sha256']}" for r in records)
+    assert records
+    assert sorted(listed) == sorted(f"{r['fn']}#{r['sha256']}" for r in records)
 
 
 def test_a_second_pytorch_adds_under_a_tenth(server):

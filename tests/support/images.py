@@ -94,10 +94,10 @@ class Image:
             enter += ["--setenv", name, value]
         return self.user.run(*enter, *command, **options)
 
-    def load_into_podman(self):
-        """The names that podman then lists."""
+    def load_into_podman(self, driver="vfs"):
+        """The names that podman then lists. vfs works anywhere, but copies all below each layer."""
         with tempfile.TemporaryDirectory() as store:  # podman needs a short path
-            podman = [*in_namespace("--mount"), "podman", "--storage-driver", "vfs"]
+            podman = [*in_namespace("--mount"), "podman", "--storage-driver", driver]
             podman += ["--root", store, "--runroot", f"{store}/run", "--events-backend", "none"]
             self.user.run(*podman, "load", "-i", self.path)
             names = self.user.run(*podman, "images", "--format", "{{.Repository}}:{{.Tag}}").stdout

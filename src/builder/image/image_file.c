@@ -44,6 +44,19 @@ static bool add_text(ImageWriter *writer, const char *name, Str text, Err *err) 
     return append(writer, buf_str(&member), err);
 }
 
+/* Apptainer makes no folder that the archive does not list. */
+static bool add_start(ImageWriter *writer, Err *err) {
+    AUTO(buf_free) Buf headers = {0};
+    static const char *const folders[] = {"blobs/", "blobs/sha256/"};
+    for (size_t i = 0; i < COUNT(folders); i++)
+        tar_add_entry(&headers, &(TarEntry){.name = folders[i],
+                                            .is_folder = true,
+                                            .mode = 0755,
+                                            .time = FIXED_FILE_TIME});
+    return add_text(writer, IMAGE_FIRST_MEMBER, STR("{\"imageLayoutVersion\":\"1.0.0\"}\n"), err) &&
+           append(writer, buf_str(&headers), err);
+}
+
 static const char *blob_name(Arena *arena, Digest digest) {
     return str_format(arena, "blobs/sha256/%s", digest_hex(digest).text);
 }
@@ -203,8 +216,7 @@ bool image_file_write(Arena *arena, const ImageContent *content, OsFile *out, js
     AUTO(writer_free) ImageWriter writer = {.arena = arena, .file = out};
     const char *name = image_full_name(arena, content->name);
     json_t *layers = json_keep(arena, json_array()), *config = NULL, *top = NULL;
-    if (!add_text(&writer, IMAGE_FIRST_MEMBER, STR("{\"imageLayoutVersion\":\"1.0.0\"}\n"), err) ||
-        !add_layers(&writer, content, layers, err) ||
+    if (!add_start(&writer, err) || !add_layers(&writer, content, layers, err) ||
         !add_json_blob(&writer, content->config, "application/vnd.oci.image.config.v1+json",
                        &config, err))
         return false;
