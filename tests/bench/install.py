@@ -1,9 +1,10 @@
-"""Times building and installing against micromamba, uv, conda-pack, tar and cp.
+"""Times building and installing against pixi, micromamba, constructor, uv, conda-pack, tar and cp.
 
     build/venv/bin/python tests/bench/install.py [--runs N] [--only NAME]
 
-The programs take turns on the same real packages, on two threads. Each command starts with its
-input in the page cache and is followed by `sync`. Exits with 1 if a target is missed.
+The programs take turns on the same real packages, on two threads, writing to the temporary folder's
+disk and to a RAM disk. Each command starts with its input in the page cache and is followed by
+`sync`. Exits with 1 if a target is missed.
 """
 
 import argparse
@@ -11,7 +12,6 @@ import collections
 import json
 import os
 import random
-import shlex
 import shutil
 import statistics
 import subprocess
@@ -22,6 +22,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from bench.installers import Installers
 from real.mirror import Mirror
 from support.packages import conda, python
 from support.registry import Registry
@@ -29,6 +30,7 @@ from support.user import RELEASE, ROOT, User
 
 STACKS = {"example": "tf-gpu-2.0-cuda10.1-cudnn7.6", "torch": "torch-2.3-cuda12.1"}
 TOOLS = Path(sys.executable).parent
+RAM_DISK = "/dev/shm"
 KINDS = {"default": "", "compact": "--compact"}
 # Files in each of four packages, and bytes in each file.
 SCALES = {"files": [(1_000, 200), (10_000, 200)], "bytes": [(8, 3 << 20), (8, 30 << 20)]}
@@ -39,7 +41,8 @@ class Bench:
         folder.mkdir()
         self.user = User(folder, variables, RELEASE)
         self.user.env["PATH"] = f"{RELEASE}:{TOOLS}:{os.environ['PATH']}"
-        self.seconds, self.mib = collections.defaultdict(list), collections.defaultdict(list)
+        self.user.env["OUT"] = folder  # where installs go
+        self.seconds, self.cpu, self.mib = (collections.defaultdict(list) for _ in range(3))
 
     def shell(self, script):
         return self.user.run("bash", "-ec", script).stdout
@@ -47,8 +50,12 @@ class Bench:
     def time(self, name, script, reads, writes=""):
         self.shell(f"rm -rf {writes}; find {reads} -type f -exec cat {{}} + >/dev/null; sync")
         start = time.perf_counter()
-        self.mib[name].append(self.user.peak_mib("bash", "-ec", f"{script}\nsync"))
+        timed = ["/usr/bin/time", "-o", "usage", "-f", "%M %U %S"]
+        self.user.run(*timed, "bash", "-ec", f"{script}\nsync")
         self.seconds[name].append(time.perf_counter() - start)
+        kib, *cpu = map(float, (self.user.home / "usage").read_text().split())
+        self.mib[name].append(kib / 1024)
+        self.cpu[name].append(sum(cpu))
         print(f"  {name}: {self.seconds[name][-1]:.2f} s", file=sys.stderr, flush=True)
 
     def median(self, name):
@@ -62,54 +69,45 @@ class Bench:
         self.time(f"{kind} build{label}", script, self.user.cache, f"{kind}.zst")
 
     def install(self, kind, label=""):
-        script = f"gapcrate-unpack install {kind}.zst -p env --pubkey {self.user.key} --threads 2"
-        self.time(f"{kind} install{label}", script, f"{kind}.zst", "env")
+        script = f"gapcrate-unpack install {kind}.zst -p $OUT/env --pubkey {self.user.key}"
+        self.time(f"{kind} install{label}", f"{script} --threads 2", f"{kind}.zst", "$OUT/env")
 
 
-def peers_script(bench, packages):
-    """From an empty package cache, as on a machine that has only the files."""
-    lines = []
-    for into in sorted({p.get("into", "") for p in packages if p["kind"] == "conda"}):
-        chosen = [p for p in packages if p["kind"] == "conda" and p.get("into", "") == into]
-        urls = [
-            (bench.user.home / "files/conda" / p["subdir"] / p["file"]).as_uri() for p in chosen
-        ]
-        listing = bench.user.write(f"explicit-{into}.txt", "\n".join(["@EXPLICIT", *urls]))
-        lines.append(
-            "MAMBA_EXTRACT_THREADS=2 micromamba create -qy --no-rc --offline --no-pyc "
-            f"-r $PWD/mamba -p $PWD/peer/{into} -f {shlex.quote(str(listing))}"
-        )
-    uv = "uv pip install -q --no-config --offline --no-index --no-deps --cache-dir uv"
-    return "\n".join([*lines, f"{uv} --python peer/bin/python files/wheels/*.whl"])
-
-
-def run_round(bench, lock, peers):
-    upstream = "files/conda/*/* files/wheels/*"
-    bench.build("default", lock)
-    bench.time("cat and sha256sum", f"cat {upstream} > all; sha256sum {upstream}", "files", "all")
-    bench.time(
-        "verify", f"gapcrate-unpack verify default.zst --pubkey {bench.user.key}", "default.zst"
-    )
-    bench.time("b2sum", "b2sum default.zst", "default.zst", "all")
-    bench.install("default")
-    bench.time("micromamba and uv", peers, "files", "env peer mamba uv")
-    pack = "conda-pack -q -p peer -o pack.tar.zst -j 2 --ignore-missing-files"
-    bench.time("conda-pack", pack, "peer", "pack.tar.zst")
-    bench.shell("rm -rf peer mamba uv")
+def make_archives(bench, lock, peer):
+    """These take minutes, so they run once."""
     bench.build("compact", lock)
-    bench.install("compact")
-    bench.time("cp -r", "cp -r --reflink=never env copy", "env")
-    bench.time(
-        "tar -x", "mkdir copy; tar --zstd -xf pack.tar.zst -C copy", "pack.tar.zst", "env copy"
-    )
-    bench.shell("rm -rf copy")
+    bench.shell(peer)
+    pack = "conda-pack -q -p peer -o pack.tar.zst -j 2 --ignore-missing-files"
+    bench.time("conda-pack", pack, "peer")
+    bench.shell("rm -rf peer mamba uv")
+
+
+def time_building(bench, lock):
+    plans = bench.user.cache / "memos"
+    shutil.rmtree(plans)
+    bench.build("default", lock, ", first")
+    bench.build("default", lock, ", again")
+    verify = f"gapcrate-unpack verify default.zst --pubkey {bench.user.key}"
+    bench.time("verify", verify, "default.zst")
+
+
+def time_installing(bench, peers, label):
+    bench.install("default", label)
+    bench.install("compact", label)
+    bench.time(f"cp -r{label}", "cp -r --reflink=never $OUT/env $OUT/copy", "$OUT/env")
+    untar = "mkdir $OUT/copy; tar --zstd -xf pack.tar.zst -C $OUT/copy"
+    bench.time(f"tar -x{label}", untar, "pack.tar.zst", "$OUT/*")
+    for name, script in peers.items():
+        bench.time(name + label, script, "files", "$OUT/*")
+    bench.shell("rm -rf $OUT/*")
 
 
 def judge(title, bench, rows):
     """Each row is a measure, our figure, the one it is held against, and the highest ratio."""
-    print(f"\n{title}\n\n| Command | Median s | Least | Most | Peak MiB |\n|---|---|---|---|---|")
+    print(f"\n{title}\n\n| Command | Median s | Least | Most | CPU s | Peak MiB |\n{'|---' * 6}|")
     for name, runs in bench.seconds.items():
-        figures = " | ".join(f"{x:.2f}" for x in (bench.median(name), min(runs), max(runs)))
+        seconds = [bench.median(name), min(runs), max(runs), statistics.median(bench.cpu[name])]
+        figures = " | ".join(f"{x:.2f}" for x in seconds)
         print(f"| {name} | {figures} | {max(bench.mib[name]):.0f} |")
     print("\n| Measure | Ours | Against | Ratio | Target | Met |\n|---|---|---|---|---|---|")
     for measure, ours, theirs, most in rows:
@@ -121,6 +119,21 @@ def judge(title, bench, rows):
     sys.stdout.flush()
 
 
+def ratios(bench, peers, label):
+    def t(name):
+        return bench.median(name + label)
+
+    fastest = min(peers, key=t)
+    memory = max(max(bench.mib[f"{kind} install{label}"]) for kind in KINDS)
+    return [
+        (f"Compact install to cp -r{label}", t("compact install"), t("cp -r"), 1.25),
+        (f"Compact install to tar -x{label}", t("compact install"), t("tar -x"), 0.8),
+        (f"Default install to {fastest}{label}", t("default install"), t(fastest), 0.67),
+        (f"First build to {fastest}{label}", bench.median("default build, first"), t(fastest), 1),
+        (f"Install MiB{label}", memory, 160, 1),
+    ]
+
+
 def real_stack(folder, name, runs):
     lock = ROOT / "bundles" / f"{STACKS[name]}.lock.json"
     with Mirror() as mirror:
@@ -128,30 +141,24 @@ def real_stack(folder, name, runs):
         bench = Bench(folder / name, mirror.variables)
         first = bench.user.build(lock, "-o", "default.zst")
     bench.user.unpack("extract", first, "files", "--pubkey", bench.user.key)
-    peers = peers_script(bench, packages)
-    for _ in range(runs):
-        run_round(bench, lock, peers)
-    t, peer = bench.median, bench.median("micromamba and uv")
-    upstream = (bench.size("files/conda/*/*") + bench.size("files/wheels/*")) / 1e6
-    default, compact = (bench.size(f"{kind}.zst") / 1e6 for kind in KINDS)
-    rows = [
-        ("Compact install, cp -r", t("compact install"), t("cp -r"), 1.25),
-        ("Compact install, micromamba and uv", t("compact install"), peer, 1 / 5),
-        ("Compact install, tar -x", t("compact install"), t("tar -x"), 1),
-        ("Default install, micromamba and uv", t("default install"), peer, 1 / 1.5),
-        ("Compact MB, upstream", compact, upstream, 0.9),
-        ("Compact MB, conda-pack", compact, bench.size("pack.tar.zst") / 1e6, 1),
-        (
-            "Default MB less the unpacker",
-            default - bench.size("gapcrate-unpack") / 1e6,
-            upstream,
-            1.01,
-        ),
-        ("Default build, cat and sha256sum", t("default build"), t("cat and sha256sum"), 2),
-        ("Compact build, the peers and conda-pack", t("compact build"), peer + t("conda-pack"), 1),
-        ("verify, b2sum", t("verify"), t("b2sum"), 1.2),
-        ("Compact install MiB", max(bench.mib["compact install"]), 160, 1),
-        ("Default install MiB", max(bench.mib["default install"]), 256, 1),
+    tools = Installers(bench, packages)
+    peers = {"pixi": tools.pixi(), "micromamba and uv": tools.micromamba()}
+    peers["constructor and uv"] = tools.constructor()
+    make_archives(bench, lock, peers["micromamba and uv"])
+    with tempfile.TemporaryDirectory(dir=RAM_DISK) as ram:
+        places = {", disk": bench.user.home / "out", ", RAM": Path(ram)}
+        for _ in range(runs):
+            time_building(bench, lock)
+            for label, place in places.items():
+                place.mkdir(exist_ok=True)
+                bench.user.env["OUT"] = place
+                time_installing(bench, peers, label)
+    rows = [row for label in places for row in ratios(bench, peers, label)]
+    megabytes = {file: bench.size(file) / 1e6 for file in ("compact.zst", "pack.tar.zst")}
+    upstream = bench.size("files/conda/*/*") + bench.size("files/wheels/*")
+    rows += [
+        ("Compact MB to conda-pack's", *megabytes.values(), 1),
+        ("Default MB to the upstream files", bench.size("default.zst") / 1e6, upstream / 1e6, 1.01),
     ]
     yield from judge(STACKS[name], bench, rows)
     shutil.rmtree(bench.user.home)

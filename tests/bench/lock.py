@@ -1,9 +1,9 @@
 """Times `gapcrate lock` against uv and micromamba, on real metadata served from loopback.
 
-    build/venv/bin/python tests/bench/lock.py [--runs N] [--only conda|pip]
+    build/venv/bin/python tests/bench/lock.py [--runs N] [--only conda|pip|backtracking]
 
 The two programs take turns. "Cold" starts from an empty cache, and "warm" from the cache that the
-cold run left. Exits with 1 if gapcrate is slower anywhere, or needs too much memory.
+cold run left. Exits with 1 if a target is missed.
 """
 
 import argparse
@@ -21,11 +21,15 @@ from typing import NamedTuple
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from bench.large_channel import LargeMirror
-from real.mirror import Mirror
+from real.mirror import ASK_AGAIN, NEVER_CHANGES, FastHandler, Mirror
 from real.peers import Peers
+from support.packages import wheel
+from support.registry import Registry
+from support.server import Reply, Request, Server
 
 MEMORY_LIMIT_MIB = 200
 PYTHON = "3.12"
+RELEASES = 1000
 CONDA_STACKS = {
     "python": ["python=3.12"],
     "jupyter": ["python=3.12", "jupyterlab", "pandas", "matplotlib-base"],
@@ -86,7 +90,7 @@ def print_heading(title, peer):
     print(f"\n{title}\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
 
 
-def report(stack, medians):
+def report(stack, medians, cold_ratio=1):
     """Prints the rows, and says whether gapcrate kept up."""
     for state, (ours, theirs) in medians.items():
         print(
@@ -97,8 +101,9 @@ def report(stack, medians):
             flush=True,
         )
     return all(
-        ours.seconds <= theirs.seconds and ours.peak_mib < MEMORY_LIMIT_MIB
-        for ours, theirs in medians.values()
+        ours.seconds <= theirs.seconds * (cold_ratio if state == "cold" else 1)
+        and ours.peak_mib < MEMORY_LIMIT_MIB
+        for state, (ours, theirs) in medians.items()
     )
 
 
@@ -119,19 +124,51 @@ def against_uv(home, runs):
             for stack, wanted in PIP_STACKS.items():
                 ours = partial(peers.gapcrate, {"python": PYTHON, "pip": wanted}, "--wheels-only")
                 theirs = partial(peers.uv, PYTHON, wanted, "--no-build")
-                yield report(stack, race(peers, runs, ours, theirs))
+                yield report(stack, race(peers, runs, ours, theirs), cold_ratio=0.7)
+
+
+class ManyReleases(Server):
+    """As with boto3: each release needs its own of a second project, and only the oldest fit."""
+
+    def __init__(self):
+        packages = [wheel("transport", version) for version in ("1", "2")]
+        for n in range(RELEASES):
+            packages.append(wheel("sdk", f"1.{n}", [f"core>=1.{n},<1.{n + 1}"]))
+            packages.append(wheel("core", f"1.{n}", [f"transport>={2 if n else 1}"]))
+        self.replies = {}
+        with Registry(*packages) as registry:
+            for name in ("sdk", "core", "transport"):
+                page = self.replies[name] = registry.answer(Request(f"/simple/{name}/", {}))
+                page.headers |= {"ETag": '"1"', "Cache-Control": ASK_AGAIN}
+        for package in packages:
+            for name, body in [("", package.data), (".metadata", package.metadata)]:
+                headers = {"Cache-Control": NEVER_CHANGES}
+                self.replies[package.file + name] = Reply(body, headers=headers)
+        super().__init__(handler=FastHandler)
+        self.variables = {"PIP_INDEX_URL": f"{self.url}/simple", "CONDA_CHANNELS": self.url}
+
+    def answer(self, request):
+        return self.replies.get(request.path.strip("/").rpartition("/")[2], Reply(status=404))
+
+
+def backtracking(home, runs):
+    with ManyReleases() as index:
+        print_heading(f"Going back through {RELEASES:,} releases", "uv")
+        peers, wanted = Peers(home, index), ["sdk", "transport<2"]
+        ours = partial(peers.gapcrate, {"python": PYTHON, "pip": wanted}, "--wheels-only")
+        yield report("sdk", race(peers, runs, ours, partial(peers.uv, PYTHON, wanted)))
 
 
 def main():
-    halves = {"conda": against_micromamba, "pip": against_uv}
+    parts = {"conda": against_micromamba, "pip": against_uv, "backtracking": backtracking}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=5, help="timed runs of each command")
-    parser.add_argument("--only", choices=halves)
+    parser.add_argument("--only", choices=parts)
     arguments = parser.parse_args()
     kept_up = []
     with tempfile.TemporaryDirectory() as folder:
-        for name in [arguments.only] if arguments.only else halves:
-            kept_up += halves[name](Path(folder, "home"), arguments.runs)
+        for name in [arguments.only] if arguments.only else parts:
+            kept_up += parts[name](Path(folder, "home"), arguments.runs)
     return 0 if all(kept_up) else 1
 
 

@@ -1,6 +1,7 @@
 """Work that is saved, overlapped or limited: cached plans, `--threads`, `install --compile`."""
 
 import hashlib
+import itertools
 import re
 import sys
 import time
@@ -97,3 +98,12 @@ def test_a_python_that_fails_to_compile_leaves_the_prefix_whole(user, registry):
     registry.add(conda("python", "3.9.9", files={"bin/python": "not a program"}, build="0_cpython"))
     prefix = user.install(user.build("python 3.9.9"), "--compile", says="not all .pyc files")
     user.unpack("verify", prefix)
+
+
+def test_going_back_through_many_releases_asks_for_several_at_once(user, registry):
+    registry.add(*(wheel("sdk", str(n), [f"core=={n}"]) for n in range(1, 61)), wheel("core", "1"))
+    registry.interfere = lambda request, reply: time.sleep(0.1) or reply
+    assert user.pins("sdk") == {"sdk": "1", "core": "1"}
+    times = [request.time for request in registry.asked_for(".metadata") if "sdk" in request.path]
+    assert len(times) == 60
+    assert sum(later - earlier > 0.09 for earlier, later in itertools.pairwise(times)) < 30

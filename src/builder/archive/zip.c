@@ -6,8 +6,6 @@
 #include "core/base/timestamp.h"
 #include "core/codec/decoder.h"
 
-#include <zlib.h>
-
 #define END_MAGIC "PK\5\6"
 #define END_BYTES 22
 #define COMMENT_MAX 65535
@@ -179,11 +177,13 @@ bool zip_scan(Arena *arena, Source zip, const ZipEntry *entry, bool keep_content
               BinaryBuffer *binary_buffer, Stream *stream, Scanned *out, Err *err) {
     AUTO(examiner_free) Examiner examiner = {0};
     AUTO(decoder_close) Decoder decoder = {0};
-    uLong crc = 0;
+
     *out = (Scanned){.path = entry->name,
                      .executable = entry->executable,
                      .time = entry->time,
                      .size = entry->size};
+    stream->has_crc32 = entry->stored_size > 0;
+    stream->crc32 = entry->crc;
     if (!zip_locate(zip, entry, stream, err) ||
         !examiner_start(&examiner, out, keep_content, binary_buffer, err) ||
         !decoder_open(&decoder, zip, stream, err))
@@ -193,12 +193,12 @@ bool zip_scan(Arena *arena, Source zip, const ZipEntry *entry, bool keep_content
             return err_wrap(err, "%s", entry->name);
         if (chunk.len == 0)
             break;
-        crc = crc32(crc, (const Bytef *)chunk.ptr, (uInt)chunk.len);
+
         if (!examiner_add(&examiner, chunk, err))
             return false;
     }
     if (!examiner_finish(&examiner, arena, err))
         return false;
-    return (examiner.seen == entry->size && crc == entry->crc) ||
-           err_set(err, ERR_INTEGRITY, "'%s' does not match its size or checksum", entry->name);
+    return examiner.seen == entry->size ||
+           err_set(err, ERR_INTEGRITY, "'%s' does not match its size", entry->name);
 }

@@ -2,6 +2,7 @@
 
 #include "builder/assemble/packing.h"
 #include "core/codec/decoder.h"
+#include "core/hash/blake2b.h"
 #include "core/os/progress.h"
 
 /* For decoders, one of which can need a 128 MiB window. */
@@ -77,16 +78,34 @@ static bool open_member(Arena *arena, const NewMembers *sources, const char *pat
 
 static bool is_stored(const Packed *file) { return file->twin == file && !file->is_in_base; }
 
+typedef struct {
+    WriteCursor write_cursor;
+    Blake2b hash;
+} SpooledFile;
+
+static bool spool_bytes(void *self, Str bytes, Err *err) {
+    SpooledFile *spooled = self;
+    blake2b_add(&spooled->hash, bytes);
+    return write_cursor_write(&spooled->write_cursor, bytes, err);
+}
+
+/* It is hashed here, since installing a compact bundle relies on the frames alone. */
 static bool unpack_file(Compactor *compactor, const Packed *file, Decoder *decoder, Err *err) {
     AUTO(buf_free) Buf header = {0};
-    WriteCursor write_cursor = {.writer = os_file_writer(compactor->spool),
-                                .at = file->spooled_at,
-                                .progress = &compactor->progress};
+    const PlanEntry *entry = &file->entry;
+    SpooledFile spooled = {.write_cursor = {.writer = os_file_writer(compactor->spool),
+                                            .at = file->spooled_at,
+                                            .progress = &compactor->progress}};
     packing_add_header(&header, file);
-    return write_cursor_write(&write_cursor, buf_str(&header), err) &&
-           (file->entry.size == 0 ||
-            (decoder_copy(decoder, file->entry.offset - decoder->position, (Sink){0}, err) &&
-             decoder_copy(decoder, file->entry.size, write_cursor_sink(&write_cursor), err)));
+    blake2b_start(&spooled.hash);
+    if (!write_cursor_write(&spooled.write_cursor, buf_str(&header), err))
+        return false;
+    if (entry->size > 0 &&
+        (!decoder_copy(decoder, entry->offset - decoder->position, (Sink){0}, err) ||
+         !decoder_copy(decoder, entry->size, (Sink){spool_bytes, &spooled}, err)))
+        return false;
+    return digest_equal(blake2b_finish(&spooled.hash), entry->blake2b) ||
+           err_set(err, ERR_INTEGRITY, "'%s' has changed since it was planned", entry->path);
 }
 
 static bool unpack_run(void *self, size_t index, Err *err) {

@@ -5,7 +5,7 @@
 #include "builder/context.h"
 #include "builder/planner/path_owners.h"
 
-enum { COMPACT_LEVEL_USUAL = 6, COMPACT_LEVEL_MAX = 19 };
+enum { COMPACT_LEVEL_USUAL = 7, COMPACT_LEVEL_MAX = 19 };
 
 typedef struct {
     Source plan;

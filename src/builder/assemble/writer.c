@@ -144,6 +144,7 @@ static bool compress_piece(void *self, size_t index, Err *err) {
     Compressor compressor = {.self = memory_check(ZSTD_createCCtx()),
                              .progress = level ? &writer->progress : NULL};
     ZSTD_CCtx_setParameter(compressor.self, ZSTD_c_compressionLevel, level ? level : USUAL_LEVEL);
+    ZSTD_CCtx_setParameter(compressor.self, ZSTD_c_checksumFlag, 1);
     ZSTD_CCtx_setPledgedSrcSize(compressor.self, piece->frame.content_size);
     if (level) {
         ZSTD_CCtx_setParameter(compressor.self, ZSTD_c_enableLongDistanceMatching, 1);
@@ -227,6 +228,7 @@ bool bundle_write(Arena *arena, const BuilderContext *context, Manifest *manifes
         if (!add_member(&writer, &members->items[i], err))
             return false;
     add_piece(&writer, (Piece){.member = &archive_end, .zeros = (size_t)2 * TAR_BLOCK});
+    manifest->has_frame_checksums = true;
     progress_start(&writer.progress, context->console, "Compressing", writer.compressed_size);
     if (!os_file_open_scratch(&spool, context->scratch_folder, err) ||
         !os_parallel(writer.pieces.len, os_worker_count(), compress_piece, &writer, err))

@@ -16,6 +16,7 @@
 #include <inttypes.h>
 #include <sodium.h>
 
+#define SMALL_DOWNLOAD_BYTES (32 * MIB)
 #define PARALLEL_DOWNLOADS 6
 
 typedef struct {
@@ -63,7 +64,10 @@ bool cache_open(Arena *arena, const char *folder, Console *console, Cache *out, 
         return err_hint(err, "name one with --cache-dir");
     }
     folder = os_absolute_path(arena, folder ? folder : path_join(arena, base, "gapcrate"));
-    *out = (Cache){.folder = folder, .console = console, .hashed = hashed_files_new(arena)};
+    *out = (Cache){.folder = folder,
+                   .console = console,
+                   .hashed = hashed_files_new(arena),
+                   .small_downloads = ARENA_NEW(arena, atomic_uint_least64_t, 1)};
     if (os_make_dirs(path_join(arena, folder, CACHE_FILES), err) &&
         os_make_dirs(path_join(arena, folder, CACHE_PARTIAL), err) &&
         os_make_dirs(path_join(arena, folder, CACHE_ENTRIES), err))
@@ -369,6 +373,23 @@ static int largest_first(const void *a, const void *b) {
     return left->size != right->size ? COMPARE(right->size, left->size) : COMPARE(left, right);
 }
 
+/* The solver asks for small files one at a time, and these share one line. */
+static void finish_progress(Batch *batch) {
+    const Cache *cache = batch->cache;
+    uint64_t bytes = batch->progress.done;
+    if (batch->tasks.len > 1 || bytes >= SMALL_DOWNLOAD_BYTES) {
+        progress_finish(&batch->progress);
+        return;
+    }
+    progress_finish_if_long(&batch->progress);
+    if (bytes == 0 || !cache->small_downloads || !cache->console->terminal)
+        return;
+    AUTO(buf_free) Buf line = {0};
+    buf_format(&line, "Downloaded %s in small files",
+               size_label(*cache->small_downloads += bytes).text);
+    console_transient(cache->console, buf_text(&line));
+}
+
 static bool run_batch(const Cache *cache, Arena *arena, Downloads *downloads, OsTask *task,
                       size_t threads, Err *err) {
     Batch batch = {.cache = cache};
@@ -388,7 +409,7 @@ static bool run_batch(const Cache *cache, Arena *arena, Downloads *downloads, Os
         if (batch.tasks.items[i].cached)
             download->path = borrowed ? borrowed : cache_path(cache, arena, download->sha256);
     }
-    progress_finish(&batch.progress);
+    finish_progress(&batch);
     return true;
 }
 

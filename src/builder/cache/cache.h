@@ -20,6 +20,7 @@ typedef struct {
     Console *console;
     struct HashedFiles *hashed; /* by this process; may be NULL */
     bool borrows;               /* a large local file is read where it lies, and not copied in */
+    atomic_uint_least64_t *small_downloads; /* their bytes so far; may be NULL */
 } Cache;
 
 typedef struct {

@@ -11,10 +11,13 @@ static const char *path_of(Arena *arena, const Cache *cache, const char *key) {
 }
 
 bool cache_entry_load(Arena *arena, const Cache *cache, const char *key, Str *out) {
-    const char *path = path_of(arena, cache, key);
+    AUTO(arena_free) Arena scratch = {0};
+    const char *path = path_of(&scratch, cache, key);
+    Source file;
     Str content, hash, value;
     Err missing;
-    if (!os_read_file(arena, path, LIMIT_DOCUMENT_BYTES, &content, &missing) ||
+    if (!os_open_source(&scratch, path, &file, &missing) || file.size > LIMIT_DOCUMENT_BYTES ||
+        !source_load(arena, file, 0, file.size, &content, &missing) ||
         !str_cut(content, "\n", &hash, &value) || !str_is(hash, digest_hex(sha256_of(value)).text))
         return false;
     os_touch(path);

@@ -23,7 +23,7 @@ static bool hash_file(void *self, size_t index, Err *err) {
     const char *path = intake->paths->items[index];
     Download *download = &intake->downloads->items[index];
     OsStat stat = os_stat(path);
-    Meter meter = {.progress = stat.size >= BORROWED_BYTES_MIN ? &intake->progress : NULL};
+    Meter meter = {.progress = &intake->progress};
     if (stat.kind == OS_SPECIAL)
         return err_set(err, ERR_INPUT, "'%s' is a pipe or a device, not a file", path);
     if (!os_open_source(&scratch, path, &meter.source, err) ||
@@ -52,37 +52,33 @@ static bool copy_file(void *self, size_t index, Err *err) {
     if (!os_file_copy(&original, &copy, err) || !os_file_finish(&copy, err) ||
         !cache_adopt(intake->cache, &scratch, temporary, &copied, err))
         return false;
-    progress_add(&intake->progress, copied.size >= BORROWED_BYTES_MIN ? copied.size : 0);
+    progress_add(&intake->progress, copied.size);
     return digest_equal(copied.sha256, download->sha256) ||
            err_set(err, ERR_INPUT, "'%s' changed while it was being read", path);
 }
 
-/* Small files get no line of progress. */
-static void start_progress(Intake *intake, const char *verb) {
+static bool run_step(Intake *intake, const char *verb, OsTask *task, Err *err) {
     progress_start(&intake->progress, intake->cache->console, verb, 0);
-    for (size_t i = 0; i < intake->paths->len; i++) {
-        uint64_t size = os_stat(intake->paths->items[i]).size;
-        if (size >= BORROWED_BYTES_MIN && !intake->downloads->items[i].path)
-            progress_expect(&intake->progress, size);
-    }
+    for (size_t i = 0; i < intake->paths->len; i++)
+        if (!intake->downloads->items[i].path)
+            progress_expect(&intake->progress, os_stat(intake->paths->items[i]).size);
+    if (!os_parallel(intake->paths->len, os_worker_count(), task, intake, err))
+        return false;
+    progress_finish_if_long(&intake->progress);
+    return true;
 }
 
 bool cache_take_local(const Cache *cache, Arena *arena, const TextList *paths, Downloads *downloads,
                       Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Intake intake = {.cache = cache, .paths = paths, .downloads = downloads};
-    start_progress(&intake, "Hashing");
-    if (!os_parallel(paths->len, os_worker_count(), hash_file, &intake, err))
-        return false;
-    progress_finish(&intake.progress);
-    if (!cache_look_up(cache, arena, downloads, err) ||
+    if (!run_step(&intake, "Hashing", hash_file, err) ||
+        !cache_look_up(cache, arena, downloads, err) ||
         !cache_check_room(cache, cache_bytes_missing(cache, downloads), err) ||
         !cache_work_folder(cache, &scratch, &intake.work_folder, err))
         return false;
-    start_progress(&intake, "Copying");
-    if (!os_parallel(paths->len, os_worker_count(), copy_file, &intake, err))
+    if (!run_step(&intake, "Copying", copy_file, err))
         return false;
-    progress_finish(&intake.progress);
     for (size_t i = 0; i < downloads->len; i++)
         if (!downloads->items[i].path)
             downloads->items[i].path = cache_path(cache, arena, downloads->items[i].sha256);

@@ -22,7 +22,7 @@ static const Option own_options[] = {
     {"output", "FILE", "The bundle to write (default: NAME.tar.zst)", .letter = 'o'},
     {.name = "compact",
      .help = "Hold the files unpacked: smaller, and faster to install, but no upstream packages"},
-    {"level", "1-19", "How hard --compact compresses (default: 6)"},
+    {"level", "1-19", "How hard --compact compresses (default: 7)"},
     {"since", "OLD", "Make an update: leave out what this bundle or lock had"},
     {0},
 };
@@ -207,5 +207,6 @@ const Command cmd_build = {
     .max_operands = SIZE_MAX,
     .options = {own_options, signing_options, publish_options, input_options, target_options,
                 catalog_options, address_options},
+    .step = "Building",
     .run = run,
 };

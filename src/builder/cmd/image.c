@@ -247,5 +247,6 @@ const Command cmd_image = {
     .min_operands = 1,
     .max_operands = 1,
     .options = {own_options, signing_options, trust_options},
+    .step = "Making the image",
     .run = run,
 };

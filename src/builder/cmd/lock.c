@@ -42,5 +42,6 @@ const Command cmd_lock = {
     .example = "\"tf-gpu 2.1 + pandas\" -o tf2.lock.json",
     .max_operands = SIZE_MAX,
     .options = {own_options, input_options, target_options, catalog_options, address_options},
+    .step = "Locking",
     .run = run,
 };

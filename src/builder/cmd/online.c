@@ -92,8 +92,10 @@ static bool resolve(CommandContext *cli, const Input *input, bool output_is_lock
         console_status(cli->console, "Resolving with %s and %s",
                        registry_shown(arena, &out->context.network.channels), indexes);
     out->resolving = options;
-    return resolve_lock(arena, &options, &out->lock, err) ||
-           targets_name_limits(&request->target, err);
+    const char *step = console_step(cli->console, "Solving");
+    bool is_resolved = resolve_lock(arena, &options, &out->lock, err);
+    console_step(cli->console, step);
+    return is_resolved || targets_name_limits(&request->target, err);
 }
 
 bool cli_check_target(CommandContext *cli, const Input *input, const Lock *lock, TextList *warnings,

@@ -5,6 +5,13 @@
 
 #define PASSWORD_VARIABLE "GAPCRATE_PASSWORD"
 
+static const char *read_secret(CommandContext *cli, const char *prompt) {
+    const char *step = console_step(cli->console, NULL);
+    const char *secret = os_read_secret(cli->arena, prompt);
+    console_step(cli->console, step);
+    return secret;
+}
+
 static bool ask(void *self, const char *path, const char **password, Err *err) {
     CommandContext *cli = self;
     if (os_env(PASSWORD_VARIABLE)) {
@@ -16,7 +23,7 @@ static bool ask(void *self, const char *path, const char **password, Err *err) {
         err_set(err, ERR_INPUT, "the key '%s' needs a password, and there is no terminal", path);
         return err_hint(err, "set " PASSWORD_VARIABLE);
     }
-    *password = os_read_secret(cli->arena, "The key's password: ");
+    *password = read_secret(cli, "The key's password: ");
     return *password || err_set(err, ERR_INPUT, "no password was given for '%s'", path);
 }
 
@@ -30,7 +37,7 @@ bool cli_new_password(CommandContext *cli, const char *path, const char **out, E
         err_set(err, ERR_INPUT, "the password is empty");
         return err_hint(err, "for a key with none, leave out --password");
     }
-    if (!is_typed || text_equal(*out, os_read_secret(cli->arena, "Once more: ")))
+    if (!is_typed || text_equal(*out, read_secret(cli, "Once more: ")))
         return true;
     err_set(err, ERR_INPUT, "the two passwords differ");
     return err_hint(err, "no key was made; try again");

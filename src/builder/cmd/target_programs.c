@@ -36,6 +36,7 @@ static bool start_again(const CommandContext *cli, const Platform *platform, Err
     list_add(cli->arena, &argv, NULL);
     os_set_env("GAPCRATE_RUN", NULL);
     os_set_env("GAPCRATE_WANTS", platform->name);
+    console_step(cli->console, NULL);
     return os_exec(argv.items, err);
 }
 

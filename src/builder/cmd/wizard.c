@@ -60,6 +60,7 @@ static const char *read_pasted(CommandContext *cli) {
     const char *pasted = path_join(arena, folder, "pasted.txt"),
                *probe = path_join(arena, folder, "target.json");
     Err err = {0};
+    console_step(cli->console, NULL);
     console_status(cli->console, "Paste the output of nvidia-smi. Then type end, and press Enter.");
     for (const char *line = NULL;
          (line = os_read_line(arena)) && !str_is_any_case(str_trim(str_from(line)), "end");)

@@ -17,17 +17,24 @@ void set_add(Set set, size_t member) { set.words[member / 64] |= UINT64_C(1) << 
 bool set_has(Set set, size_t member) { return set.words[member / 64] >> member % 64 & 1; }
 
 size_t set_next(Set set, size_t from) {
-    for (size_t member = from; member < set.size; member++)
-        if (set_has(set, member))
+    for (size_t member = from; member < set.size; member++) {
+        uint64_t rest = set.words[member / 64] >> member % 64;
+        if (rest & 1)
             return member;
+        if (rest == 0)
+            member |= 63;
+    }
     return SET_NONE;
 }
 
 size_t set_count(Set set) {
     size_t count = 0;
-    for (size_t i = 0; i < word_count(set); i++)
-        for (uint64_t word = set.words[i]; word; word &= word - 1)
+    for (size_t i = 0; i < word_count(set); i++) {
+        uint64_t word = set.words[i];
+        count += word == UINT64_MAX ? 64 : 0;
+        for (; word && word != UINT64_MAX; word &= word - 1)
             count++;
+    }
     return count;
 }
 

@@ -16,7 +16,7 @@ struct SolverStep {
 struct SolveState {
     Set anything, expanded;
     const SolverStep *latest;
-    VEC(Clause *) clauses;
+    VEC(Clause *) clauses, live; /* the second lacks those that are settled */
     bool decided, queued;
 };
 
@@ -27,6 +27,9 @@ struct Solver {
     VEC(SolverStep *) trail;
     size_t level, first_undecided;
     Clause *contradiction;
+    /* Going back through many releases leaves clauses that hold at the level gone back to. They are
+     * settled, and are not looked at until the solver goes back further. */
+    size_t settled_level;
 };
 
 Solver *solver_new(Arena *arena, SolveProvider provider) {
@@ -80,8 +83,11 @@ static void add_term(Solver *solver, Clause *clause, Term term) {
 }
 
 static void watch(Solver *solver, Clause *clause) {
-    for (size_t i = 0; i < clause->terms.len; i++)
-        VEC_PUSH(solver->arena, &clause->terms.items[i].package->state->clauses, clause);
+    for (size_t i = 0; i < clause->terms.len; i++) {
+        SolveState *state = clause->terms.items[i].package->state;
+        VEC_PUSH(solver->arena, &state->clauses, clause);
+        VEC_PUSH(solver->arena, &state->live, clause);
+    }
     if (clause->terms.len > 0)
         enqueue(solver, clause->terms.items[0].package);
     else if (!solver->contradiction)
@@ -118,7 +124,31 @@ static void narrow(Solver *solver, SolvePackage *package, Set set, Clause *cause
     enqueue(solver, package);
 }
 
+static void unsettle(Solver *solver, SolveState *state) {
+    state->live.len = 0;
+    for (size_t i = 0; i < state->clauses.len; i++)
+        VEC_PUSH(solver->arena, &state->live, state->clauses.items[i]);
+}
+
+static bool cannot_fail(const Clause *clause) {
+    for (size_t i = 0; i < clause->terms.len; i++)
+        if (set_is_disjoint(possible(clause->terms.items[i].package), clause->terms.items[i].set))
+            return true;
+    return false;
+}
+
+static void settle(SolveState *state) {
+    size_t kept = 0;
+    for (size_t i = 0; i < state->live.len; i++)
+        if (!cannot_fail(state->live.items[i]))
+            state->live.items[kept++] = state->live.items[i];
+    state->live.len = kept;
+}
+
 static void undo_to(Solver *solver, size_t level) {
+    for (size_t i = 0; level < solver->settled_level && i < solver->packages.len; i++)
+        unsettle(solver, solver->packages.items[i]->state);
+    solver->settled_level = level;
     while (solver->trail.len > 0 && solver->trail.items[solver->trail.len - 1]->level > level) {
         const SolverStep *step = solver->trail.items[--solver->trail.len];
         step->package->state->latest = step->previous;
@@ -202,8 +232,10 @@ static void propagate(Solver *solver) {
     while (solver->queue.len > 0 && !solver->contradiction) {
         SolvePackage *package = solver->queue.items[--solver->queue.len];
         package->state->queued = false;
-        for (size_t i = package->state->clauses.len; i > 0; i--) {
-            Clause *clause = package->state->clauses.items[i - 1];
+        if (solver->level == solver->settled_level)
+            settle(package->state);
+        for (size_t i = package->state->live.len; i > 0; i--) {
+            Clause *clause = package->state->live.items[i - 1];
             if (!apply(solver, clause)) {
                 enqueue(solver, package); /* its other clauses are still unseen */
                 learn(solver, clause);

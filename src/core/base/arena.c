@@ -11,6 +11,8 @@
 #else
 #define SHARED_BLOCK_BYTES (16 * KIB)
 #endif
+/* Most arenas hold only a few texts. */
+#define FIRST_BLOCK_BYTES KIB
 
 struct ArenaBlock {
     ArenaBlock *next;
@@ -47,8 +49,9 @@ void *arena_alloc(Arena *arena, size_t count, size_t size) {
     size_t alignment = alignof(max_align_t);
     bytes = (MAX(bytes, 1) + alignment - 1) / alignment * alignment;
     if (bytes > arena->left) {
-        arena->next = add_block(arena, SHARED_BLOCK_BYTES);
-        arena->left = SHARED_BLOCK_BYTES;
+        arena->left =
+            !arena->next && bytes <= FIRST_BLOCK_BYTES ? FIRST_BLOCK_BYTES : SHARED_BLOCK_BYTES;
+        arena->next = add_block(arena, arena->left);
     }
     void *item = arena->next;
     arena->next += bytes;

@@ -165,12 +165,13 @@ Label duration_label(uint64_t seconds) {
     return label;
 }
 
-/* Insertions, deletions, changes and swaps of neighbours each cost one; case is ignored. */
-static size_t edit_distance(Str a, Str b) {
+/* Insertions, deletions, changes and swaps of neighbours each cost one; case is ignored. Past
+ * `bound`, the result is only too large. */
+static size_t edit_distance(Str a, Str b, size_t bound) {
     size_t cost[SUGGEST_MAX_LEN + 1][SUGGEST_MAX_LEN + 1];
     for (size_t i = 0; i <= a.len; i++) {
         for (size_t j = 0; j <= b.len; j++) {
-            if (i == 0 || j == 0) {
+            if (i == 0 || j == 0 || MAX(i, j) - MIN(i, j) > bound) {
                 cost[i][j] = i + j;
                 continue;
             }
@@ -197,7 +198,10 @@ const char *text_suggest(Str word, const char *const *choices, size_t count) {
     size_t bound = word.len >= 8 ? 3 : 2;
     for (size_t i = 0; i < count && word.len <= SUGGEST_MAX_LEN; i++) {
         Str choice = str_from(choices[i]);
-        size_t distance = choice.len <= SUGGEST_MAX_LEN ? edit_distance(word, choice) : bound;
+        if (choice.len > SUGGEST_MAX_LEN ||
+            MAX(word.len, choice.len) - MIN(word.len, choice.len) > bound)
+            continue;
+        size_t distance = edit_distance(word, choice, bound);
         bool starts_better =
             nearest && common_start(word, choices[i]) > common_start(word, nearest);
         if (distance < bound || (distance == bound && starts_better)) {

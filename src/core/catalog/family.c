@@ -30,15 +30,16 @@ static const json_t *optional_rows(Fields *fields, const json_t *root, const cha
 
 /* A later catalog may add fields, but a slip in one of these would drop a check. */
 static void check_spelling(Fields *fields, const json_t *row) {
-    static const char *const optional[] = {
-        "cuda_extra",     "cuda_by_range",    "cuda_loadable", "cudnn", "default",
-        "extra_fails_in", "fails_from",       "first",         "glibc", "gpu_on_windows",
-        "kernels",        "kernels_recalled", "oldest_card",   "cuda"};
+    TextList optional = LIST_OF("cuda_extra", "cuda_by_range", "cuda_loadable", "cudnn", "default",
+                                "extra_fails_in", "fails_from", "first", "glibc", "gpu_on_windows",
+                                "kernels", "kernels_recalled", "oldest_card", "cuda");
     json_t *object = (json_t *)row;
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         const char *key = json_object_iter_key(at);
-        const char *near = text_suggest(str_from(key), optional, COUNT(optional));
-        field_require(fields, !near || text_equal(near, key), near);
+        if (list_has(&optional, key))
+            continue;
+        const char *near = text_suggest(str_from(key), optional.items, optional.len);
+        field_require(fields, !near, near);
     }
 }
 

@@ -63,7 +63,12 @@ static bool dispatch(const Program *program, TextList words, CommandContext *cli
     if (!cli_number(cli, "threads", 1, UINT16_MAX, &threads, err))
         return false;
     os_limit_workers(threads);
-    return command->run(cli, err);
+    console_step(cli->console, command->runs_command ? NULL
+                               : command->step       ? command->step
+                                                     : "Working");
+    bool is_done = command->run(cli, err);
+    console_step(cli->console, NULL);
+    return is_done;
 }
 
 static json_t *error_to_json(const Err *err) {

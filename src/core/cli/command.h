@@ -35,6 +35,7 @@ typedef struct {
 struct Command {
     const char *name, *usage, *about, *example;
     size_t min_operands, max_operands;
+    const char *step;  /* what a terminal shows while it is silent; may be NULL */
     bool runs_command; /* options end at the second operand, as well as at "--" */
     const Option *options[7];
     bool (*run)(CommandContext *cli, Err *err);

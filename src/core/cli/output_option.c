@@ -46,6 +46,7 @@ void cli_report_written(CommandContext *cli, const char *path) {
 bool cli_write_text(CommandContext *cli, const char *path, Str text, const TextKind *kind,
                     Err *err) {
     AUTO(os_temp_discard) OsTemp temp = {0};
+    console_step(cli->console, NULL); /* it may go to the terminal */
     if (text_equal(path, "-")) {
         json_put_text(cli->result, "text", str_copy(cli->arena, text));
         if (!cli->json)

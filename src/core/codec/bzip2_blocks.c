@@ -4,9 +4,11 @@
  * tried again, up to the next mark. */
 #include "core/codec/bzip2_blocks.h"
 
+#include "core/os/process.h"
 #include "core/os/thread.h"
 
 #include <bzlib.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #define BLOCK_MARK UINT64_C(0x314159265359)
@@ -19,6 +21,8 @@
 /* Long runs make a block up to 46 MB. What is past this is decoded when its turn comes. */
 #define OUTPUT_BYTES (2 * MIB)
 #define BATCH_MAX 16
+/* libbz2 asks for four bytes for each byte of a block. */
+#define TABLE_BYTES (4 * MIB)
 
 /* A block, or the end of a stream. Places are in bits of `pending`. */
 typedef struct {
@@ -32,6 +36,13 @@ typedef struct {
     bool is_running;
 } Bzip2Part;
 
+/* Undoing the sort reads this at random, so it is worth huge pages, and is kept for the next block.
+ */
+typedef struct {
+    _Atomic(void *) memory;
+    atomic_bool is_taken;
+} Bzip2Table;
+
 struct Bzip2Blocks {
     Buf pending;
     uint64_t at, searched; /* the next mark or header, and where the mark after it may first be */
@@ -41,9 +52,33 @@ struct Bzip2Blocks {
     Bzip2Part parts[BATCH_MAX];
     size_t count, turn;
     bool is_decoded, is_given;
+    Bzip2Table tables[BATCH_MAX];
 };
 
 Bzip2Blocks *bzip2_blocks_new(void) { return memory_check(calloc(1, sizeof(Bzip2Blocks))); }
+
+static void *allocate(void *self, int count, int size) {
+    Bzip2Table *table = ((Bzip2Blocks *)self)->tables;
+    size_t bytes = (size_t)count * (size_t)size;
+    if (bytes < MIB || bytes > TABLE_BYTES)
+        return malloc(bytes);
+    while (atomic_exchange(&table->is_taken, true)) /* each part has one at most */
+        table++;
+    if (!table->memory)
+        table->memory = os_huge_new(TABLE_BYTES);
+    return table->memory;
+}
+
+static void release(void *self, void *memory) {
+    Bzip2Table *tables = ((Bzip2Blocks *)self)->tables;
+    for (Bzip2Table *table = tables; table < tables + BATCH_MAX; table++) {
+        if (table->memory == memory) {
+            table->is_taken = false;
+            return;
+        }
+    }
+    free(memory);
+}
 
 static void stop(Bzip2Part *part) {
     if (part->is_running)
@@ -57,6 +92,8 @@ void bzip2_blocks_free(Bzip2Blocks *blocks) {
         buf_free(&blocks->parts[i].stream);
         buf_free(&blocks->parts[i].output);
     }
+    for (size_t i = 0; i < BATCH_MAX; i++)
+        free(blocks->tables[i].memory);
     buf_free(&blocks->pending);
     free(blocks);
 }
@@ -71,9 +108,12 @@ static uint64_t bits_at(const Buf *bytes, uint64_t at, size_t count) {
 /* Moves `*from` to the next mark, or else as far as there is surely none. */
 static bool find_mark(const Buf *bytes, uint64_t *from) {
     uint64_t window = 0;
+    bool is_in_mark[256] = {0}; /* the byte before the last, at any shift */
+    for (unsigned shift = 1; shift <= 8; shift++)
+        is_in_mark[BLOCK_MARK >> shift & 255] = is_in_mark[END_MARK >> shift & 255] = true;
     for (size_t i = *from / 8; i < bytes->len; i++) {
         window = window << 8 | (unsigned char)bytes->ptr[i];
-        for (unsigned shift = 8; shift-- > 0;) {
+        for (unsigned shift = is_in_mark[window >> 8 & 255] ? 8 : 0; shift-- > 0;) {
             uint64_t found = window >> shift & ((UINT64_C(1) << MARK_BITS) - 1),
                      end = 8 * (i + 1) - shift;
             if ((found == BLOCK_MARK || found == END_MARK) && end >= *from + MARK_BITS) {
@@ -165,7 +205,11 @@ static bool start_part(void *self, size_t index, Err *err) {
     if (part->is_end)
         return true;
     make_stream(&blocks->pending, part);
-    part->bz = (bz_stream){.next_in = part->stream.ptr, .avail_in = (unsigned)part->stream.len};
+    part->bz = (bz_stream){.next_in = part->stream.ptr,
+                           .avail_in = (unsigned)part->stream.len,
+                           .bzalloc = allocate,
+                           .bzfree = release,
+                           .opaque = blocks};
     if (BZ2_bzDecompressInit(&part->bz, 0, 0) != BZ_OK)
         memory_check(NULL);
     part->is_running = true;

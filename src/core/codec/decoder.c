@@ -5,6 +5,7 @@
 
 #include "core/codec/bzip2_blocks.h"
 
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <lzma.h>
 #include <stdlib.h>
@@ -36,6 +37,8 @@ struct CodecState {
     Decoder outer;
     uint64_t window, read;
     bool running, ended;
+    bool has_crc32;
+    uint32_t crc32, expected_crc32;
     Str input, output;
     union {
         Inflater *inflater;
@@ -196,7 +199,12 @@ bool decoder_open(Decoder *decoder, Source member, const Stream *stream, Err *er
     memset(state, 0, offsetof(CodecState, input_bytes));
     state->ops = &codecs[stream->codec];
     state->window = stream->window;
+    state->has_crc32 = stream->has_crc32;
+    state->expected_crc32 = stream->crc32;
+    /* zstd and xz may do without one, and conda's packages mostly do. */
     *decoder = (Decoder){.state = state,
+                         .has_checksum = stream->has_crc32 || stream->codec == CODEC_BZIP2 ||
+                                         stream->codec == CODEC_GZIP,
                          .is_verbatim = stream->codec == CODEC_NONE && stream->within.size == 0};
     if (stream->within.size == 0)
         return source_slice(member, stream->offset, stream->size, &state->source, err);
@@ -235,8 +243,12 @@ static bool advance(Decoder *decoder, Err *err) {
     }
     size_t offered = state->input.len;
     DecodeStep step = state->ops->step(state);
-    if (step == STEP_FAILED)
+    decoder->is_damaged = step == STEP_FAILED;
+    if (decoder->is_damaged)
         return err_set(err, ERR_INTEGRITY, "its %s data is damaged", state->ops->name);
+    if (state->has_crc32 && state->output.len > 0)
+        state->crc32 = crc32_gzip_refl(state->crc32, (const unsigned char *)state->output.ptr,
+                                       state->output.len);
     if (step == STEP_END) {
         stop(state);
         state->ended =
@@ -245,7 +257,9 @@ static bool advance(Decoder *decoder, Err *err) {
         decoder->ran_out = true;
         return err_set(err, ERR_INTEGRITY, "its %s data is cut short", state->ops->name);
     }
-    return true;
+    decoder->is_damaged = state->ended && state->has_crc32 && state->crc32 != state->expected_crc32;
+    return !decoder->is_damaged ||
+           err_set(err, ERR_INTEGRITY, "its %s data does not match its checksum", state->ops->name);
 }
 
 bool decoder_next(Decoder *decoder, uint64_t limit, Str *out, Err *err) {

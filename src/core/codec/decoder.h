@@ -11,7 +11,9 @@ typedef struct {
     CodecState *state;
     uint64_t position; /* decoded bytes given out so far */
     bool ran_out;      /* it failed because its data ended early */
+    bool is_damaged;   /* it failed because its data or its checksum is wrong */
     bool is_verbatim;  /* it gives the member's own bytes */
+    bool has_checksum; /* wrong bytes make it fail, at the latest when it is drained */
 } Decoder;
 
 /* `member` is the whole file that `stream` lies in. Bad data fails with ERR_INTEGRITY. */

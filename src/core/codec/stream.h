@@ -1,6 +1,7 @@
 /* Where compressed bytes lie, and how they are decoded. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {
@@ -27,6 +28,8 @@ typedef struct {
     Codec codec;
     uint64_t window; /* the memory that decoding takes, for zstd, xz and LZMA */
     Packing within;  /* unless its size is zero, the range lies in the decoded bytes of this one */
+    bool has_crc32;
+    uint32_t crc32; /* of the decoded bytes, as a zip lists it */
 } Stream;
 
 Stream stream_of(Packing packing);

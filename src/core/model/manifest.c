@@ -143,6 +143,7 @@ json_t *manifest_to_json(const Manifest *manifest) {
     json_put_list(root, "imports", &manifest->imports);
     if (manifest->scripts.len > 0)
         json_put(root, "scripts", scripts_to_json(manifest));
+    json_put(root, "frame_checksums", json_boolean(manifest->has_frame_checksums));
     json_put(root, "compact", json_boolean(manifest->is_compact));
     json_put(root, "base", base_to_json(&manifest->base));
     json_put(root, "packages_blake2b", json_digest(manifest->packages_blake2b));
@@ -289,6 +290,7 @@ static bool read_manifest(Fields fields, json_t *root, Manifest *manifest, Err *
     manifest->warnings = field_text_list(&fields, root, "warnings");
     manifest->imports = field_text_list(&fields, root, "imports");
     read_scripts(&fields, json_object_get(root, "scripts"), manifest);
+    manifest->has_frame_checksums = json_is_true(json_object_get(root, "frame_checksums"));
     manifest->is_compact = json_is_true(json_object_get(root, "compact"));
     manifest->base = base_from_json(&fields, json_object_get(root, "base"));
     if (json_object_get(root, "packages_blake2b"))

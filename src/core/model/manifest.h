@@ -91,6 +91,7 @@ typedef struct {
     TextList imports;        /* a module of each package that was asked for */
     TextList notes, notices, warnings;
     bool is_compact;
+    bool has_frame_checksums; /* each compressed frame ends with that of zstd */
     UpdateBase base;
     Digest packages_blake2b, plan_blake2b, sha256sums_blake2b;
     VEC(Frame) frames;

@@ -64,6 +64,8 @@ static void write_stream(json_t *object, const Stream *stream) {
     json_put_text(object, "package", stream->package);
     json_put_text(object, "member", stream->member);
     write_packing(object, stream_packing(stream));
+    if (stream->has_crc32)
+        json_put(object, "crc32", json_size(stream->crc32));
     if (stream->within.size)
         json_put(object, "within", write_packing(json_object(), stream->within));
 }
@@ -123,6 +125,8 @@ static Stream read_stream(Fields *fields, const json_t *object) {
     Stream stream = stream_of(read_packing(fields, object));
     stream.package = field_text(fields, object, "package");
     stream.member = field_text(fields, object, "member");
+    stream.has_crc32 = json_object_get(object, "crc32") != NULL;
+    stream.crc32 = (uint32_t)field_optional_size(fields, object, "crc32");
     if (json_object_get(object, "within"))
         stream.within = read_packing(fields, field_object(fields, object, "within"));
     return stream;

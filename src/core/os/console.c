@@ -5,6 +5,8 @@
 #include "core/os/terminal.h"
 
 #define CLEAR_LINE "\r\033[K"
+#define SILENCE_MS 900
+#define TICK_MS 250
 
 typedef struct {
     const char *label, *colour;
@@ -13,11 +15,49 @@ typedef struct {
 static const Level plain = {"", ""}, note = {"note: ", "36"}, warning = {"warning: ", "33"},
                    error = {"error: ", "31"}, hint = {"hint: ", "32"};
 
+static void break_silence(void *self) {
+    Console *console = self;
+    AUTO(os_unlock) OsMutex *held = os_lock(console->mutex);
+    AUTO(buf_free) Buf line = {0};
+    uint64_t now = os_milliseconds();
+    if (!console->step || console->quiet || now - console->shown_at < SILENCE_MS)
+        return;
+    buf_format(&line, CLEAR_LINE "%s (%s)", console->substep ? console->substep : console->step,
+               duration_label((now - console->step_started_at + 500) / 1000).text);
+    os_print(stderr, buf_text(&line));
+    fflush(stderr);
+    console->progress_showing = true;
+    console->shown_at = now;
+}
+
+const char *console_step(Console *console, const char *step) {
+    AUTO(os_unlock) OsMutex *held = os_lock(console->mutex);
+    const char *earlier = console->step;
+    console->step = step;
+    console->substep = NULL;
+    console->step_started_at = os_milliseconds();
+    if (!earlier)
+        console->shown_at = console->step_started_at;
+    if (!step && console->progress_showing) {
+        os_print(stderr, CLEAR_LINE);
+        fflush(stderr);
+        console->progress_showing = false;
+    }
+    return earlier;
+}
+
+void console_substep(Console *console, const char *substep) {
+    AUTO(os_unlock) OsMutex *held = os_lock(console->mutex);
+    console->substep = substep;
+}
+
 Console *console_new(Arena *arena) {
     Console *console = ARENA_NEW(arena, Console, 1);
     console->terminal = os_takes_escapes();
     console->colour = console->terminal && !os_env("NO_COLOR");
     console->mutex = os_mutex_new(arena);
+    if (console->terminal)
+        os_repeat(arena, TICK_MS, break_silence, console);
     return console;
 }
 
@@ -33,6 +73,7 @@ static void show(Console *console, FILE *stream, Level level, Str text, const ch
     if (console->progress_showing)
         os_print(stderr, CLEAR_LINE);
     console->progress_showing = ending[0] == '\0';
+    console->shown_at = stream == stderr ? os_milliseconds() : console->shown_at;
     os_print(stream, buf_text(&line));
     fflush(stream);
 }
@@ -83,14 +124,19 @@ bool console_can_ask(const Console *console) {
 }
 
 bool console_confirm(Console *console, const char *format, ...) {
-    SHOW_ARGUMENTS(stderr, plain, " [yes/no] ");
     AUTO(arena_free) Arena scratch = {0};
-    return str_is_any_case(str_trim(str_from(os_read_line(&scratch))), "yes");
+    const char *step = console_step(console, NULL);
+    SHOW_ARGUMENTS(stderr, plain, " [yes/no] ");
+    const char *line = os_read_line(&scratch);
+    console_step(console, step);
+    return str_is_any_case(str_trim(str_from(line)), "yes");
 }
 
 const char *console_ask(Console *console, Arena *arena, const char *format, ...) {
+    const char *step = console_step(console, NULL);
     SHOW_ARGUMENTS(stderr, plain, " ");
     const char *line = os_read_line(arena);
+    console_step(console, step);
     return line ? str_copy(arena, str_trim(str_from(line))) : NULL;
 }
 

@@ -8,10 +8,17 @@ typedef struct {
     bool quiet, no_results;
     bool terminal, colour;
     bool progress_showing;
+    const char *step, *substep;
+    uint64_t step_started_at, shown_at;
     OsMutex *mutex;
 } Console;
 
 Console *console_new(Arena *arena);
+/* Names what the program does now, and gives the earlier name. A terminal shows it, with its time,
+ * after a second with no other output. NULL shows nothing, for while others use the terminal. */
+const char *console_step(Console *console, const char *step);
+/* Shows this name in its place, until it is called with NULL. */
+void console_substep(Console *console, const char *substep);
 
 /* These write lines to standard error. --quiet silences the first two. */
 PRINTF_LIKE(2, 3) void console_status(Console *console, const char *format, ...);

@@ -46,3 +46,7 @@ uint64_t os_milliseconds(void);
 TextList os_programs_holding(Arena *arena, const char *folder);
 /* Becomes the program `argv[0]`, looked up in PATH. Returns only on failure. */
 MUST_USE bool os_exec(const char *const *argv, Err *err);
+
+/* Memory that is read at random, in huge pages where the system gives them. Release it with free.
+ */
+void *os_huge_new(size_t bytes);

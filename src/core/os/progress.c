@@ -8,6 +8,7 @@
 
 void progress_start(Progress *progress, Console *console, const char *verb, uint64_t total) {
     uint64_t now = os_milliseconds();
+    console_substep(console, verb);
     *progress = (Progress){
         .console = console, .verb = verb, .total = total, .shown_at = now, .started_at = now};
 }
@@ -48,8 +49,15 @@ void progress_expect(Progress *progress, uint64_t bytes) {
         progress->total += bytes;
 }
 
+void progress_finish_if_long(Progress *progress) {
+    if (os_milliseconds() - progress->started_at >= LOG_INTERVAL_MS)
+        progress_finish(progress);
+    console_substep(progress->console, NULL);
+}
+
 void progress_finish(Progress *progress) {
     uint64_t now = os_milliseconds();
+    console_substep(progress->console, NULL);
     if (progress->done > 0)
         console_status(progress->console, "%s %s took %s (%s/s)", progress->verb,
                        size_label(progress->done).text,

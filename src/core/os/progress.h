@@ -27,6 +27,8 @@ void progress_skip(Progress *progress, uint64_t bytes);
 void progress_expect(Progress *progress, uint64_t bytes);
 /* Leaves a line with the amount, time and rate, if anything was done. */
 void progress_finish(Progress *progress);
+/* The same, but a step of a few seconds leaves no line. */
+void progress_finish_if_long(Progress *progress);
 
 /* Adds the bytes that are read from `source` to `progress`, up to its size. */
 typedef struct {

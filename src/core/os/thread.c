@@ -125,6 +125,52 @@ void os_wake_waiters(void) {
     pthread_mutex_unlock(&waiters_mutex);
 }
 
+typedef struct {
+    pthread_t thread;
+    pthread_mutex_t mutex;
+    pthread_cond_t stopped;
+    bool is_stopped;
+    uint64_t milliseconds;
+    void (*tick)(void *self);
+    void *self;
+} Repeater;
+
+static void *repeat(void *argument) {
+    Repeater *repeater = argument;
+    pthread_mutex_lock(&repeater->mutex);
+    while (!repeater->is_stopped) {
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        uint64_t nanoseconds = (uint64_t)until.tv_nsec + repeater->milliseconds * 1000000;
+        until.tv_sec += (time_t)(nanoseconds / 1000000000);
+        until.tv_nsec = (long)(nanoseconds % 1000000000);
+        if (pthread_cond_timedwait(&repeater->stopped, &repeater->mutex, &until) != 0)
+            repeater->tick(repeater->self);
+    }
+    pthread_mutex_unlock(&repeater->mutex);
+    return NULL;
+}
+
+static void stop_repeating(void *object) {
+    Repeater *repeater = object;
+    pthread_mutex_lock(&repeater->mutex);
+    repeater->is_stopped = true;
+    pthread_cond_signal(&repeater->stopped);
+    pthread_mutex_unlock(&repeater->mutex);
+    pthread_join(repeater->thread, NULL);
+}
+
+void os_repeat(Arena *arena, uint64_t milliseconds, void (*tick)(void *self), void *self) {
+    Repeater *repeater = ARENA_NEW(arena, Repeater, 1);
+    *repeater = (Repeater){.mutex = PTHREAD_MUTEX_INITIALIZER,
+                           .stopped = PTHREAD_COND_INITIALIZER,
+                           .milliseconds = milliseconds,
+                           .tick = tick,
+                           .self = self};
+    if (pthread_create(&repeater->thread, NULL, repeat, repeater) == 0)
+        arena_defer(arena, stop_repeating, repeater);
+}
+
 OsMutex *os_mutex_new(Arena *arena) {
     OsMutex *mutex = ARENA_NEW(arena, OsMutex, 1);
     *mutex = (OsMutex){PTHREAD_MUTEX_INITIALIZER};

@@ -28,6 +28,9 @@ MUST_USE bool os_sleep(uint64_t milliseconds, Err *err);
 MUST_USE bool os_wait_until(bool (*is_ready)(void *self), void *self, Err *err);
 void os_wake_waiters(void);
 
+/* Calls `tick` at that interval, on a thread of its own, until `arena` is freed. */
+void os_repeat(Arena *arena, uint64_t milliseconds, void (*tick)(void *self), void *self);
+
 typedef struct OsMutex OsMutex;
 OsMutex *os_mutex_new(Arena *arena);
 /* Use as `AUTO(os_unlock) OsMutex *held = os_lock(mutex);`. */

@@ -82,6 +82,7 @@ static bool run_on_log(CommandContext *cli, const char *path, Err *err) {
         err_set(err, ERR_INPUT, "doctor takes a PREFIX or --log, not both");
         return err_hint(err, "run it once for each");
     }
+    console_step(cli->console, NULL); /* the user may be pasting it */
     if (!explain_log(cli, text_equal(path, "-") ? NULL : path, &empty, err))
         return false;
     if (!empty)
@@ -195,5 +196,6 @@ const Command cmd_doctor = {
     .example = "~/tf2",
     .max_operands = 1,
     .options = {own_options, catalog_options},
+    .step = "Examining",
     .run = run,
 };

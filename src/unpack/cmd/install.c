@@ -37,6 +37,21 @@ static const Option own_options[] = {
     {0},
 };
 
+static bool is_plain_in_module_path(char c) { return is_name_char(c) || is_one_of(c, "/+@"); }
+
+/* Lmod finds no module below a folder with a space, nor Environment Modules in Chinese ones. */
+static void show_module(CommandContext *cli, const char *file) {
+    if (os_stat(file).kind != OS_FILE)
+        return;
+    if (str_all(str_from(file), is_plain_in_module_path))
+        console_result(cli->console, "Module:    module use %s && module load %s",
+                       path_parent(cli->arena, file), path_name(file));
+    else
+        console_result(cli->console,
+                       "Module:    copy %s to a folder of MODULEPATH, then: module load %s",
+                       shell_word(cli->arena, file), path_name(file));
+}
+
 static void show_next_steps(CommandContext *cli, const Manifest *manifest, const char *prefix) {
     Arena *arena = cli->arena;
     for (size_t i = 0; i < manifest->notices.len; i++)
@@ -54,10 +69,8 @@ static void show_next_steps(CommandContext *cli, const Manifest *manifest, const
     else
         console_result(cli->console, "Activate:  . %s",
                        shell_word(arena, path_join(arena, prefix, "bin/activate")));
-    const char *module = path_join(arena, prefix, manifest_modulefile(arena, manifest));
-    if (cli_has(cli, "shared") && os_stat(module).kind == OS_FILE)
-        console_result(cli->console, "Module:    module use %s && module load %s",
-                       shell_word(arena, path_parent(arena, module)), path_name(module));
+    if (cli_has(cli, "shared"))
+        show_module(cli, path_join(arena, prefix, manifest_modulefile(arena, manifest)));
     if (stack_expects_gpu(&manifest->stack, &manifest->target))
         console_result(cli->console, "Check GPU: %s doctor %s", cli->program,
                        shell_word(arena, prefix));
@@ -154,6 +167,7 @@ static bool is_installed_already(CommandContext *cli, const Installation *job) {
         (wanted->link_from && !text_equal(old.options.link_from, wanted->link_from)) ||
         !text_equal(old.options.python, python.executable))
         return false;
+    old.console = cli->console;
     return audit_prefix(cli->arena, job->prefix, &old, AUDIT_ALL, &audit, &later) &&
            audit.changed.len + audit.missing.len == 0;
 }
@@ -309,5 +323,6 @@ const Command cmd_install = {
     .min_operands = 1,
     .max_operands = 1,
     .options = {own_options, trust_options},
+    .step = "Installing",
     .run = run,
 };

@@ -14,8 +14,11 @@ const char *cli_prefix(CommandContext *cli, const char *typed) {
 
 bool cli_take_prefix(CommandContext *cli, const char *prefix, OsTreeLock *tree_lock, Receipt *out,
                      Err *err) {
-    return (!receipt_exists(prefix) || os_tree_lock(tree_lock, prefix, err)) &&
-           receipt_load(cli->arena, prefix, out, err) && os_check_unused(prefix, err);
+    if ((receipt_exists(prefix) && !os_tree_lock(tree_lock, prefix, err)) ||
+        !receipt_load(cli->arena, prefix, out, err))
+        return false;
+    out->console = cli->console;
+    return os_check_unused(prefix, err);
 }
 
 void cli_report_set_aside(CommandContext *cli, const char *prefix, const SetAside *aside) {

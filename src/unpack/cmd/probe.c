@@ -33,6 +33,8 @@ static bool read_pasted(CommandContext *cli, const json_t *newer, Probe *out, Er
     AUTO(buf_free) Buf text = {0};
     if (!piped && output && !cli_check_not_input(cli, output, &LIST_OF(path), err))
         return false;
+    if (piped)
+        console_step(cli->console, NULL);
     if (piped && console_can_ask(cli->console))
         console_status(cli->console, "Paste the output of nvidia-smi, then press %s",
                        os_end_of_input());

@@ -109,5 +109,6 @@ const Command cmd_repair = {
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .options = {own_options, trust_options},
+    .step = "Repairing",
     .run = run,
 };

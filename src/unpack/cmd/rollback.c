@@ -27,5 +27,6 @@ const Command cmd_rollback = {
     .example = "~/tf2",
     .min_operands = 1,
     .max_operands = 1,
+    .step = "Rolling back",
     .run = run,
 };

@@ -28,6 +28,7 @@ static bool run(CommandContext *cli, Err *err) {
     const char *url =
         str_format(cli->arena, strchr(server.address, ':') ? "http://[%s]:%u/" : "http://%s:%u/",
                    server.address, server.port);
+    console_step(cli->console, NULL);
     console_result(cli->console, "Serving %s at %s", server.folder, url);
     console_status(cli->console,
                    "That page has the settings for pip, conda and Hugging Face. Ctrl-C stops.%s",

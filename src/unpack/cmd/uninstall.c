@@ -34,5 +34,6 @@ const Command cmd_uninstall = {
     .example = "~/tf2",
     .min_operands = 1,
     .max_operands = 1,
+    .step = "Removing",
     .run = run,
 };

@@ -37,6 +37,7 @@ static bool verify_prefix(CommandContext *cli, Err *err) {
     if (!text_equal(os_path_within(prefix, receipt.installed_at), ""))
         console_warn(cli->console, "it was installed as '%s', and its scripts still point there",
                      receipt.installed_at);
+    receipt.console = cli->console;
     if (!audit_prefix(cli->arena, prefix, &receipt, AUDIT_ALL, &audit, err))
         return false;
     json_put(cli->result, "checked", json_size(audit.checked));
@@ -74,5 +75,6 @@ const Command cmd_verify = {
     .min_operands = 1,
     .max_operands = 1,
     .options = {trust_options, catalog_options},
+    .step = "Checking",
     .run = run,
 };

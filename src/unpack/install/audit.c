@@ -16,25 +16,27 @@ typedef struct {
     OsMutex *mutex;
     Audit *audit;
     AuditScope scope;
+    Progress *progress; /* may be NULL */
 } Auditor;
 
-static bool hash_file(const char *path, Digest *out, Err *err) {
+static bool hash_file(const char *path, Progress *progress, Digest *out, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
-    Source source;
-    return os_open_source(&scratch, path, &source, err) && blake2b_of_source(source, out, err);
+    Meter meter = {.progress = progress};
+    return os_open_source(&scratch, path, &meter.source, err) &&
+           blake2b_of_source(meter_source(&meter), out, err);
 }
 
 bool file_has_hash(const char *path, Digest blake2b) {
     Digest actual;
     Err unreadable;
-    return os_lstat(path).kind == OS_FILE && hash_file(path, &actual, &unreadable) &&
+    return os_lstat(path).kind == OS_FILE && hash_file(path, NULL, &actual, &unreadable) &&
            digest_equal(actual, blake2b);
 }
 
 static bool content_matches(Auditor *auditor, const char *path, Digest expected) {
     Digest actual;
     Err unreadable;
-    if (hash_file(path, &actual, &unreadable))
+    if (hash_file(path, auditor->progress, &actual, &unreadable))
         return digest_equal(actual, expected);
     AUTO(os_unlock) OsMutex *held = os_lock(auditor->mutex);
     auditor->audit->unreadable = unreadable;
@@ -120,7 +122,12 @@ bool audit_prefix(Arena *arena, const char *prefix, const Receipt *receipt, Audi
                        .audit = out,
                        .scope = scope};
     size_t workers = os_worker_count();
+    Progress progress;
     *out = (Audit){0};
+    if (receipt->console && scope == AUDIT_ALL) {
+        progress_start(&progress, receipt->console, "Checking", receipt->manifest.needs.disk_bytes);
+        auditor.progress = &progress;
+    }
     if (!receipt_open_plan(&scratch, prefix, &receipt->manifest, &plan.lines.source, err) ||
         !receipt_load_hashes(&scratch, prefix, receipt, &auditor.patched, err) ||
         !os_parallel(workers, workers, work, &auditor, err))
@@ -136,6 +143,8 @@ bool audit_prefix(Arena *arena, const char *prefix, const Receipt *receipt, Audi
                           : has_links && os_lstat(path).kind != OS_LINK)
             list_add(arena, &out->changed, own.items[i]);
     }
+    if (auditor.progress)
+        progress_finish_if_long(&progress);
     list_sort(&out->changed);
     list_sort(&out->missing);
     return true;

@@ -31,6 +31,8 @@ static inline bool install_wants(const InstallContext *install, const char *path
 
 /* Carries out the rest of the plan, after its streams. */
 MUST_USE bool install_generated(InstallContext *install, Err *err);
+/* Whether the files of its stream need no hashing. It must then be drained. */
+bool install_relies_on_checksum(const InstallContext *install, const Decoder *decoder);
 /* `files` all have the same range of the decoder's stream, as hard links in an archive do. */
 MUST_USE bool install_twins(const InstallContext *install, const PlanEntry *files, size_t count,
                             Decoder *decoder, Err *err);

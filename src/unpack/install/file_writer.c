@@ -7,8 +7,6 @@
 #define LARGE_FILE_BYTES (256 * KIB)
 #define WRITE_BACK_BYTES (8 * MIB)
 #define TWIN_MEMORY_MAX MIB
-/* From this size on, a file that is stored as it is has only the check of its signed frames. */
-#define CHECKED_ONCE_BYTES (8 * MIB)
 
 /* Hashes a file's bytes on their way to disk, and again after patching if that changes them. */
 typedef struct {
@@ -16,7 +14,7 @@ typedef struct {
     OsFile file;
     Patcher patcher;
     uint64_t unsent;
-    bool is_checked; /* by its frames */
+    bool is_checked; /* by its signed frames, and a checksum of its decoding */
     bool is_scratch; /* it need never reach the disk */
 } FileWriter;
 
@@ -50,7 +48,14 @@ static bool write_original(void *self, Str bytes, Err *err) {
                                  : write_out(writer, bytes, err);
 }
 
-/* Takes the bytes from `decoder`, or else from `spool`. */
+bool install_relies_on_checksum(const InstallContext *install, const Decoder *decoder) {
+    if (install->only) /* it seldom reads a stream to its end */
+        return false;
+    return decoder->has_checksum ||
+           (decoder->is_verbatim && install->bundle->manifest.has_frame_checksums);
+}
+
+/* Takes the bytes from `spool` if that has any, or else from `decoder`. */
 static bool write_file(const InstallContext *install, const PlanEntry *file, Decoder *decoder,
                        Source spool, Err *err) {
     if (link_source_give(install->link_source, install->stage, file))
@@ -60,7 +65,7 @@ static bool write_file(const InstallContext *install, const PlanEntry *file, Dec
     Sink sink = {write_original, &writer};
     bool patched = plan_depends_on_prefix(file);
     OsMode mode = file->executable ? OS_MODE_EXECUTABLE : OS_MODE_PLAIN;
-    writer.is_checked = decoder && decoder->is_verbatim && file->size >= CHECKED_ONCE_BYTES;
+    writer.is_checked = install_relies_on_checksum(install, decoder);
     blake2b_start(&writer.original);
     if (patched) {
         blake2b_start(&writer.patched);
@@ -73,7 +78,8 @@ static bool write_file(const InstallContext *install, const PlanEntry *file, Dec
         return false;
     if (file->size >= LARGE_FILE_BYTES && !patched)
         os_file_reserve(&writer.file, MIN(file->size, install->bundle->manifest.needs.disk_bytes));
-    if (!(decoder ? decoder_copy(decoder, file->size, sink, err) : source_copy(spool, sink, err)))
+    if (!(spool.read_at ? source_copy(spool, sink, err)
+                        : decoder_copy(decoder, file->size, sink, err)))
         return false;
     if (!writer.is_checked && !digest_equal(blake2b_finish(&writer.original), file->blake2b))
         return err_set(err, ERR_INTEGRITY, "'%s' does not match its hash in the plan", file->path);
@@ -107,7 +113,7 @@ bool install_twins(const InstallContext *install, const PlanEntry *files, size_t
     if (!is_small && !os_file_source(&scratch, &spool, err))
         return false;
     for (size_t i = 0; i < count; i++)
-        if (!write_file(install, &files[i], NULL, spool, err))
+        if (!write_file(install, &files[i], decoder, spool, err))
             return false;
     return true;
 }

@@ -88,7 +88,7 @@ bool prefix_check_replaceable(Arena *arena, const char *prefix, const Receipt *r
     Previous previous;
     if (!inventory_take(arena, prefix, receipt, AUDIT_METADATA, out, err) ||
         !inventory_check(out, err) ||
-        !previous_open(&scratch, prefix, AUDIT_METADATA, &previous, err))
+        !previous_open(&scratch, prefix, AUDIT_METADATA, receipt->console, &previous, err))
         return false;
     if (target_system(&receipt->manifest.target)->is_windows &&
         !(check_no_junction(out, err) && check_no_junction(&previous.inventory, err)))
@@ -100,7 +100,7 @@ bool prefix_preview(Arena *arena, const char *prefix, const Receipt *receipt, co
                     UserFiles *out, Err *err) {
     Previous previous;
     Review review;
-    if (!previous_open(arena, prefix, AUDIT_ALL, &previous, err) ||
+    if (!previous_open(arena, prefix, AUDIT_ALL, receipt->console, &previous, err) ||
         !review_trees(arena, prefix, receipt, &previous, next, &review, err))
         return false;
     *out = summarise(arena, &review);
@@ -148,7 +148,7 @@ static bool swap_in(Arena *arena, OsStage *stage, const Receipt *receipt, const 
 bool prefix_replace(Arena *arena, OsStage *stage, const Receipt *receipt, const TreeIndex *next,
                     UserFiles *out, Err *err) {
     Previous previous;
-    return previous_open(arena, stage->destination, AUDIT_ALL, &previous, err) &&
+    return previous_open(arena, stage->destination, AUDIT_ALL, receipt->console, &previous, err) &&
            swap_in(arena, stage, receipt, &previous, next, "replace", out, err);
 }
 
@@ -163,7 +163,7 @@ bool prefix_roll_back(Arena *arena, const char *prefix, const Receipt *receipt, 
         return err_hint(err, "`install --replace` keeps one; give it the older bundle instead");
     }
     if (!prefix_check_replaceable(arena, prefix, receipt, console, &current, err) ||
-        !previous_open(arena, prefix, AUDIT_ALL, &previous, err) ||
+        !previous_open(arena, prefix, AUDIT_ALL, receipt->console, &previous, err) ||
         !os_stage_begin(&stage, prefix, OS_STAGE_SWAP, err) ||
         !previous_restore(arena, &previous, &current, &stage, &next, err))
         return false;
@@ -214,7 +214,7 @@ bool prefix_uninstall(Arena *arena, const char *prefix, const Receipt *receipt, 
     Previous previous;
     Review review;
     TextList stuck = {0};
-    if (!previous_open(arena, prefix, AUDIT_ALL, &previous, err) ||
+    if (!previous_open(arena, prefix, AUDIT_ALL, receipt->console, &previous, err) ||
         !review_trees(arena, prefix, receipt, &previous, NULL, &review, err) ||
         !check_can_uninstall(&review.inventory, err) || !os_check_movable(prefix, err))
         return false;

@@ -76,15 +76,17 @@ static Fate fate_of(const Previous *previous, const char *path) {
     return state ? (Fate)state[0] : FATE_UNKNOWN;
 }
 
-bool previous_open(Arena *arena, const char *prefix, AuditScope scope, Previous *out, Err *err) {
+bool previous_open(Arena *arena, const char *prefix, AuditScope scope, Console *console,
+                   Previous *out, Err *err) {
     const char *root = os_previous_tree(arena, prefix);
     *out = (Previous){.has_receipt = receipt_exists(root), .restored.arena = arena};
     if (os_lstat(root).kind != OS_DIRECTORY)
         return true;
     out->note = read_note(arena, prefix);
     const Receipt *receipt = out->has_receipt ? &out->receipt : NULL;
-    if ((receipt && !receipt_read(arena, root, &out->receipt, err)) ||
-        !inventory_take(arena, root, receipt, scope, &out->inventory, err))
+    bool is_read = !receipt || receipt_read(arena, root, &out->receipt, err);
+    out->receipt.console = console;
+    if (!is_read || !inventory_take(arena, root, receipt, scope, &out->inventory, err))
         return err->kind == ERR_INTEGRITY &&
                err_hint(err, "take your own files out of that previous tree, delete it, and try "
                              "again");

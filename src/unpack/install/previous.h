@@ -13,8 +13,8 @@ typedef struct {
 } Previous;
 
 /* Also checks that it could be removed. */
-MUST_USE bool previous_open(Arena *arena, const char *prefix, AuditScope scope, Previous *out,
-                            Err *err);
+MUST_USE bool previous_open(Arena *arena, const char *prefix, AuditScope scope, Console *console,
+                            Previous *out, Err *err);
 /* The user's files that only this tree has. */
 TreeEntries previous_unsaved(Arena *arena, const Previous *previous, const Inventory *current);
 /* Fills the stage for a rollback. What was taken along from this tree is left out, since the user

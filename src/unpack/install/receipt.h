@@ -44,6 +44,7 @@ typedef struct {
     const char *installed_at;
     Digest log_blake2b;
     InstallOptions options;
+    Console *console; /* optional: where an audit shows its progress */
 } Receipt;
 
 /* Whether a path within the prefix is the folder of a receipt, or a file that one can have. */

@@ -1,8 +1,8 @@
 /* Shares out the plan's streams among the workers. */
 #include "unpack/install/reuse.h"
 
-/* For decoders and entries. Each worker also holds a frame; on two, all stays under 256 MiB. */
-#define MEMORY_BUDGET (176 * MIB)
+/* For decoders and entries. Each worker also holds a frame; on two, all stays under 160 MiB. */
+#define MEMORY_BUDGET (120 * MIB)
 /* A job ends at the first stream after this many entries, so that huge wheels are shared out. */
 #define JOB_ENTRIES 8192
 #define BYTES_PER_ENTRY KIB
@@ -62,8 +62,12 @@ static bool run_job(const StreamWorkers *workers, const StreamJob *job, MemberRe
             entry++;
         } else {
             size_t count = count_twins(entry, end);
-            if (!install_twins(install, entry, count, &decoder, err))
-                return false;
+            bool is_last = entry + count == end || entry[count].op == PLAN_STREAM;
+            bool is_drained =
+                is_last && decoder.has_checksum && install_relies_on_checksum(install, &decoder);
+            if (!install_twins(install, entry, count, &decoder, err) ||
+                (is_drained && !decoder_drain(&decoder, err)))
+                return decoder.is_damaged && err_wrap(err, "%s", entry->path);
             entry += count;
         }
     }

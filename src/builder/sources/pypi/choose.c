@@ -42,10 +42,13 @@ static Taste taste_for(const WheelResolver *resolver, const Entry *entry, Set al
                    .wants_prerelease = resolver->problem->policy.prereleases,
                    .insisted_on = resolver->builds_anything,
                    .has_choice = set_count(allowed) > 1};
+    /* Neither changes the choice of a single wheel, and there can be a demand for each release. */
+    if (!taste.has_choice && entry->candidates.items[set_next(allowed, 0)].origin == FROM_WHEEL)
+        return taste;
     for (size_t i = 0; i < entry->demands.len; i++) {
         const Demand *demand = &entry->demands.items[i];
         const Specifier *specifier = &demand->requirement->specifier;
-        taste.wants_prerelease |= demand_is_active(demand) && specifier_names_prerelease(specifier);
+        taste.wants_prerelease |= specifier_names_prerelease(specifier) && demand_is_active(demand);
         taste.insisted_on = taste.insisted_on || specifier_pin(specifier) ||
                             (!demand->owner && !demand->only_limits);
     }
@@ -124,10 +127,12 @@ static bool build(WheelResolver *resolver, Entry *entry, WheelCandidate *candida
 
 bool choose_candidate(WheelResolver *resolver, Entry *entry, Set allowed, size_t *out, Err *err) {
     Taste taste = taste_for(resolver, entry, allowed);
+    Reluctance best_possible = entry->kept || entry->provided ? KEPT : GLADLY;
     for (;;) {
         Reluctance least = UNUSABLE;
         *out = set_next(allowed, 0);
-        for (size_t i = *out; i != SET_NONE; i = set_next(allowed, i + 1)) {
+        for (size_t i = *out; i != SET_NONE && least > best_possible;
+             i = set_next(allowed, i + 1)) {
             Reluctance own = reluctance(&taste, &entry->candidates.items[i]);
             bool tells_more = least == UNUSABLE && entry->candidates.items[i].failure &&
                               !entry->candidates.items[*out].failure;

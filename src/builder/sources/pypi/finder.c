@@ -1,6 +1,5 @@
 #include "builder/sources/pypi/finder.h"
 
-#include "builder/sources/pypi/filename.h"
 #include "builder/sources/pypi/page_cache.h"
 #include "core/base/url.h"
 #include "core/os/dir.h"
@@ -58,7 +57,8 @@ static bool fetch_page(Arena *arena, const Finder *finder, const Remote *index, 
                        Page *out, Err *err) {
     if (!index->is_flat)
         return page_fetch_cached(arena, finder->context, index, project, out, err);
-    *out = *(const Page *)map_get(&finder->flat_page_by_index, str_from(index->name));
+    *out = page_of_project(arena, map_get(&finder->flat_page_by_index, str_from(index->name)),
+                           project);
     return true;
 }
 
@@ -83,34 +83,9 @@ bool finder_open(Arena *arena, const BuilderContext *context, Finder **out, Err 
            read_flat_indexes(arena, finder, &context->network.pinned_indexes, err);
 }
 
-static const char *copy_of(Arena *arena, const char *text) {
-    return text ? str_copy(arena, str_from(text)) : NULL;
-}
-
-/* Keeps only the project's own files, and not the page's text. */
-static const Listing *keep(Finder *finder, Str key, const char *project, const Page *page,
-                           const Remote *index) {
-    AUTO(arena_free) Arena scratch = {0};
+static Arena *arena_for_page(Finder *finder) {
     AUTO(os_unlock) OsMutex *held = os_lock(finder->mutex);
-    Arena *arena = finder->arena;
-    Listing *listing = ARENA_NEW(arena, Listing, 1);
-    *listing = (Listing){
-        .page = {.base = copy_of(arena, page->base), .was_forbidden = page->was_forbidden},
-        .source = index->name,
-        .index = index};
-    listing->page.files.items = ARENA_NEW(arena, PageFile, page->files.len);
-    for (size_t i = 0; i < page->files.len; i++) {
-        PageFile file = page->files.items[i];
-        FileName name;
-        if (!filename_parse(&scratch, file.name, project, &name))
-            continue;
-        file.name = copy_of(arena, file.name);
-        file.link = copy_of(arena, file.link);
-        file.requires_python = copy_of(arena, file.requires_python);
-        listing->page.files.items[listing->page.files.len++] = file;
-    }
-    map_put(arena, &finder->listing_by_key, key, listing);
-    return listing;
+    return arena_child(finder->arena);
 }
 
 static const Listing *load_cached(Finder *finder, Str key) {
@@ -141,13 +116,17 @@ bool finder_ask(Finder *finder, const Remote *index, const char *project, const 
                 Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     Str key = str_from(str_format(&scratch, "%s %s", index->name, project));
-    Page page;
     *out = load_cached(finder, key);
     if (*out)
         return true;
-    if (!fetch_page(&scratch, finder, index, project, &page, err))
+    Arena *arena = arena_for_page(finder);
+    Listing *listing = ARENA_NEW(arena, Listing, 1);
+    *listing = (Listing){.source = index->name, .index = index};
+    if (!fetch_page(arena, finder, index, project, &listing->page, err))
         return fail_looking_up(index, project, err);
-    *out = keep(finder, key, project, &page, index);
+    AUTO(os_unlock) OsMutex *held = os_lock(finder->mutex);
+    map_put(finder->arena, &finder->listing_by_key, key, listing);
+    *out = listing;
     return true;
 }
 

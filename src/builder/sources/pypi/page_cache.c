@@ -1,13 +1,14 @@
 #include "builder/sources/pypi/page_cache.h"
 
 #include "builder/cache/entry.h"
+#include "builder/sources/pypi/filename.h"
 #include "builder/sources/pypi/tags.h"
 #include "core/base/map.h"
 #include "core/base/reader.h"
 #include "core/base/url.h"
 
 /* Part of the key. Raise it when the layout changes, or when another platform becomes a target. */
-#define LAYOUT "3"
+#define LAYOUT "4"
 
 void page_drop_foreign_wheels(Page *page) {
     AUTO(arena_free) Arena scratch = {0};
@@ -31,6 +32,15 @@ void page_drop_foreign_wheels(Page *page) {
         page->files.items[kept++] = file;
     }
     page->files.len = kept;
+}
+
+Page page_of_project(Arena *arena, const Page *page, const char *project) {
+    AUTO(arena_free) Arena scratch = {0};
+    Page own = {.base = page->base, .was_forbidden = page->was_forbidden};
+    for (const PageFile *file = page->files.items; file != VEC_END(&page->files); file++)
+        if (filename_parse(&scratch, file->name, project, &(FileName){0}))
+            VEC_PUSH(arena, &own.files, *file);
+    return own;
 }
 
 /* With its terminator, so that it can be used where it lies. NULL has no bytes. */
@@ -95,24 +105,18 @@ static bool has_secret_link(const Page *page, const PageStamp *stamp) {
     return !text_equal(page->base, stamp->url) && may_be_secret(page->base);
 }
 
-static void store_cached(const Cache *cache, const char *key, const PageStamp *stamp,
-                         const Page *page) {
-    AUTO(buf_free) Buf out = {0};
-    put_digest(&out, true, &stamp->url_sha256);
-    put_text(&out, stamp->etag);
-    put_text(&out, stamp->last_modified);
-    put_text(&out, text_equal(page->base, stamp->url) ? NULL : page->base);
-    buf_add_le(&out, page->files.len, 4);
+static void put_page(Buf *out, const PageStamp *stamp, const Page *page) {
+    put_digest(out, true, &stamp->url_sha256);
+    put_text(out, stamp->etag);
+    put_text(out, stamp->last_modified);
+    put_text(out, text_equal(page->base, stamp->url) ? NULL : page->base);
+    buf_add_le(out, page->files.len, 4);
     for (size_t i = 0; i < page->files.len; i++)
-        put_file(&out, &page->files.items[i]);
-    cache_entry_store(cache, key, buf_str(&out));
+        put_file(out, &page->files.items[i]);
 }
 
-static bool load_cached(Arena *arena, const Cache *cache, const char *key, PageStamp *stamp,
-                        Page *page) {
-    Str bytes;
-    if (!cache_entry_load(arena, cache, key, &bytes))
-        return false;
+/* The page borrows `bytes`. */
+static bool take_page(Arena *arena, Str bytes, PageStamp *stamp, Page *page) {
     Reader reader = reader_over(bytes);
     take_digest(&reader, &stamp->url_sha256);
     stamp->etag = take_text(&reader);
@@ -130,21 +134,29 @@ static bool load_cached(Arena *arena, const Cache *cache, const char *key, PageS
 
 bool page_fetch_cached(Arena *arena, const BuilderContext *context, const Remote *index,
                        const char *project, Page *out, Err *err) {
-    const char *key = str_format(arena, "page " LAYOUT " %s %s", index->url, project);
+    AUTO(arena_free) Arena scratch = {0}; /* for the page's text, which is several times as large */
+    AUTO(buf_free) Buf packed = {0};
+    const char *key = str_format(&scratch, "page " LAYOUT " %s %s", index->url, project);
     PageStamp stamp = {0};
-    Page held = {0};
-    if (!load_cached(arena, &context->cache, key, &stamp, &held))
+    Page fetched;
+    Str held;
+    if (!cache_entry_load(arena, &context->cache, key, &held) ||
+        !take_page(arena, held, &stamp, out))
         stamp = (PageStamp){0};
-    if (!page_fetch_if_changed(arena, context->network.indexes.http, index, project, &stamp, out,
-                               err))
+    if (!page_fetch_if_changed(&scratch, context->network.indexes.http, index, project, &stamp,
+                               &fetched, err))
         return false;
-    if (stamp.unchanged) {
-        *out = held;
-        out->base = held.base ? held.base : stamp.url;
-        return true;
+    if (!stamp.unchanged) {
+        page_drop_foreign_wheels(&fetched);
+        fetched = page_of_project(&scratch, &fetched, project);
+        put_page(&packed, &stamp, &fetched);
+        if ((stamp.etag || stamp.last_modified) && !has_secret_link(&fetched, &stamp))
+            cache_entry_store(&context->cache, key, buf_str(&packed));
+        take_page(arena, (Str){str_copy(arena, buf_str(&packed)), packed.len}, &(PageStamp){0},
+                  out);
     }
-    page_drop_foreign_wheels(out);
-    if ((stamp.etag || stamp.last_modified) && !has_secret_link(out, &stamp))
-        store_cached(&context->cache, key, &stamp, out);
+    out->was_forbidden = fetched.was_forbidden;
+    if (!out->base && stamp.url)
+        out->base = str_copy(arena, str_from(stamp.url));
     return true;
 }

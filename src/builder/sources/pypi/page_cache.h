@@ -8,6 +8,9 @@
  * each release stays, to show that the release has wheels. */
 void page_drop_foreign_wheels(Page *page);
 
-/* As page_fetch_if_changed followed by page_drop_foreign_wheels. Thread-safe. */
+/* Without the files of other projects. It borrows the texts of `page`. */
+Page page_of_project(Arena *arena, const Page *page, const char *project);
+
+/* As page_fetch_if_changed followed by the two above. Thread-safe. */
 MUST_USE bool page_fetch_cached(Arena *arena, const BuilderContext *context, const Remote *index,
                                 const char *project, Page *out, Err *err);

@@ -2,6 +2,9 @@
 #include "builder/sources/pypi/resolver.h"
 
 #define PARALLEL_REQUESTS 12
+/* After this many releases of one project, it is likely that many more will be tried. */
+#define READ_SINGLY 4
+#define OLDER_MAX 96
 
 typedef struct {
     Entry *entry;
@@ -102,4 +105,37 @@ bool prefetch(WheelResolver *resolver, const PackageRequirements *requirements, 
         resolver->guessing_failed = !run_wave(resolver, &likely, &next, &not_needed_yet);
     }
     return true;
+}
+
+typedef struct {
+    const WheelResolver *resolver;
+    const Entry *entry;
+    VEC(Artifact *) wheels;
+} OlderWheels;
+
+static bool peek_older(void *self, size_t index, Err *err) {
+    const OlderWheels *older = self;
+    (void)err;
+    artifact_peek(older->resolver->context, older->entry->name, older->wheels.items[index]);
+    return true;
+}
+
+bool prefetch_older(WheelResolver *resolver, Entry *entry, Set allowed, size_t chosen, Err *err) {
+    const WheelProblem *problem = resolver->problem;
+    OlderWheels older = {.resolver = resolver, .entry = entry};
+    const WheelCandidate *first = &entry->candidates.items[chosen];
+    if (first->origin != FROM_WHEEL || first->wheel || ++entry->releases_read <= READ_SINGLY)
+        return true;
+    size_t count = MIN(entry->releases_read, OLDER_MAX);
+    for (size_t i = chosen; i != SET_NONE && older.wheels.len < count;
+         i = set_next(allowed, i + 1)) {
+        WheelCandidate *candidate = &entry->candidates.items[i];
+        if (candidate->origin != FROM_WHEEL || candidate->wheel)
+            continue;
+        candidate->wheel =
+            listed_artifact(problem->finder, candidate->release->wheel, &problem->python);
+        VEC_PUSH(resolver->arena, &older.wheels, candidate->wheel);
+    }
+    entry->releases_read += older.wheels.len - 1;
+    return os_parallel(older.wheels.len, PARALLEL_REQUESTS, peek_older, &older, err);
 }

@@ -104,7 +104,9 @@ static const char *add_requirement(WheelResolver *resolver, const Requirement *r
 }
 
 static bool choose(void *self, const SolvePackage *package, Set allowed, size_t *out, Err *err) {
-    return choose_candidate(self, entry_of(package), allowed, out, err);
+    Entry *entry = entry_of(package);
+    return choose_candidate(self, entry, allowed, out, err) &&
+           prefetch_older(self, entry, allowed, *out, err);
 }
 
 static bool rule_out(WheelResolver *resolver, SolvePackage *package, Set candidates,

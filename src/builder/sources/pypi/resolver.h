@@ -50,6 +50,7 @@ typedef struct {
     Project project;
     VEC(WheelCandidate) candidates; /* newest first, after a provided one */
     bool build_failed;
+    size_t releases_read;
 
     /* These start afresh with each attempt. */
     Demands demands;
@@ -98,6 +99,10 @@ const char *terms_of_metadata(WheelResolver *resolver, Str metadata, const char 
 
 /* Fetches the pages of these projects side by side, and then of those that they probably need. */
 MUST_USE bool prefetch(WheelResolver *resolver, const PackageRequirements *requirements, Err *err);
+/* While the solver goes back through a project's releases, fetches the metadata of `chosen` and of
+ * those after it, in batches that grow. */
+MUST_USE bool prefetch_older(WheelResolver *resolver, Entry *entry, Set allowed, size_t chosen,
+                             Err *err);
 
 /* candidates.c: the ways to get each project. */
 

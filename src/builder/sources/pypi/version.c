@@ -47,6 +47,23 @@ static void take_suffixes(Str *rest, Version *version) {
     version->has_dev = eat_label(rest, "dev", &version->dev);
 }
 
+/* Nearly every release has four small numbers at most, or starts with a date. */
+static uint64_t order_of(Str release) {
+    static const unsigned widths[] = {25, 13, 13, 12};
+    uint64_t order = 1;
+    size_t at = 0;
+    for (size_t part = 0; part < COUNT(widths); part++, at++) {
+        uint64_t number = 0;
+        for (; at < release.len && release.ptr[at] != '.'; at++) {
+            number = number * 10 + (uint64_t)(release.ptr[at] - '0');
+            if (number >> widths[part])
+                return 0;
+        }
+        order = order << widths[part] | number;
+    }
+    return at > release.len ? order : 0;
+}
+
 bool version_parse(Str text, Version *out) {
     Str rest = str_trim(text);
     *out = (Version){.text = rest, .phase = PHASE_FINAL};
@@ -62,6 +79,7 @@ bool version_parse(Str text, Version *out) {
     while (eat_before_number(&rest, '.'))
         str_take_while(&rest, is_digit);
     out->release = str_head(start, start.len - rest.len);
+    out->order = out->epoch.len == 0 ? order_of(out->release) : 0;
     if (rest.len == 0)
         return true;
     take_suffixes(&rest, out);
@@ -79,7 +97,7 @@ bool version_is_prerelease(const Version *version) {
     return version->phase != PHASE_FINAL || version->has_dev;
 }
 
-/* Without its leading zeros. Sorting a page's files spends most of its time here. */
+/* Without its leading zeros. */
 static Str next_number(Str *release) {
     size_t start = 0;
     while (start < release->len && release->ptr[start] == '0')
@@ -113,9 +131,13 @@ static int phase_rank(const Version *version) {
     return only_dev ? -1 : (int)version->phase;
 }
 
-static int compare_public(const Version *a, const Version *b) {
+static int compare_releases(const Version *a, const Version *b) {
     int order = compare_numbers(a->epoch, b->epoch);
-    order = order ? order : compare_numbers(a->release, b->release);
+    return order ? order : compare_numbers(a->release, b->release);
+}
+
+static int compare_public(const Version *a, const Version *b) {
+    int order = a->order && b->order ? COMPARE(a->order, b->order) : compare_releases(a, b);
     order = order ? order : COMPARE(phase_rank(a), phase_rank(b));
     order = order ? order : compare_numbers(a->pre, b->pre);
     order = order ? order : COMPARE(a->has_post, b->has_post);

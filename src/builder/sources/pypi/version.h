@@ -9,6 +9,7 @@ typedef enum { PHASE_ALPHA, PHASE_BETA, PHASE_CANDIDATE, PHASE_FINAL } Phase;
 typedef struct {
     Str text;
     Str epoch, release, pre, post, dev, local;
+    uint64_t order; /* the release as one number, for speed; zero if it does not fit */
     Phase phase;
     bool has_post, has_dev;
 } Version;

@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -148,4 +149,10 @@ bool os_is_windows(void) { return false; }
 Str os_resource(const char *name) {
     (void)name;
     return STR("");
+}
+
+void *os_huge_new(size_t bytes) {
+    void *memory = memory_check(aligned_alloc(2 * MIB, bytes));
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
 }

@@ -209,3 +209,5 @@ TextList os_env_names(Arena *arena) {
     FreeEnvironmentStringsW(block);
     return names;
 }
+
+void *os_huge_new(size_t bytes) { return memory_check(malloc(bytes)); }
