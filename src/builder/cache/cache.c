@@ -386,7 +386,7 @@ static void finish_progress(Batch *batch) {
         return;
     AUTO(buf_free) Buf line = {0};
     buf_format(&line, "Downloaded %s in small files",
-               size_label(*cache->small_downloads += bytes).text);
+               size_label(atomic_fetch_add(cache->small_downloads, bytes) + bytes).text);
     console_transient(cache->console, buf_text(&line));
 }
 

@@ -8,11 +8,14 @@
 #define OWN_FOLDER ".gapcrate-build"
 #define OUTPUT_BYTES_SHOWN 700
 #define UNSHARE "unshare", "--map-root-user", "--mount", "--net", "--pid", "--fork"
+
+static const char unpacker_path[] = "/" OWN_FOLDER "/unpack",
+                  bundle_path[] = "/" OWN_FOLDER "/bundle";
 /* Only harmless devices, and a /proc of its own where the system allows one. */
-#define ENTER                                                                                      \
-    "for name in null zero random urandom; do rm -f \"$0/dev/$name\" && : >\"$0/dev/$name\" && "   \
-    "mount --bind /dev/$name \"$0/dev/$name\" || exit; done; "                                     \
-    "mount -t proc proc \"$0/proc\" 2>/dev/null; exec chroot \"$0\" \"$@\""
+static const char enter[] =
+    "for name in null zero random urandom; do rm -f \"$0/dev/$name\" && : >\"$0/dev/$name\" && "
+    "mount --bind /dev/$name \"$0/dev/$name\" || exit; done; "
+    "mount -t proc proc \"$0/proc\" 2>/dev/null; exec chroot \"$0\" \"$@\"";
 
 static bool run(Arena *arena, TextList argv, OsOutcome *out, Err *err) {
     OsCommand command = {
@@ -45,15 +48,15 @@ bool sandbox_install(const SandboxJob *job, const ImageBase *base, OsStage *work
     for (size_t i = 0; i < COUNT(folders); i++)
         if (!os_stage_dir(work, folders[i], err))
             return false;
-    if (!os_stage_write(work, OWN_FOLDER "/unpack", OS_MODE_EXECUTABLE, job->unpacker, err) ||
-        !os_stage_write(work, OWN_FOLDER "/bundle", OS_MODE_PLAIN, job->bundle->file, err) ||
+    if (!os_stage_write(work, &unpacker_path[1], OS_MODE_EXECUTABLE, job->unpacker, err) ||
+        !os_stage_write(work, &bundle_path[1], OS_MODE_PLAIN, job->bundle->file, err) ||
         !rootfs_write(&base->rootfs, work, err))
         return false;
     /* The machine's card and CPU say nothing about where the image will run, hence --force. */
     list_add_all(arena, &argv,
-                 &LIST_OF(UNSHARE, "sh", "-c", ENTER, work->path, "/" OWN_FOLDER "/unpack",
-                          "install", "/" OWN_FOLDER "/bundle", "--prefix", IMAGE_PREFIX, "--force",
-                          "--quiet", job->runs_scripts ? "--scripts" : "--no-scripts", "--pubkey",
+                 &LIST_OF(UNSHARE, "sh", "-c", enter, work->path, unpacker_path, "install",
+                          bundle_path, "--prefix", IMAGE_PREFIX, "--force", "--quiet",
+                          job->runs_scripts ? "--scripts" : "--no-scripts", "--pubkey",
                           str_format(arena, "%s", key_text(&job->bundle->signer.key).text)));
     if (job->compiles)
         list_add(arena, &argv, "--compile");

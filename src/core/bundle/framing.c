@@ -83,7 +83,7 @@ void tar_add_entry(Buf *out, const TarEntry *entry) {
     AUTO(buf_free) Buf records = {0}, digits = {0};
     if (strlen(entry->name) > NAME_BYTES)
         add_pax_record(&records, "path", entry->name);
-    if (str_from(entry->target).len > NAME_BYTES)
+    if (entry->target && strlen(entry->target) > NAME_BYTES)
         add_pax_record(&records, "linkpath", entry->target);
     if (entry->size > USTAR_SIZE_MAX || entry->may_be_huge) {
         buf_format(&digits, "%" PRIu64, entry->size);

@@ -131,8 +131,11 @@ void hub_pages_add(Arena *arena, const MirrorIndex *contents, MirrorPages *pages
     for (const MirrorBundle *bundle = contents->bundles.items;
          bundle != VEC_END(&contents->bundles); bundle++)
         for (const HubModel *model = bundle->models.items; model != VEC_END(&bundle->models);
-             model++)
-            add_claims(arena, bundle, model, find_model(&joined, model), &claims);
+             model++) {
+            const HubModel *whole = find_model(&joined, model);
+            if (whole)
+                add_claims(arena, bundle, model, whole, &claims);
+        }
     for (size_t i = 0; i < claims.len; i++)
         add_revision(arena, &claims.items[i], pages);
 }

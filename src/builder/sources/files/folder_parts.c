@@ -80,7 +80,7 @@ static bool add_single_files(const FolderPacker *packer, const FolderEntries *fi
     }
     if (!cache_take_local(packer->cache, packer->scratch, &paths, &stored, err))
         return false;
-    for (size_t i = 0; i < stored.len; i++) {
+    for (size_t i = 0; i < files->len; i++) {
         const char *path = str_copy(packer->arena, str_from(files->items[i].path));
         add_part(packer, path_name(path), &stored.items[i],
                  (ExtraFile){
