@@ -164,9 +164,9 @@ def test_every_command_has_help_with_an_example(user):
     listing = user.gapcrate("--help").stdout
     commands = [line.split()[0] for line in listing.splitlines() if line.startswith("  ")]
     assert commands == [
-        *("plan", "build", "lock", "init", "capture", "export", "diff", "keygen", "sign"),
+        *("plan", "build", "lock", "init", "capture", "export", "diff", "image", "keygen", "sign"),
         *("fetch", "cache", "install", "verify", "info", "extract", "run", "probe", "doctor"),
-        *("list", "rollback", "uninstall", "repair", "trust", "mirror", "serve"),
+        *("list", "register", "rollback", "uninstall", "repair", "trust", "mirror", "serve"),
     ]
     for command in commands:
         text = user.gapcrate(command, "--help").stdout

@@ -52,7 +52,7 @@ def test_replacing_gives_the_tree_of_a_fresh_install(user, bundles, prefix):
     user.unpack("verify", prefix, "--pubkey", user.key)
     user.unpack("uninstall", prefix)
     assert (prefix.exists(), user.leftovers()) == (False, [])
-    assert tree(replace(user, prefix, bundles[2])) == replaced
+    assert tree(replace(user, prefix, bundles[2], "--force")) == replaced
 
 
 @on_both_platforms
@@ -92,7 +92,7 @@ def test_an_edit_outlives_the_previous_tree(user, bundles, prefix, edited_tree, 
         os.utime(module, ns=(before.st_atime_ns, before.st_mtime_ns))
     for step in {"replace": "r", "rollback": "bbr", "uninstall": "u"}[last]:
         if step == "r":
-            replace(user, prefix, bundles[2])
+            replace(user, prefix, bundles[2], "--force")
         else:
             user.unpack("rollback" if step == "b" else "uninstall", prefix)
     assert {saved.read_text() for saved in prefix.glob(f"set-aside/*/{path}")} == {"own"}
@@ -185,7 +185,7 @@ def test_what_a_running_job_wrote_in_the_previous_tree_is_set_aside(user, bundle
     user.write(work / "saving", "newer").rename(work / "saved")
     says = "set-aside/1-previous-tree: work/model.ckpt, work/saved\n"
     if command == "replace":
-        replace(user, prefix, bundles[2], says=says)
+        replace(user, prefix, bundles[2], "--force", says=says)
     else:
         user.unpack(command, prefix, says=says)
     aside = prefix / "set-aside/1-previous-tree/work"
@@ -221,7 +221,7 @@ def test_a_mount_in_a_prefix_is_refused_and_never_emptied(user, bundles, place):
     (user.home / place).mkdir()
     mounted = [*in_namespace("--mount"), "sh", "-c", 'mount --bind data "$0" && exec "$@"']
     unpacker = user.programs / "gapcrate-unpack"
-    install = ["install", bundles[2], "--pubkey", user.key, "-p", "env", "--replace"]
+    install = ["install", bundles[2], "--pubkey", user.key, "-p", "env", "--replace", "--force"]
     for words in (install, ["rollback", "env"], ["uninstall", "env"]):
         user.run(*mounted, place, unpacker, *words, code=2, says=f"{place}' is a mount point")
     abandoned = user.write(".env.gapcrate-stage-a/data/hidden", "").parent

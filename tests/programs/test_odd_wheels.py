@@ -86,7 +86,9 @@ def test_zip64(user, registry, shape):
     registry.add(package)
     assert (user.install(user.build("big")) / SITE / "big.py").read_text() == "VERSION = '1'\n"
     package.data = package.data.replace(b"VERSION", b"vERSION")
-    user.gapcrate("build", "big", code=4, says="'big.py' does not match its size or checksum")
+    user.gapcrate(
+        "build", "big", code=4, says="big.py: its stored data does not match its checksum"
+    )
 
 
 def test_a_wrong_record_is_named_and_rewritten(user, registry):

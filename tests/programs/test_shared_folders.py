@@ -50,7 +50,9 @@ def commands(user, bundles, place):
     """For each kind of tree, the commands that make it and that change it."""
     trusted = ["--pubkey", user.key]
     return {
-        "prefix": [["install", bundle, "-p", place, "--replace", *trusted] for bundle in bundles],
+        "prefix": [
+            ["install", bundle, "-p", place, "--replace", "--force", *trusted] for bundle in bundles
+        ],
         "mirror": [["mirror", "add", place, bundle, *trusted] for bundle in bundles],
     }
 

@@ -95,7 +95,7 @@ def test_the_wrong_base_is_named(user, old):
     user.install(old)
     user.install(update, code=2, says="add --replace")
     user.install(update, "--replace")
-    user.install(update, "--replace", code=3, says="this update already")
+    user.install(update, "--replace", "--force", code=3, says="this update already")
 
 
 def test_updates_follow_each_other(user, old):

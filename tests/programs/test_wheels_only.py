@@ -114,5 +114,5 @@ def test_a_script_in_the_place_of_the_link_to_python_is_the_users(user, bundle):
     link = user.install(bundle, "--python", sys.executable) / f"bin/python{OWN_SERIES}"
     link.unlink()
     link.write_text("wrapper")
-    user.install(bundle, "--python", sys.executable, "--replace")
+    user.install(bundle, "--python", sys.executable, "--replace", "--force")
     assert (user.home / "env/set-aside/1-replace/bin" / link.name).read_text() == "wrapper"

@@ -65,7 +65,7 @@ def test_every_path_reaches_the_system_in_the_long_form(user, registry):
     calls = []
     for command in (
         ["install", "usb\\deep.zst", "-p", ".\\new\\..\\my env\\", "--pubkey", user.key],
-        ["install", native(bundle), "-p", "my env", "--pubkey", user.key, "--replace"],
+        ["install", native(bundle), "-p", "my env", "--pubkey", user.key, "--replace", "--force"],
         ["verify", "MY ENV"],
     ):
         log = user.unpack(*command, env={"WINEDEBUG": "-all,trace+file"}).stderr
@@ -121,7 +121,7 @@ def test_a_scanner_that_lets_go_is_waited_for(user, bundle):
         prefix = user.install(bundle)
     with user.holding(prefix, 4):
         start = time.monotonic()
-        user.install(bundle, "--replace")
+        user.install(bundle, "--replace", "--force")
         assert time.monotonic() - start > 2
     with user.holding(prefix / "conda-meta/history", 2):
         user.unpack("uninstall", prefix)
@@ -130,14 +130,16 @@ def test_a_scanner_that_lets_go_is_waited_for(user, bundle):
 
 def test_an_environment_in_use_is_explained_and_left_alone(user, bundle):
     prefix = user.install(bundle)
-    user.install(bundle, "--replace")
+    user.install(bundle, "--replace", "--force")
     with user.holding(user.key.with_suffix(".key"), 60, prefix / "python.exe"):
         says = ["is in use by python.exe (process ", "close Python"]
-        user.install(bundle, "--replace", code=1, says=says)
+        user.install(bundle, "--replace", "--force", code=1, says=says)
         user.unpack("rollback", prefix, code=1, says=says)
         user.unpack("uninstall", prefix, code=1, says=says)
     with user.holding(prefix, 60):
-        user.install(bundle, "--replace", code=1, says=["cannot replace", "Explorer window"])
+        user.install(
+            bundle, "--replace", "--force", code=1, says=["cannot replace", "Explorer window"]
+        )
     user.unpack("verify", prefix)
     assert user.leftovers() == [".env.gapcrate-previous"]
 
@@ -145,7 +147,7 @@ def test_an_environment_in_use_is_explained_and_left_alone(user, bundle):
 @pytest.mark.parametrize("held", ["env/Lib/os.py", ".env.gapcrate-previous"])
 def test_uninstall_removes_nothing_while_a_part_is_held(user, bundle, held):
     prefix = user.install(bundle)
-    user.install(bundle, "--replace")
+    user.install(bundle, "--replace", "--force")
     with user.holding(user.home / held, 60):
         user.unpack("uninstall", prefix, code=1, says=[held, "it is in use"])
     user.unpack("verify", prefix)
@@ -158,7 +160,7 @@ def test_what_would_hold_the_prefix_is_found_before_unpacking(user, bundle):
     prefix.mkdir()
     user.install(bundle, "--dry-run", cwd=prefix, code=1, says="this terminal")
     inside = shutil.copy(bundle, user.install(bundle))
-    user.install(inside, "--replace", "--dry-run", code=2, says="move the bundle")
+    user.install(inside, "--replace", "--force", "--dry-run", code=2, says="move the bundle")
 
 
 def test_wheels_alone_need_the_machines_visual_cpp_runtime(user, registry):

@@ -43,15 +43,6 @@ def test_python_runs_and_a_second_image_needs_no_network(user):
     image.run("python", "-c", "import ctypes; ctypes.CDLL('libcuda.so.1')")
 
 
-@pytest.mark.parametrize("glibc", ["2.34", "2.39"])
-def test_a_newer_glibc_is_taken_where_it_is_needed(user, glibc):
-    bundle = user.build(f"conda:bash + conda:sysroot_linux-64={glibc}", "--glibc", glibc)
-    image = Image(user, bundle)
-    image.unpack()
-    said = image.run("sh", "-c", "/usr/bin/getconf GNU_LIBC_VERSION; echo 你好 | wc -m").stdout
-    assert said == f"glibc {glibc}\n3\n"
-
-
 def test_real_link_scripts_and_bytecode(user):
     bundle = user.build("python 3.11 + numpy + conda:gdk-pixbuf")
     assert "gdk-pixbuf" in json.dumps(

@@ -26,14 +26,14 @@ BUILD = ["build", "--key", "key.key", "-o", "work/it", "--cache-dir", "work/cach
 SCENARIOS = {
     "build": ([[*BUILD, "1.json"]], [*BUILD, "2.json"], [*BUILD, "2.json"]),
     "compact build": ([[*BUILD, "2.json"]], [*BUILD, "2.json", "--compact"], [*BUILD, "2.json"]),
-    "install": ([], [*INSTALL, "1.zst"], [*INSTALL, "1.zst", "--replace"]),
+    "install": ([], [*INSTALL, "1.zst"], [*INSTALL, "1.zst", "--replace", "--force"]),
     "replace": (
-        [[*INSTALL, "1.zst"], [*INSTALL, "1.zst", "--replace"]],
-        [*INSTALL, "update.zst", "--replace"],
-        [*INSTALL, "2.zst", "--replace"],
+        [[*INSTALL, "1.zst"], [*INSTALL, "1.zst", "--replace", "--force"]],
+        [*INSTALL, "update.zst", "--replace", "--force"],
+        [*INSTALL, "2.zst", "--replace", "--force"],
     ),
     "rollback": (
-        [[*INSTALL, "1.zst"], [*INSTALL, "2.zst", "--replace"]],
+        [[*INSTALL, "1.zst"], [*INSTALL, "2.zst", "--replace", "--force"]],
         ["rollback", "work/it"],
         ["rollback", "work/it"],
     ),

@@ -86,3 +86,12 @@ def test_adding_pandas_leaves_most_layers_unchanged(user, image):
     share = unchanged / second.path.stat().st_size
     print(f"{share:.1%} of {second.path.stat().st_size} bytes")
     assert 0.9 <= share < 1
+
+
+@pytest.mark.parametrize("glibc", ["2.34", "2.39"])
+def test_a_newer_glibc_is_taken_where_it_is_needed(user, glibc):
+    bundle = user.build(f"conda:bash + conda:sysroot_linux-64={glibc}", "--glibc", glibc)
+    image = Image(user, bundle, "-o", f"glibc-{glibc}-image.tar")
+    image.unpack()
+    said = image.run("sh", "-c", "/usr/bin/getconf GNU_LIBC_VERSION; echo 你好 | wc -m").stdout
+    assert said == f"glibc {glibc}\n3\n"

@@ -124,6 +124,7 @@ bool receipt_exists(const char *prefix) {
 
 bool receipt_read(Arena *arena, const char *prefix, Receipt *out, Err *err) {
     const char *folder = path_join(arena, prefix, RECEIPT_FOLDER);
+    *out = (Receipt){0};
     if (!receipt_exists(prefix)) {
         err_set(err, ERR_INPUT, "'%s' is not a prefix that gapcrate installed: it has no %s folder",
                 prefix, RECEIPT_FOLDER);
