@@ -54,6 +54,41 @@ def test_sharing_does_not_open_the_users_own_files(user, bundles):
     assert (mode(prefix), mode(prefix / "notes/secret")) == (0o755, 0o600)
 
 
+def test_one_that_was_limited_to_a_group_stays_so(user, bundles):
+    prefix = user.install(bundles[0], "--shared")
+    user.run("chmod", "-R", "o-rwx", prefix)
+    user.install(bundles[1], "--replace")
+    assert (mode(prefix), mode(prefix / user.site / "two.py")) == (0o750, 0o440)
+
+
+def test_a_repaired_file_and_a_stopped_install_end_read_only(user, bundles):
+    prefix = user.install(bundles[0], "--shared")
+    (prefix / user.site / BIG).unlink()
+    user.unpack("repair", prefix, bundles[0])
+    assert mode(prefix / user.site / BIG) == 0o444
+    (prefix / user.site / BIG).chmod(0o600)  # as if it had not come that far
+    assert install(user, bundles[0], "--replace", "--shared")["unchanged"]
+    assert mode(prefix / user.site / BIG) == 0o444
+
+
+def test_a_script_can_write_when_it_is_replaced(user, registry):
+    for version in "12":
+        files = {"bin/.loaders-post-link.sh": 'echo ran >> "$PREFIX/list"; true', "list": ""}
+        registry.add(conda("loaders", version, files=files))
+        bundle = user.build(f"conda:loaders={version}", "-o", f"{version}.zst")
+        words = ["install", bundle, "-p", "env", "--pubkey", user.key, "--shared", "--replace"]
+        user.run("unshare", "--map-user=1000", *user.unpacker, *words)
+        assert (user.home / "env/list").read_text() == "ran\n"
+        assert mode(user.home / "env/list") == 0o444
+
+
+def test_no_private_channel_gets_a_public_address(user, registry):
+    registry.add(conda("tool", "1"))
+    bundle = user.build("conda:tool", "--channel", f"{registry.url}/internal")
+    record = json.loads((user.install(bundle) / "conda-meta/tool-1-0.json").read_text())
+    assert record["url"] == "file:///your-channels/internal/linux-64/tool-1-0.conda"
+
+
 def test_a_shared_prefix_is_listed_for_every_user(user, bundles):
     def listed():
         result = user.unpack("list", "--json", env={"HOME": user.home / "colleague"})
@@ -137,6 +172,14 @@ class TestLinkFrom:
         user.unpack("rollback", second)
         user.unpack("uninstall", second)
         assert tree(first) == before
+
+    def test_a_rollback_does_not_change_the_others_access(self, user, bundles, first):
+        before = tree(first)
+        second = user.install(bundles[1], "--shared", "--link-from", first)
+        user.install(bundles[0], "--replace")
+        user.run("chmod", "-R", "o-rwx", second)
+        user.unpack("rollback", second)
+        assert (tree(first), mode(second / user.site / BIG)) == (before, 0o440)
 
     def test_a_script_cannot_write_through_a_link(self, user, registry, first):
         script = f'chmod u+w "$PREFIX/{user.site}/{BIG}"; echo >> "$PREFIX/{user.site}/{BIG}"'

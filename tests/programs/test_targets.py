@@ -40,6 +40,8 @@ def test_every_machines_card_must_work(user, probe):
     plan(user, "torch 1.12", fine)
     said = user.gapcrate("plan", "torch 1.12", "--target", "room", code=3, says="on ws-07,").stderr
     assert "on v100" not in said
+    recipe = user.recipe(stack="torch 1.12", target="room")
+    user.gapcrate("plan", recipe, "--driver", "550.54", code=3, says="on ws-07,")
 
 
 def test_when_nothing_fits_all_the_machines_are_named(user, probe):

@@ -123,7 +123,7 @@ static bool check_lock_fits(CommandContext *cli, const Lock *lock, const Target 
         changing = cli_has(cli, resolving_keys[i]) ? resolving_keys[i] : changing;
     for (size_t i = 0; i < COUNT(early_keys); i++)
         changing = cli_has(cli, early_keys[i]) ? early_keys[i] : changing;
-    target_override(&merged, asked);
+    target_override(cli->arena, &merged, asked);
     if (changing)
         err_set(err, ERR_INPUT, "%s is a lock, which --%s cannot change", cli->operands.items[0],
                 changing);
@@ -172,7 +172,7 @@ static bool override_request(CommandContext *cli, const Target *target, Request 
         return err_hint(
             err, "make one with `gapcrate lock`, or take lock.json out of an earlier bundle");
     }
-    target_override(&request->target, target);
+    target_override(cli->arena, &request->target, target);
     request->policy.strict = cli_has(cli, "strict");
     if (!cli_has(cli, "python"))
         return true;

@@ -103,7 +103,7 @@ bool cli_check_target(CommandContext *cli, const Input *input, const Lock *lock,
     const Stack *stack = &lock->stack;
     Target target = lock->target;
     Machine machine;
-    target_override(&target, &input->request.target);
+    target_override(cli->arena, &target, &input->request.target);
     target_upgrade_driver(&target, packages_driver(&lock->packages));
     if (input->is_lock && dotted_compare(target.glibc, lock->target.glibc) < 0) {
         err_set(err, ERR_UNFIT, "the lock is for glibc %s or later, and the target has %s",

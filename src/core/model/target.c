@@ -56,9 +56,16 @@ bool target_set(Arena *arena, Target *target, const char *key, const char *value
     return true;
 }
 
-void target_override(Target *target, const Target *over) {
-    if (over->gpu || over->driver || over->machines.len > 0)
+void target_override(Arena *arena, Target *target, const Target *over) {
+    Target earlier = *target;
+    if (over->gpu || over->cards.len > 0 || over->driver || over->machines.len > 0)
         target->machines = over->machines;
+    /* With only another driver, each machine keeps its cards. */
+    bool keeps_machines = over->driver && !over->gpu && over->cards.len + over->machines.len == 0;
+    for (size_t i = 0; keeps_machines && i < earlier.machines.len; i++) {
+        VEC_PUSH(arena, &target->machines, earlier.machines.items[i]);
+        target->machines.items[i].driver = over->driver;
+    }
     target->platform = over->platform ? over->platform : target->platform;
     target->glibc = over->glibc ? over->glibc : target->glibc;
     target->cards = over->gpu || over->cards.len ? over->cards : target->cards;

@@ -27,7 +27,7 @@ const OperatingSystem *target_system(const Target *target);
 MUST_USE bool target_set(Arena *arena, Target *target, const char *key, const char *value,
                          Err *err);
 /* Takes each field that `over` knows. */
-void target_override(Target *target, const Target *over);
+void target_override(Arena *arena, Target *target, const Target *over);
 /* Counts on a driver that the bundle carries, where the target's is older. `carried` may be NULL.
  */
 void target_upgrade_driver(Target *target, const char *carried);

@@ -20,7 +20,9 @@ void os_make_private(const char *path);
 /* From now on, all may read what this process and its children create. */
 void os_create_for_all(void);
 /* Lets all read a file or enter a folder. Best effort; on Windows the folder above decides. */
-void os_open_to_all(const char *path, bool is_read_only);
+void os_open_to_all(const char *path);
+/* For its owner, or for nobody. Best effort, and nothing on Windows. */
+void os_set_writable(const char *path, bool is_writable);
 /* Makes `to` a hard link, but only to a read-only file of our own that all may read. Never on
  * Windows. */
 bool os_link_read_only(const char *from, const char *to);

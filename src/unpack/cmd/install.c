@@ -224,15 +224,17 @@ static bool put_in_place(CommandContext *cli, Installation *job, OsTreeLock *tre
               : install_bundle(&job->bundle, job->prefix, &job->request, err)))
         return false;
     progress_finish(job->bundle.progress);
+    if (runs_scripts && job->replaces && job->request.options.is_shared)
+        prefix_allow_writing(job->prefix);
     return !runs_scripts || scripts_run(job->prefix, &job->bundle.manifest, cli->console, err);
 }
 
 static bool share(CommandContext *cli, const Installation *job, Err *err) {
     const char *interpreter = job->python.executable;
-    if (!prefix_share(job->prefix, job->request.link_source, err))
+    if (!prefix_share(job->prefix, cli_has(cli, "shared"), job->request.link_source, err))
         return false;
     os_create_for_all();
-    if (os_is_private(job->prefix))
+    if (cli_has(cli, "shared") && os_is_private(job->prefix))
         console_warn(cli->console,
                      "a folder above %s keeps other users out, so they cannot use it yet; open "
                      "that folder with `chmod a+x`",
@@ -257,20 +259,18 @@ static void report_links(CommandContext *cli, const LinkSource *source) {
             source->prefix);
 }
 
-static bool finish(CommandContext *cli, const Installation *job, Err *err) {
+/* It can be repeated, so an installation that was stopped here is finished by the next. */
+static bool complete(CommandContext *cli, const Installation *job, Err *err) {
     const InstallOptions *options = &job->request.options;
     const Manifest *manifest = &job->bundle.manifest;
     if (options->is_compiled)
         compile_bytecode(cli, manifest, job->prefix);
     bool is_done = !options->is_shared || share(cli, job, err);
     prefix_list_add(job->prefix, options->is_shared);
-    if (!is_done)
-        return err_hint(err, "the prefix is installed, but not yet open to all; install again with "
-                             "--replace --force");
-    show_next_steps(cli, manifest, job->prefix);
-    if (options->link_from)
-        report_links(cli, &job->link_source);
-    return true;
+    return is_done ||
+           err_hint(
+               err,
+               "the prefix is installed, but not yet open to all; install again with --replace");
 }
 
 static bool run(CommandContext *cli, Err *err) {
@@ -297,6 +297,8 @@ static bool run(CommandContext *cli, Err *err) {
     json_put(cli->result, "notices", json_text_list(&manifest->notices));
     cli_show_warnings(cli, manifest);
     if (is_unchanged) {
+        if (!cli_has(cli, "dry-run") && !complete(cli, &job, err))
+            return false;
         cli_report_user_files(cli, prefix, &files);
         console_result(cli->console, "%s has %s already, intact, so nothing is changed", prefix,
                        manifest->name);
@@ -305,8 +307,11 @@ static bool run(CommandContext *cli, Err *err) {
     if (cli_has(cli, "dry-run"))
         return preview(cli, &job.bundle, prefix, job.replaces ? &job.replacement : NULL, err);
     bool is_current_folder = cli_stands_in(cli, prefix);
-    if (!put_in_place(cli, &job, &tree_lock, &files, err) || !finish(cli, &job, err))
+    if (!put_in_place(cli, &job, &tree_lock, &files, err) || !complete(cli, &job, err))
         return false;
+    show_next_steps(cli, manifest, prefix);
+    if (job.request.options.link_from)
+        report_links(cli, &job.link_source);
     if (is_current_folder)
         cli_warn_folder_replaced(cli, prefix);
     cli_show_carried(cli, &job.bundle);

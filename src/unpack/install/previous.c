@@ -171,10 +171,14 @@ static bool restore_entry(const Previous *previous, const TreeEntry *entry, OsSt
     const char *live = path_join(&scratch, stage->destination, entry->path);
     bool is_in_both = os_lstat(live).kind == entry->kind;
     bool is_shared = entry->kind != OS_DIRECTORY && os_same_file(old, live);
+    bool is_reset = entry->state == ENTRY_INSTALLED &&
+                    (is_in_both || !os_same_access(previous->inventory.root, stage->destination));
+    /* It may be a hard link into another prefix, whose access must not change. */
+    is_shared |= is_reset && entry->kind == OS_FILE && previous->receipt.options.is_shared &&
+                 !os_same_access(old, live);
     if (!(is_shared ? os_stage_copy : os_stage_take)(stage, old, entry->path, err))
         return false;
-    if (entry->state == ENTRY_INSTALLED &&
-        (is_in_both || !os_same_access(previous->inventory.root, stage->destination)))
+    if (is_reset)
         os_stage_reset_access(stage, entry->path);
     return true;
 }

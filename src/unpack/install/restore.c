@@ -207,8 +207,12 @@ bool prefix_restore(Arena *arena, const char *prefix, const Receipt *receipt, Bu
         !os_stage_finish(&stage, err) || !set_aside_publish(&stage, &out->set_aside, err))
         return false;
     clear_the_way(&scratch, prefix, &handover, &result);
-    for (size_t i = 0; i < out->paths.len; i++)
+    for (size_t i = 0; i < out->paths.len; i++) {
+        const char *path = path_join(&scratch, prefix, out->paths.items[i]);
         if (!move_in(&stage, out->paths.items[i], err))
             return false;
+        if (receipt->options.is_shared && os_lstat(path).kind == OS_FILE)
+            os_set_writable(path, false);
+    }
     return true;
 }

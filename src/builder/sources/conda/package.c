@@ -225,14 +225,15 @@ static const char *package_stem(Arena *arena, const LockedPackage *package) {
     return str_copy(arena, stem);
 }
 
-/* For `conda list --explicit`. It is the channel's usual address, so that a bundle is the same
- * behind any mirror. */
+/* For `conda list --explicit`. A lock has only the channel's name, so that a bundle is the same
+ * behind any mirror. A stranger may own a private channel's name on the public site. */
 static const char *usual_url(Arena *arena, const LockedPackage *package) {
-    if (package->address)
-        return package->address;
-    return str_format(arena, PUBLIC_CHANNEL_ALIAS "/%s/%s/%s",
-                      url_encode(arena, str_from(package->source), "/"), package->subdir,
-                      package->file);
+    Str rest = str_from(package->source);
+    bool is_public = list_has(&LIST_OF("conda-forge", "bioconda", "nvidia", "pytorch", "rapidsai"),
+                              str_copy(arena, str_take_until(&rest, "/")));
+    return str_format(
+        arena, "%s/%s/%s/%s", is_public ? PUBLIC_CHANNEL_ALIAS : "file:///your-channels",
+        url_encode(arena, str_from(package->source), "/"), package->subdir, package->file);
 }
 
 /* CEP 32. */

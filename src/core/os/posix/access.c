@@ -136,14 +136,21 @@ void os_create_like(const char *folder) {
 
 void os_create_for_all(void) { umask(umask(0) & (S_IWGRP | S_IWOTH)); }
 
-void os_open_to_all(const char *path, bool is_read_only) {
+static void change_mode(const char *path, mode_t added, mode_t added_if_executable,
+                        mode_t removed) {
     struct stat info;
     if (lstat(path, &info) != 0 || S_ISLNK(info.st_mode))
         return;
-    mode_t mode = (info.st_mode & ALLPERMS) | (info.st_mode & S_IXUSR ? 0555U : 0444U);
-    mode &= is_read_only ? ~0222U : ~0U;
-    if (mode != (info.st_mode & ALLPERMS))
+    mode_t old = info.st_mode & ALLPERMS;
+    mode_t mode = (old | added | (old & S_IXUSR ? added_if_executable : 0)) & ~removed;
+    if (mode != old)
         chmod(path, mode);
+}
+
+void os_open_to_all(const char *path) { change_mode(path, 0444, 0111, 0); }
+
+void os_set_writable(const char *path, bool is_writable) {
+    change_mode(path, is_writable ? S_IWUSR : 0, 0, is_writable ? 0 : 0222);
 }
 
 bool os_is_linkable(const char *path) {

@@ -68,9 +68,11 @@ void os_create_like(const char *folder) { (void)folder; }
 
 void os_create_for_all(void) {}
 
-void os_open_to_all(const char *path, bool is_read_only) {
+void os_open_to_all(const char *path) { (void)path; }
+
+void os_set_writable(const char *path, bool is_writable) {
     (void)path;
-    (void)is_read_only;
+    (void)is_writable;
 }
 
 bool os_is_linkable(const char *path) {
