@@ -1,5 +1,7 @@
 """Choosing conda packages and wheels for the target."""
 
+import itertools
+
 import pytest
 
 from support.packages import conda, noarch_python, python, sdist, wheel
@@ -194,3 +196,17 @@ def test_a_version_that_conda_cannot_supply_is_not_the_last_word(user, registry)
 def test_an_older_wheel_is_not_taken_silently(user, registry):
     registry.add(sdist("x", "3"), wheel("x", "0.1"))
     assert user.pins("x", says="took x 0.1, because 3 is published only as source") == {"x": "0.1"}
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(4))))
+def test_a_release_is_whole_however_its_files_lie_on_the_page(user, registry, order):
+    listed = [
+        wheel("lib", "2.0", tag="py3-none-win_amd64"),
+        wheel("lib", "2.0.0"),
+        wheel("lib", "2.0.1", tag="py3-none-win_amd64"),
+        wheel("lib", "2.0", tag="py3-none-manylinux1_x86_64"),
+    ]
+    registry.add(wheel("lib", "1"), *(listed[n] for n in order))
+    lock = user.lock("lib")
+    assert files(lock) == ["lib-2.0-py3-none-manylinux1_x86_64.whl"]
+    assert [p["version"] for p in lock["packages"] if p["name"] == "lib"] == ["2.0"]

@@ -71,9 +71,9 @@ static void check_releases(const PythonCandidate *candidate, const Project *proj
     const ProjectRelease *newest = NULL;
     const char *glibc = NULL;
     for (size_t i = 0; i < project->releases.len; i++) {
-        const ProjectRelease *release = &project->releases.items[i];
-        if (!specifier_admits(&check->requirement.specifier, &release->version))
+        if (!specifier_admits(&check->requirement.specifier, &project->releases.items[i].version))
             continue;
+        const ProjectRelease *release = project_release(project, i);
         if (release->wheel.file)
             return;
         if (candidate->glibc_is_open && release->needs_glibc &&

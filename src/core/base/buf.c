@@ -32,12 +32,15 @@ void buf_add_le(Buf *buf, uint64_t value, size_t bytes) {
 }
 
 void buf_vformat(Buf *buf, const char *format, va_list args) {
+    char short_text[256]; /* so that most texts are formatted only once */
     va_list again;
     va_copy(again, args);
-    int len = vsnprintf(NULL, 0, format, again);
+    int len = vsnprintf(short_text, sizeof short_text, format, again);
     va_end(again);
-    if (len > 0)
+    if (len >= (int)sizeof short_text)
         vsnprintf(buf_extend(buf, (size_t)len), (size_t)len + 1, format, args);
+    else if (len > 0)
+        buf_add(buf, (Str){short_text, (size_t)len});
 }
 
 void buf_format(Buf *buf, const char *format, ...) {

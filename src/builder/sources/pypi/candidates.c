@@ -46,11 +46,6 @@ static bool add_direct(WheelResolver *resolver, Entry *entry, Err *err) {
     return true;
 }
 
-typedef struct {
-    const char *name;
-    TextList versions;
-} CondaOffer;
-
 static bool find_conda_offer(const WheelResolver *resolver, const char *project, CondaOffer *out,
                              Err *err) {
     const char *names[] = {project, str_replace(resolver->arena, str_from(project), "-", "_")};
@@ -74,26 +69,37 @@ static void take_from_conda(const CondaOffer *offer, WheelCandidate *candidate) 
     }
 }
 
-static bool add_releases(WheelResolver *resolver, Entry *entry, Err *err) {
-    CondaOffer offer = {0};
+bool candidate_examine(WheelResolver *resolver, Entry *entry, size_t index, Err *err) {
+    WheelCandidate *candidate = &entry->candidates.items[index];
+    if (candidate->origin != NOT_EXAMINED)
+        return true;
+    const Project *project = &entry->project;
+    const ProjectRelease *release =
+        project_release(project, (size_t)(candidate->release - project->releases.items));
+    candidate->origin = release->wheel.file ? FROM_WHEEL : FROM_SOURCE;
+    candidate->text = release->text;
+    /* conda's package of that name is not the private project, and has none of the hashes. */
+    if (release->wheel.file || entry->rules.hashes.len > 0 ||
+        !text_equal(release->source.listing->source, SOURCE_MAIN_INDEX))
+        return true;
+    if (!entry->conda.name && !find_conda_offer(resolver, entry->name, &entry->conda, err))
+        return false;
+    take_from_conda(&entry->conda, candidate);
+    return true;
+}
+
+static void add_releases(WheelResolver *resolver, Entry *entry) {
+    entry->candidates.cap = entry->project.releases.len;
+    entry->candidates.items = ARENA_NEW(resolver->arena, WheelCandidate, entry->candidates.cap);
     for (size_t i = 0; i < entry->project.releases.len; i++) {
         const ProjectRelease *release = &entry->project.releases.items[i];
-        if (!release->wheel.file && !release->source.file)
-            continue;
-        WheelCandidate candidate = {.origin = release->wheel.file ? FROM_WHEEL : FROM_SOURCE,
-                                    .version = release->version,
-                                    .text = release->text,
-                                    .release = release};
-        /* conda's package of that name is not the private project, and has none of the hashes. */
-        if (!release->wheel.file && entry->rules.hashes.len == 0 &&
-            text_equal(release->source.listing->source, SOURCE_MAIN_INDEX)) {
-            if (!offer.name && !find_conda_offer(resolver, entry->name, &offer, err))
-                return false;
-            take_from_conda(&offer, &candidate);
-        }
-        VEC_PUSH(resolver->arena, &entry->candidates, candidate);
+        if (project_offers(&entry->project, i))
+            VEC_PUSH(resolver->arena, &entry->candidates,
+                     (WheelCandidate){.origin = NOT_EXAMINED,
+                                      .version = release->version,
+                                      .text = release->text,
+                                      .release = release});
     }
-    return true;
 }
 
 bool candidates_load(WheelResolver *resolver, const PackageRequirements *requirements, Err *err) {
@@ -101,9 +107,11 @@ bool candidates_load(WheelResolver *resolver, const PackageRequirements *require
         return false;
     for (size_t i = 0; i < requirements->len; i++) {
         Entry *entry = entry_for(resolver, requirements->items[i].name);
-        if (!entry->listed && !(entry->provided ? add_provided
-                                : entry->direct ? add_direct
-                                                : add_releases)(resolver, entry, err))
+        if (entry->listed)
+            continue;
+        if (!entry->provided && !entry->direct)
+            add_releases(resolver, entry);
+        else if (!(entry->provided ? add_provided : add_direct)(resolver, entry, err))
             return false;
         entry->listed = true;
     }
@@ -174,11 +182,12 @@ const char *candidates_explain_none(WheelResolver *resolver, const Entry *entry,
     if (project->releases.len == 0)
         return explain_unknown_project(resolver, project);
     for (size_t i = 0; i < project->releases.len; i++) {
-        const ProjectRelease *release = &project->releases.items[i];
-        if (specifier_admits(specifier, &release->version))
-            return str_format(arena, "but %s %s%s", release->text,
-                              release_obstacle(arena, release, &resolver->problem->python),
-                              project_nearest(arena, project, &release->version));
+        if (!specifier_admits(specifier, &project->releases.items[i].version))
+            continue;
+        const ProjectRelease *release = project_release(project, i);
+        return str_format(arena, "but %s %s%s", release->text,
+                          release_obstacle(arena, release, &resolver->problem->python),
+                          project_nearest(arena, project, &release->version));
     }
     return explain_no_release(arena, project, &specifier->items[0].version);
 }

@@ -125,7 +125,17 @@ static bool build(WheelResolver *resolver, Entry *entry, WheelCandidate *candida
     return true;
 }
 
+/* A veto of one source release may hold for the others too. */
+static bool examine_all(WheelResolver *resolver, Entry *entry, Err *err) {
+    for (size_t i = 0; i < entry->candidates.len; i++)
+        if (!candidate_examine(resolver, entry, i, err))
+            return false;
+    return true;
+}
+
 bool choose_candidate(WheelResolver *resolver, Entry *entry, Set allowed, size_t *out, Err *err) {
+    if (!candidate_examine(resolver, entry, set_next(allowed, 0), err))
+        return false;
     Taste taste = taste_for(resolver, entry, allowed);
     Reluctance best_possible = entry->kept || entry->provided ? KEPT : GLADLY;
     for (;;) {
@@ -133,6 +143,8 @@ bool choose_candidate(WheelResolver *resolver, Entry *entry, Set allowed, size_t
         *out = set_next(allowed, 0);
         for (size_t i = *out; i != SET_NONE && least > best_possible;
              i = set_next(allowed, i + 1)) {
+            if (!candidate_examine(resolver, entry, i, err))
+                return false;
             Reluctance own = reluctance(&taste, &entry->candidates.items[i]);
             bool tells_more = least == UNUSABLE && entry->candidates.items[i].failure &&
                               !entry->candidates.items[*out].failure;
@@ -142,8 +154,10 @@ bool choose_candidate(WheelResolver *resolver, Entry *entry, Set allowed, size_t
             }
         }
         WheelCandidate *best = &entry->candidates.items[*out];
-        if (best->origin != FROM_SOURCE || least == UNUSABLE)
+        if (best->origin != FROM_SOURCE)
             return true;
+        if (least == UNUSABLE)
+            return examine_all(resolver, entry, err);
         if (!build(resolver, entry, best, err))
             return false;
     }

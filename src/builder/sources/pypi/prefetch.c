@@ -33,16 +33,19 @@ static bool is_within_limits(const WheelResolver *resolver, const Entry *entry,
 /* The release that the solver will most likely try first. A wrong guess costs only time. */
 static const ProjectRelease *guess_release(const WheelResolver *resolver, const Load *load) {
     const Specifier *specifier = &load->requirement->specifier;
+    const Entry *entry = load->entry;
     const ProjectRelease *guess = NULL;
-    for (size_t i = 0; i < load->entry->project.releases.len; i++) {
-        const ProjectRelease *release = &load->entry->project.releases.items[i];
-        if (!release->wheel.file || !specifier_admits(specifier, &release->version))
+    for (size_t i = 0; i < entry->project.releases.len && (!guess || entry->kept); i++) {
+        const Version *version = &entry->project.releases.items[i].version;
+        bool is_certain = candidate_is_kept(entry, version) || specifier_pin(specifier);
+        bool is_likely = !guess && is_within_limits(resolver, entry, version) &&
+                         (resolver->problem->policy.prereleases || !version_is_prerelease(version));
+        if (!(is_certain || is_likely) || !specifier_admits(specifier, version))
             continue;
-        if (candidate_is_kept(load->entry, &release->version) || specifier_pin(specifier))
+        const ProjectRelease *release = project_release(&entry->project, i);
+        if (release->wheel.file && is_certain)
             return release;
-        if (!guess && !release->wheel.file->yanked &&
-            is_within_limits(resolver, load->entry, &release->version) &&
-            (resolver->problem->policy.prereleases || !version_is_prerelease(&release->version)))
+        if (release->wheel.file && !release->wheel.file->yanked)
             guess = release;
     }
     return guess;
@@ -130,6 +133,8 @@ bool prefetch_older(WheelResolver *resolver, Entry *entry, Set allowed, size_t c
     for (size_t i = chosen; i != SET_NONE && older.wheels.len < count;
          i = set_next(allowed, i + 1)) {
         WheelCandidate *candidate = &entry->candidates.items[i];
+        if (!candidate_examine(resolver, entry, i, err))
+            return false;
         if (candidate->origin != FROM_WHEEL || candidate->wheel)
             continue;
         candidate->wheel =

@@ -4,19 +4,23 @@
 #include "core/base/dotted.h"
 #include "core/base/url.h"
 
-/* One file that belongs to the project. */
+/* One file of a release. */
 typedef struct {
     FileName name;
     ReleaseFile listed;
-    size_t place; /* of its listing, among those asked */
-    size_t tier;  /* all releases of a lower one go first */
+    size_t place;
     uint64_t rank;
 } Offer;
 
 typedef struct {
-    Arena *arena;
-    const Python *python;
-    const FileRules *rules;
+    Version version;
+    FileRun run;
+} VersionRun;
+
+typedef VEC(VersionRun *) VersionRuns;
+
+typedef struct {
+    const Project *project;
     const char *last_requires; /* neighbours mostly have the same Requires-Python */
     bool last_admitted;
 } FileFilter;
@@ -36,13 +40,22 @@ static int compare_build_tags(Str a, Str b) {
     return order ? order : str_compare(a, b);
 }
 
-static int newest_and_best_first(const void *a, const void *b) {
-    const Offer *left = *(const Offer *const *)a, *right = *(const Offer *const *)b;
-    if (left->tier != right->tier)
-        return COMPARE(left->tier, right->tier);
-    int order = str_equal(left->name.version.text, right->name.version.text)
-                    ? 0
-                    : version_compare(&right->name.version, &left->name.version);
+/* All releases of a lower tier go first. */
+static size_t tier_of(const Listing *listing) {
+    return listing->index ? listing->index->priority : 0;
+}
+
+static int newest_first(const void *a, const void *b) {
+    const VersionRun *left = *(const VersionRun *const *)a, *right = *(const VersionRun *const *)b;
+    int order = COMPARE(tier_of(left->run.listing), tier_of(right->run.listing));
+    order = order ? order : version_compare(&right->version, &left->version);
+    order = order ? order : COMPARE(left->run.place, right->run.place);
+    return order ? order : COMPARE(left->run.files, right->run.files);
+}
+
+static int best_first(const void *a, const void *b) {
+    const Offer *left = a, *right = b;
+    int order = COMPARE(tier_of(left->listed.listing), tier_of(right->listed.listing));
     order = order ? order : COMPARE(left->listed.file->yanked, right->listed.file->yanked);
     order = order ? order : COMPARE(left->rank, right->rank);
     order = order ? order : compare_build_tags(right->name.wheel.build, left->name.wheel.build);
@@ -72,20 +85,21 @@ static void note_python(Arena *arena, const WheelName *wheel, Python python,
 static bool is_admitted(FileFilter *filter, const char *requires_python) {
     if (requires_python && !text_equal(requires_python, filter->last_requires)) {
         filter->last_requires = requires_python;
-        filter->last_admitted = python_is_admitted(filter->python, requires_python);
+        filter->last_admitted = python_is_admitted(filter->project->python, requires_python);
     }
     return !requires_python || filter->last_admitted;
 }
 
 static void add_offer(FileFilter *filter, const Offer *offer, ProjectRelease *release,
                       ReleaseFile *stand_in) {
+    const Project *project = filter->project;
     const PageFile *file = offer->listed.file;
     bool is_wheel = offer->name.is_wheel, fits = offer->rank != WHEEL_UNFIT;
     HashState hash =
-        file_rules_judge(filter->rules, offer->listed.listing, file, fits || !is_wheel);
+        file_rules_judge(project->rules, offer->listed.listing, file, fits || !is_wheel);
     if (hash == HASH_LISTED)
         release->listed = file->name;
-    if (filter->rules->exclude_newer && file->upload_time > filter->rules->exclude_newer) {
+    if (project->rules->exclude_newer && file->upload_time > project->rules->exclude_newer) {
         release->too_new = true;
     } else if (!is_admitted(filter, file->requires_python)) {
         release->needs_python =
@@ -101,51 +115,106 @@ static void add_offer(FileFilter *filter, const Offer *offer, ProjectRelease *re
         release->has_any_wheel = true;
         release->has_compiled_wheel =
             release->has_compiled_wheel || !str_is(offer->name.wheel.platform, "any");
-        note_glibc(filter->arena, &offer->name.wheel, *filter->python, release);
-        note_python(filter->arena, &offer->name.wheel, *filter->python, release);
+        note_glibc(project->arena, &offer->name.wheel, *project->python, release);
+        note_python(project->arena, &offer->name.wheel, *project->python, release);
     } else if (!release->source.file) {
         release->source = offer->listed;
     }
 }
 
-/* Takes the offers of one version, and returns how many those were. */
-static size_t add_release(FileFilter *filter, Offer *const *offers, size_t count,
-                          Project *project) {
-    ProjectRelease release = {.text = str_copy(filter->arena, offers[0]->name.version.text)};
-    ReleaseFile stand_in = {0};
-    size_t taken = 0;
-    version_parse(str_from(release.text), &release.version);
-    for (; taken < count && (str_is(offers[taken]->name.version.text, release.text) ||
-                             version_compare(&offers[taken]->name.version, &release.version) == 0);
-         taken++)
-        if (!release.wheel.file)
-            add_offer(filter, offers[taken], &release, &stand_in);
-    release.replaces_source = !release.wheel.file && stand_in.file && filter->rules->from_lock;
-    release.wheel = release.replaces_source ? stand_in : release.wheel;
-    VEC_PUSH(filter->arena, &project->releases, release);
-    return taken;
+static bool read_offer(Arena *arena, const Project *project, const FileRun *run, size_t index,
+                       Offer *out) {
+    *out = (Offer){.listed = {run->listing, &run->files[index]}, .place = run->place};
+    if (!filename_parse(arena, out->listed.file->name, project->name, &out->name))
+        return false;
+    out->rank = out->name.is_wheel ? wheel_rank(&out->name.wheel, project->python) : WHEEL_UNFIT;
+    return true;
 }
 
-static void collect_releases(FileFilter *filter, const Listings *listings, Project *project) {
+const ProjectRelease *project_release(const Project *project, size_t index) {
+    ProjectRelease *release = &project->releases.items[index];
+    if (release->examined)
+        return release;
     AUTO(arena_free) Arena scratch = {0};
-    VEC(Offer *) offers = {0};
-    for (size_t place = 0; place < listings->len; place++) {
-        const Listing *listing = listings->items[place];
-        for (size_t i = 0; i < listing->page.files.len; i++) {
-            Offer offer = {.listed = {listing, &listing->page.files.items[i]},
-                           .place = place,
-                           .tier = listing->index ? listing->index->priority : 0};
-            if (!filename_parse(&scratch, offer.listed.file->name, project->name, &offer.name))
-                continue;
-            offer.rank =
-                offer.name.is_wheel ? wheel_rank(&offer.name.wheel, filter->python) : WHEEL_UNFIT;
-            VEC_PUSH(&scratch, &offers, ARENA_NEW(&scratch, Offer, 1));
-            *offers.items[offers.len - 1] = offer;
-        }
+    FileFilter filter = {.project = project};
+    ReleaseFile stand_in = {0};
+    VEC(Offer) offers = {0};
+    Offer offer;
+    for (const FileRun *run = release->runs; run != release->runs + release->run_count; run++)
+        for (size_t i = 0; i < run->count; i++)
+            if (read_offer(&scratch, project, run, i, &offer))
+                VEC_PUSH(&scratch, &offers, offer);
+    VEC_SORT(&offers, best_first);
+    for (size_t i = 0; i < offers.len && !release->wheel.file; i++) {
+        if (i == 0) /* files may spell the version differently */
+            release->text = str_copy(project->arena, offers.items[i].name.version.text);
+        add_offer(&filter, &offers.items[i], release, &stand_in);
     }
-    VEC_SORT(&offers, newest_and_best_first);
-    for (size_t i = 0; i < offers.len;)
-        i += add_release(filter, offers.items + i, offers.len - i, project);
+    release->replaces_source = !release->wheel.file && stand_in.file && project->rules->from_lock;
+    release->wheel = release->replaces_source ? stand_in : release->wheel;
+    release->examined = true;
+    return release;
+}
+
+/* Pages mostly list the source last, and it suits every target. */
+bool project_offers(const Project *project, size_t index) {
+    AUTO(arena_free) Arena scratch = {0};
+    const ProjectRelease *release = &project->releases.items[index];
+    const FileRun *run = &release->runs[release->run_count - 1];
+    ProjectRelease sample = {0};
+    Offer last;
+    /* Judging a file with no listed hash may mean reading it, which is not to be done twice. */
+    if (read_offer(&scratch, project, run, run->count - 1, &last) && last.listed.file->has_sha256)
+        add_offer(&(FileFilter){.project = project}, &last, &sample, &(ReleaseFile){0});
+    if (sample.wheel.file || sample.source.file)
+        return true;
+    release = project_release(project, index);
+    return release->wheel.file || release->source.file;
+}
+
+/* A wheel whose name starts as the one before it has the same version, and is not parsed. */
+static void add_runs(Arena *arena, const Listing *listing, size_t place, const char *project,
+                     VersionRuns *runs) {
+    const Page *page = &listing->page;
+    Str start = {0};
+    for (const PageFile *file = page->files.items; file != VEC_END(&page->files); file++) {
+        FileName name;
+        Str text = str_from(file->name);
+        if (start.len > 0 && str_equal(str_head(text, start.len), start) &&
+            str_ends(text, ".whl")) {
+            runs->items[runs->len - 1]->run.count++;
+            continue;
+        }
+        start.len = 0;
+        if (!filename_parse(arena, file->name, project, &name))
+            continue;
+        if (name.is_wheel)
+            start = str_head(text, name.wheel.name.len + 1 + name.wheel.version.len + 1);
+        VEC_PUSH(arena, runs, ARENA_NEW(arena, VersionRun, 1));
+        *runs->items[runs->len - 1] = (VersionRun){name.version, {listing, file, 1, place}};
+    }
+}
+
+static void collect_releases(const Listings *listings, Project *project) {
+    AUTO(arena_free) Arena scratch = {0};
+    VersionRuns runs = {0};
+    for (size_t place = 0; place < listings->len; place++)
+        add_runs(&scratch, listings->items[place], place, project->name, &runs);
+    VEC_SORT(&runs, newest_first);
+    FileRun *kept = ARENA_NEW(project->arena, FileRun, runs.len);
+    ProjectRelease *release = NULL;
+    project->releases.items = ARENA_NEW(project->arena, ProjectRelease, runs.len);
+    project->releases.len = 0;
+    for (size_t i = 0; i < runs.len; i++) {
+        kept[i] = runs.items[i]->run;
+        if (!release || version_compare(&runs.items[i]->version, &release->version) != 0) {
+            release = &project->releases.items[project->releases.len++];
+            release->text = str_copy(project->arena, runs.items[i]->version.text);
+            release->runs = &kept[i];
+            version_parse(str_from(release->text), &release->version);
+        }
+        release->run_count++;
+    }
 }
 
 static const Listing *listing_of_links(Arena *arena, const TextList *links, bool local) {
@@ -162,25 +231,22 @@ static const Listing *listing_of_links(Arena *arena, const TextList *links, bool
 
 static bool has_file_to_take(const Project *project) {
     for (size_t i = 0; i < project->releases.len; i++)
-        if (project->releases.items[i].wheel.file || project->releases.items[i].source.file)
+        if (project_offers(project, i))
             return true;
     return false;
 }
 
-static Project gather(FileFilter filter, const Finder *finder, const char *name,
-                      const Listings *indexes) {
-    Arena *arena = filter.arena;
-    const FileRules *rules = filter.rules;
+static void gather(const Finder *finder, const Listings *indexes, Project *project) {
+    Arena *arena = project->arena;
+    const FileRules *rules = project->rules;
     Listings listings = {0};
-    Project project = {.name = name};
     VEC_PUSH(arena, &listings, listing_of_links(arena, &rules->links, true));
     for (size_t i = 0; i < finder->links.len && (!rules->index || rules->hashes.len > 0); i++)
         VEC_PUSH(arena, &listings, finder->links.items[i]);
     for (size_t i = 0; i < indexes->len; i++)
         VEC_PUSH(arena, &listings, indexes->items[i]);
     VEC_PUSH(arena, &listings, listing_of_links(arena, &rules->links, false));
-    collect_releases(&filter, &listings, &project);
-    return project;
+    collect_releases(&listings, project);
 }
 
 /* Another tool's lock names a place of its own. A mirror that was set up here goes first, but only
@@ -198,7 +264,7 @@ static bool asks_own_indexes(const Network *network, const FileRules *rules) {
 bool project_load(Arena *arena, Finder *finder, const Python *python, const char *name,
                   const FileRules *rules, Project *out, Err *err) {
     const Network *network = &finder->context->network;
-    FileFilter filter = {.arena = arena, .python = python, .rules = rules};
+    *out = (Project){.arena = arena, .name = name, .python = python, .rules = rules};
     Listings indexes = {0};
     /* A hash leaves no room for a namesake, so then every index may have the file. */
     IndexStrategy strategy =
@@ -206,11 +272,11 @@ bool project_load(Arena *arena, Finder *finder, const Python *python, const char
     if (asks_own_indexes(network, rules) &&
         !finder_ask_indexes(arena, finder, strategy, name, &indexes, err))
         return false;
-    *out = gather(filter, finder, name, &indexes);
+    gather(finder, &indexes, out);
     if (rules->index && !has_file_to_take(out)) {
         if (!finder_ask_pinned(arena, finder, rules->index, name, &indexes, err))
             return false;
-        *out = gather(filter, finder, name, &indexes);
+        gather(finder, &indexes, out);
     }
     out->asked = indexes;
     return out->releases.len > 0 || listings_check_not_forbidden(&indexes, name, err);
@@ -242,7 +308,7 @@ const char *release_obstacle(Arena *arena, const ProjectRelease *release, const 
 const char *project_nearest(Arena *arena, const Project *project, const Version *version) {
     const ProjectRelease *older = NULL, *newer = NULL;
     for (size_t i = 0; i < project->releases.len && !older; i++) {
-        const ProjectRelease *release = &project->releases.items[i];
+        const ProjectRelease *release = project_release(project, i);
         if (release->wheel.file && !release->wheel.file->yanked &&
             !version_is_prerelease(&release->version))
             *(version_compare(&release->version, version) > 0 ? &newer : &older) = release;

@@ -9,9 +9,21 @@ typedef struct {
     const PageFile *file; /* NULL if there is none */
 } ReleaseFile;
 
+/* Neighbours on a page that are of one version. */
+typedef struct {
+    const Listing *listing;
+    const PageFile *files;
+    size_t count;
+    size_t place; /* of the listing, among those asked */
+} FileRun;
+
 typedef struct {
     Version version;
     const char *text;
+    const FileRun *runs;
+    size_t run_count;
+    bool examined; /* what follows is filled in; see project_release */
+
     ReleaseFile wheel, source;
     bool replaces_source; /* `wheel` is from the find-links, where a lock has only the source */
 
@@ -27,14 +39,22 @@ typedef struct {
 } ProjectRelease;
 
 typedef struct {
+    Arena *arena;
     const char *name;
+    const Python *python;
+    const FileRules *rules;
     VEC(ProjectRelease) releases; /* newest first */
     Listings asked;               /* the indexes that had a say */
 } Project;
 
-/* Joins the find-links with the indexes that supply the project. `*out` lives in `arena`. */
+/* Joins the find-links with the indexes that supply the project. `*out` lives in `arena`, and
+ * borrows `python` and `rules`. */
 MUST_USE bool project_load(Arena *arena, Finder *finder, const Python *python, const char *name,
                            const FileRules *rules, Project *out, Err *err);
+/* Ranks the files of a release when it is first asked for, since most releases never are. */
+const ProjectRelease *project_release(const Project *project, size_t index);
+/* Whether the release has a `wheel` or a `source`. It mostly reads one file's name to tell. */
+bool project_offers(const Project *project, size_t index);
 /* Whether the text of a Requires-Python admits `python`. A malformed one does, as in pip. */
 bool python_is_admitted(const Python *python, const char *requires_python);
 /* Why no wheel fits, to follow a name and version: "needs Python >=3.8". */

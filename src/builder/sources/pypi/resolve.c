@@ -184,7 +184,7 @@ static const char *version_of(const SolvePackage *package, size_t candidate) {
 
 static bool has_altered_file(const Entry *entry, const Requirement *requirement) {
     for (size_t i = 0; i < entry->project.releases.len; i++) {
-        const ProjectRelease *release = &entry->project.releases.items[i];
+        const ProjectRelease *release = project_release(&entry->project, i);
         if (release->unlisted && !release->listed &&
             specifier_admits(&requirement->specifier, &release->version))
             return true;

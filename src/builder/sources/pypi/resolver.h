@@ -6,6 +6,7 @@
 #include "builder/sources/pypi/resolve.h"
 
 typedef enum {
+    NOT_EXAMINED,  /* a release; candidate_examine tells which of the last three it is */
     FROM_PROVIDED, /* conda's package, as chosen */
     FROM_WHEEL,
     FROM_CONDA,  /* conda's package, at a version not chosen yet */
@@ -34,6 +35,12 @@ typedef struct {
 
 typedef VEC(Demand) Demands;
 
+/* conda's package of a project's name. */
+typedef struct {
+    const char *name;
+    TextList versions;
+} CondaOffer;
+
 typedef struct {
     const char *name;
     const CondaProject *provided;
@@ -49,6 +56,7 @@ typedef struct {
     bool fetched, listed; /* `project` and `candidates` are filled in */
     Project project;
     VEC(WheelCandidate) candidates; /* newest first, after a provided one */
+    CondaOffer conda;               /* looked up when a release has no wheel */
     bool build_failed;
     size_t releases_read;
 
@@ -108,6 +116,8 @@ MUST_USE bool prefetch_older(WheelResolver *resolver, Entry *entry, Set allowed,
 
 MUST_USE bool candidates_load(WheelResolver *resolver, const PackageRequirements *requirements,
                               Err *err);
+/* Settles the candidate's origin. */
+MUST_USE bool candidate_examine(WheelResolver *resolver, Entry *entry, size_t index, Err *err);
 /* Why no candidate meets `requirement`, as a clause that starts with "but". */
 const char *candidates_explain_none(WheelResolver *resolver, const Entry *entry,
                                     const Requirement *requirement);

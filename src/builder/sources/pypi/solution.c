@@ -73,13 +73,14 @@ static bool meets_active_demands(const Entry *entry, const Version *version) {
 static const ProjectRelease *find_passed_over(Choice choice) {
     const Entry *entry = choice.entry;
     const ProjectRelease *chosen = choice.candidate->release;
-    for (const ProjectRelease *release = entry->project.releases.items; chosen && release < chosen;
-         release++)
+    for (size_t i = 0; chosen && &entry->project.releases.items[i] != chosen; i++) {
+        const ProjectRelease *release = project_release(&entry->project, i);
         if (!release->wheel.file &&
             (release->needs_glibc || (release->source.file && !release->source.file->yanked)) &&
             !version_is_prerelease(&release->version) &&
             meets_active_demands(entry, &release->version))
             return release;
+    }
     return NULL;
 }
 
