@@ -84,7 +84,8 @@ def test_transformers_computes_the_same_embedding_by_name(server, mirror, packag
 
 
 def test_onnxruntime_runs_a_model_by_name(server):
-    server.build(f"onnxruntime + tokenizers + huggingface_hub + hf:{ONNX}", "--glibc", "2.28")
+    packages = "onnxruntime + tokenizers 0.22 + huggingface_hub"  # 1.0 has no Tokenizer.encode
+    server.build(f"{packages} + hf:{ONNX}", "--glibc", "2.28")
     server.install()
     near, far = run_read_only(server, EMBED_WITH_ONNX, ONNX)
     assert near > 0.6
