@@ -177,7 +177,6 @@ bool zip_scan(Arena *arena, Source zip, const ZipEntry *entry, bool keep_content
               BinaryBuffer *binary_buffer, Stream *stream, Scanned *out, Err *err) {
     AUTO(examiner_free) Examiner examiner = {0};
     AUTO(decoder_close) Decoder decoder = {0};
-
     *out = (Scanned){.path = entry->name,
                      .executable = entry->executable,
                      .time = entry->time,
@@ -193,7 +192,6 @@ bool zip_scan(Arena *arena, Source zip, const ZipEntry *entry, bool keep_content
             return err_wrap(err, "%s", entry->name);
         if (chunk.len == 0)
             break;
-
         if (!examiner_add(&examiner, chunk, err))
             return false;
     }

@@ -30,10 +30,11 @@ size_t set_next(Set set, size_t from) {
 size_t set_count(Set set) {
     size_t count = 0;
     for (size_t i = 0; i < word_count(set); i++) {
-        uint64_t word = set.words[i];
-        count += word == UINT64_MAX ? 64 : 0;
-        for (; word && word != UINT64_MAX; word &= word - 1)
-            count++;
+        if (set.words[i] == UINT64_MAX)
+            count += 64;
+        else
+            for (uint64_t word = set.words[i]; word; word &= word - 1)
+                count++;
     }
     return count;
 }

@@ -145,11 +145,10 @@ const ProjectRelease *project_release(const Project *project, size_t index) {
             if (read_offer(&scratch, project, run, i, &offer))
                 VEC_PUSH(&scratch, &offers, offer);
     VEC_SORT(&offers, best_first);
-    for (size_t i = 0; i < offers.len && !release->wheel.file; i++) {
-        if (i == 0) /* files may spell the version differently */
-            release->text = str_copy(project->arena, offers.items[i].name.version.text);
+    if (offers.len > 0) /* files may spell the version differently */
+        release->text = str_copy(project->arena, offers.items[0].name.version.text);
+    for (size_t i = 0; i < offers.len && !release->wheel.file; i++)
         add_offer(&filter, &offers.items[i], release, &stand_in);
-    }
     release->replaces_source = !release->wheel.file && stand_in.file && project->rules->from_lock;
     release->wheel = release->replaces_source ? stand_in : release->wheel;
     release->examined = true;
