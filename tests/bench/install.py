@@ -89,6 +89,10 @@ def time_building(bench, lock):
     bench.build("default", lock, ", again")
     verify = f"gapcrate-unpack verify default.zst --pubkey {bench.user.key}"
     bench.time("verify", verify, "default.zst")
+    bench.time("b2sum", "b2sum default.zst", "default.zst")
+    upstream = "files/conda/*/* files/wheels/*"
+    bench.time("cat and sha256sum", f"cat {upstream} > all; sha256sum {upstream}", "files")
+    bench.shell("rm all")
 
 
 def time_installing(bench, peers, label):
@@ -156,7 +160,13 @@ def real_stack(folder, name, runs):
     rows = [row for label in places for row in ratios(bench, peers, label)]
     megabytes = {file: bench.size(file) / 1e6 for file in ("compact.zst", "pack.tar.zst")}
     upstream = bench.size("files/conda/*/*") + bench.size("files/wheels/*")
+    t, peer = bench.median, bench.median("micromamba and uv, disk")
     rows += [
+        ("Compact install to micromamba and uv", t("compact install, disk"), peer, 1 / 5),
+        ("Build again to cat and sha256sum", t("default build, again"), t("cat and sha256sum"), 2),
+        ("Compact build to peers and conda-pack", t("compact build"), peer + t("conda-pack"), 1),
+        ("verify to b2sum", t("verify"), t("b2sum"), 1.2),
+        ("Compact MB to the upstream files", megabytes["compact.zst"], upstream / 1e6, 0.9),
         ("Compact MB to conda-pack's", *megabytes.values(), 1),
         ("Default MB to the upstream files", bench.size("default.zst") / 1e6, upstream / 1e6, 1.01),
     ]
