@@ -16,7 +16,8 @@ import pytest
 
 from real.mirror import Mirror
 from support import cuda, driver
-from support.packages import conda, python, wheel
+from support.images import base_files, saved_image
+from support.packages import PLACEHOLDER, File, conda, python, wheel
 from support.registry import Registry
 from support.server import Server, Tunnel
 from support.user import ROOT, User
@@ -67,6 +68,22 @@ def test_both_builders_write_the_same_bytes_whatever_the_names(release, user, re
     ours = user.build(native(recipe), "-o", "a.tar.zst", *options)
     theirs = on_linux(release, user).build(recipe, "-o", "b.tar.zst", *options)
     assert filecmp.cmp(ours, theirs, shallow=False)
+
+
+def test_both_builders_write_the_same_image(release, user, registry):
+    files = {
+        "bin/tool": File(f"#!/bin/sh\ncat {PLACEHOLDER}/share/link\n", True, patch="text"),
+        "share/数据": "1",
+        "share/A": "2",
+        "share/a": "3",
+        "share/link": File(link="A"),
+    }
+    registry.add(conda("tool", "1", files=files))
+    user.write("base.tar", saved_image(base_files()))
+    user.build("conda:tool", "--platform", "linux-64", "-o", "tool.tar.zst")
+    for builder, name in [(user, "a.tar"), (on_linux(release, user), "b.tar")]:
+        builder.gapcrate("image", "tool.tar.zst", "--base", "base.tar", "-o", name)
+    assert filecmp.cmp(user.home / "a.tar", user.home / "b.tar", shallow=False)
 
 
 def test_it_builds_for_every_target_from_one_file(user):
