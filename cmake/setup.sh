@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034  # read by the scripts that source this one
 BUILD_PACKAGES=(
-    gcc libc6-dev cmake ninja-build make nasm dpkg-dev ca-certificates python3-pip
+    gcc libc6-dev cmake ninja-build make nasm gettext dpkg-dev ca-certificates python3-pip
     libcurl4-openssl-dev libarchive-dev libzstd-dev libsodium-dev libjansson-dev
     libyaml-dev libssl-dev zlib1g-dev libbz2-dev liblzma-dev liblz4-dev
 )

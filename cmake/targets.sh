@@ -44,7 +44,7 @@ compile_for() {
 # the unpacker is static only where apt can fetch their sources.
 compile_with_conda() {
     local tools=$root/build/tools/native
-    install_from_conda "$tools" gcc_impl_linux-64=12 sysroot_linux-64=2.17 cmake=3 ninja make nasm pip \
+    install_from_conda "$tools" gcc_impl_linux-64=12 sysroot_linux-64=2.17 cmake=3 ninja make nasm gettext-tools pip \
         bzip2 isa-l jansson libarchive libcurl liblzma-devel libmicrohttpd libsodium lz4-c openssl yaml zlib zstd
     local -x PATH=$tools/bin:$PATH CC=x86_64-conda-linux-gnu-gcc
     if command -v apt-get >/dev/null; then

@@ -1,7 +1,12 @@
 # Three libraries, one for each folder. docs/architecture.md says what each holds.
 
 file(GLOB catalog CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/recipes/catalog/*.json")
-gapcrate_library(core EMBED ${catalog}
+find_program(MSGFMT msgfmt REQUIRED)
+set(translations "${CMAKE_CURRENT_BINARY_DIR}/zh_CN.mo")
+add_custom_command(OUTPUT "${translations}" DEPENDS "${PROJECT_SOURCE_DIR}/po/zh_CN.po"
+  COMMAND "${MSGFMT}" --check-format --no-hash --endianness=little -o "${translations}" "${PROJECT_SOURCE_DIR}/po/zh_CN.po"
+  VERBATIM)
+gapcrate_library(core EMBED ${catalog} "${translations}"
   LIBRARIES Threads::Threads $<$<PLATFORM_ID:Windows>:setupapi> ${sockets} system::sodium system::jansson
     system::zstd system::z system::bz2 system::lzma system::isal)
 file(GLOB_RECURSE os_sources CONFIGURE_DEPENDS core/os/*.c)

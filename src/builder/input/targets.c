@@ -117,7 +117,7 @@ static void add_limit(Arena *arena, const Target *target, const char *what, cons
         return;
     Err earlier = *err;
     err_set(err, ERR_UNFIT, "%s\n  %s: %s", earlier.text, what,
-            list_join_some(arena, *names, NAMES_SHOWN, ", "));
+            msg_join_some(arena, *names, NAMES_SHOWN, ", "));
     err_hint(err, "%s", earlier.hint);
 }
 

@@ -80,7 +80,7 @@ static bool find_essentials(Checker *checker, Err *err) {
     if (checker->faults.len == 0)
         return true;
     err_set(err, ERR_UNFIT, "the environment would not start, or would leave the GPU unused:\n  %s",
-            list_join_some(checker->arena, checker->faults, LINES_SHOWN, "\n  "));
+            msg_join_some(checker->arena, checker->faults, LINES_SHOWN, "\n  "));
     return err_hint(err, "add the package that has it, or make the lock again from a source with "
                          "complete packages");
 }

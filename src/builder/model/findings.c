@@ -144,7 +144,7 @@ bool findings_conclude(Arena *arena, const Findings *findings, const RemedyLog *
     }
     if (!worst)
         return true;
-    err_set(err, ERR_UNFIT, "%s", list_join_some(arena, refusals, FINDINGS_SHOWN, "\n  "));
+    err_set(err, ERR_UNFIT, "%s", msg_join_some(arena, refusals, FINDINGS_SHOWN, "\n  "));
     return err_hint(err, "%s%s", worst->hint,
                     worst->weight == FINDING_REFUSES ? "" : "; or leave out --strict");
 }

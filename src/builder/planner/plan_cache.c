@@ -7,6 +7,7 @@
 #include "core/base/limits.h"
 #include "core/base/reader.h"
 #include "core/hash/blake2b.h"
+#include "core/model/message_json.h"
 #include "core/os/process.h"
 
 #define PARTS (SECTION_COUNT + 1)
@@ -134,6 +135,8 @@ static json_t *head_of(const StoredPlan *stored) {
                   linkable_to_json(&stored->linkables.items[i]));
     json_put_list(head, "notices", &stored->notices);
     json_put_list(head, "warnings", &stored->warnings);
+    json_put_messages(head, &stored->notices);
+    json_put_messages(head, &stored->warnings);
     json_put_list(head, "scripts", &stored->scripts);
     json_put_list(head, "variables", &stored->variables);
     json_put_list(head, "modules", &stored->modules);
@@ -191,6 +194,7 @@ bool plan_cache_load(Arena *arena, const PlanOptions *options, const LockedPacka
     str_cut(rest, "\n", &line, &rest);
     if (!json_parse(&scratch, line, &root, err))
         return false;
+    json_restore_messages(root);
     out->notices = field_text_list(&fields, root, "notices");
     out->warnings = field_text_list(&fields, root, "warnings");
     out->scripts = field_text_list(&fields, root, "scripts");

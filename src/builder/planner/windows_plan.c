@@ -71,7 +71,7 @@ bool windows_fit_plan(Arena *arena, PackagePlan *plan, Err *err) {
             arena, &plan->warnings,
             str_format(arena,
                        "Windows gets copies for links, and these lead to no file of its own: %s",
-                       list_join_some(arena, dropped, 3, ", ")));
+                       msg_join_some(arena, dropped, 3, ", ")));
     for (size_t i = 0; i < out->len; i++) {
         if (out->items[i].path && !windows_check_path(out->items[i].path, err)) {
             err->kind = ERR_UNFIT;

@@ -128,7 +128,7 @@ static bool fail_locked_secrets(Arena *arena, const LockedPackage *package, cons
                  str_format(arena, "%s: %s", secrets->items[i].path,
                             secret_reason(secrets->items[i].kind)));
     err_set(err, ERR_INPUT, "the lock's %s was made from a folder that holds secrets:\n  %s",
-            package->file, list_join_some(arena, lines, 20, "\n  "));
+            package->file, msg_join_some(arena, lines, 20, "\n  "));
     return err_hint(err, "lock again from the recipe, which leaves them out; and replace these "
                          "secrets if an earlier bundle has left your hands");
 }

@@ -41,7 +41,7 @@ static bool is_alike(const Machine *a, const Machine *b) {
 }
 
 static const char *said_of(Arena *arena, const Machine *kind, const char *text) {
-    return str_format(arena, "on %s, %s", list_join_some(arena, kind->names, NAMES_SHOWN, ", "),
+    return str_format(arena, "on %s, %s", msg_join_some(arena, kind->names, NAMES_SHOWN, ", "),
                       text);
 }
 

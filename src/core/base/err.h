@@ -1,7 +1,7 @@
 /* The one error type: a cause, the context that callers add, and a hint for the user. */
 #pragma once
 
-#include "core/base/base.h"
+#include "core/base/message.h"
 
 /* The values are the programs' exit codes. */
 typedef enum {

@@ -253,11 +253,3 @@ void list_add_joined(Arena *arena, TextList *list, const char *before, const Tex
         list_add(arena, list,
                  str_format(arena, "%s%s%s", before, list_join(arena, items, ", "), after));
 }
-
-const char *list_join_some(Arena *arena, TextList list, size_t most, const char *separator) {
-    size_t rest = list.len - MIN(list.len, most);
-    list.len -= rest;
-    const char *text = list_join(arena, &list, separator);
-    const char *gap = strchr(separator, '\n') ? separator : " ";
-    return rest ? str_format(arena, "%s%sand %zu more", text, gap, rest) : text;
-}

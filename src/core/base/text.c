@@ -125,20 +125,6 @@ void text_quote_shell(Buf *out, const char *text) {
     buf_add_char(out, '\'');
 }
 
-TextList text_wrap(Arena *arena, const char *text, size_t width) {
-    AUTO(buf_free) Buf line = {0};
-    TextList lines = {0};
-    for (Str rest = str_from(text), word; str_next_word(&rest, " ", &word);) {
-        if (line.len > 0 && line.len + 1 + word.len > width) {
-            list_add(arena, &lines, str_copy(arena, buf_str(&line)));
-            line.len = 0;
-        }
-        buf_format(&line, "%s%.*s", line.len ? " " : "", STR_ARG(word));
-    }
-    list_add(arena, &lines, str_copy(arena, buf_str(&line)));
-    return lines;
-}
-
 Label size_label(uint64_t bytes) {
     static const char *const units[] = {"kB", "MB", "GB", "TB"};
     Label label;

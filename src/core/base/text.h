@@ -23,9 +23,6 @@ void text_escape(Buf *out, Str text);
 /* One word for sh, csh and fish. fish also needs `text` to be free of backslashes. */
 void text_quote_shell(Buf *out, const char *text);
 
-/* Its words as lines of up to `width` bytes, or of one longer word. Never an empty list. */
-TextList text_wrap(Arena *arena, const char *text, size_t width);
-
 typedef struct {
     char text[32];
 } Label;

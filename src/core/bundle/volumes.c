@@ -99,7 +99,7 @@ bool volumes_open(Arena *arena, const char *stem, uint64_t *volume_bytes, Source
 
 static bool fail_volumes(Arena *arena, const char *stem, TextList faults, Err *err) {
     err_set(err, ERR_INTEGRITY, "of the volumes of %s:\n  %s", stem,
-            list_join_some(arena, faults, FAULTS_SHOWN, "\n  "));
+            msg_join_some(arena, faults, FAULTS_SHOWN, "\n  "));
     return err_hint(err, COPY_ONLY_THESE);
 }
 

@@ -1,5 +1,6 @@
 #include "core/cli/args.h"
 
+#include "core/base/columns.h"
 #include "core/base/text.h"
 #include "core/os/dir.h"
 

@@ -41,14 +41,14 @@ static bool dispatch(const Program *program, TextList words, CommandContext *cli
     }
     const char *first = words.items[0];
     if (text_equal(first, "--version") || text_equal(first, "-V")) {
-        console_result(cli->console, "%s " GAPCRATE_VERSION, program->name);
+        console_result(cli->console, "%s %s", program->name, GAPCRATE_VERSION);
+        cli->json = false;
         return true;
     }
     bool wants_help =
         text_equal(first, "--help") || text_equal(first, "-h") || text_equal(first, "help");
     if (wants_help && words.len == 1)
         return show_help(program, NULL, stdout, cli);
-    cli->json = list_has(&words, "--json"); /* so that a usage error is JSON too */
     const Command *command = find_command(cli->arena, program, words.items[wants_help], err);
     TextList rest = {words.items + 1, words.len - 1, 0};
     cli->command = command;
@@ -102,19 +102,34 @@ bool program_run(const Program *program, const CommandContext *outer, TextList w
     return dispatch(program, words, &cli, err);
 }
 
+/* On failure the language is the system's, so that the error can be read. */
+static bool choose_language(Err *err) {
+    const char *asked = os_env("GAPCRATE_LANG");
+    Language language = LANGUAGE_ENGLISH;
+    bool is_known = language_parse(str_trim(str_from(asked)), &language);
+    language_set(is_known ? language : os_language());
+    if (is_known || !asked)
+        return true;
+    err_set(err, ERR_INPUT, "GAPCRATE_LANG is '%s', which is not a language that gapcrate has",
+            asked);
+    return err_hint(err, "set it to en for English or zh for Simplified Chinese, or unset it");
+}
+
 int program_main(const Program *program, int argc, char **argv) {
     AUTO(arena_free) Arena arena = {0};
     CommandContext cli = {
         .arena = &arena, .program = program->name, .result = json_keep(&arena, json_object())};
     Err err = {0};
     os_init();
+    bool done = choose_language(&err);
     cli.console = console_new(&arena);
     cli.words = os_arguments(&arena, argc, argv);
+    cli.json = list_has(&cli.words, "--json"); /* so that a usage error is JSON too */
     bool uses_wizard = program->wizard && os_has_own_window() &&
                        (cli.words.len == 0 ||
                         (cli.words.len == 1 && os_stat(cli.words.items[0]).kind != OS_MISSING));
-    bool done = hash_init(&err) && (!uses_wizard || program->wizard(&cli, &cli.words, &err)) &&
-                dispatch(program, cli.words, &cli, &err);
+    done = done && hash_init(&err) && (!uses_wizard || program->wizard(&cli, &cli.words, &err)) &&
+           dispatch(program, cli.words, &cli, &err);
     if (!done && err.kind == ERR_INTEGRITY && cli.volumes)
         volumes_explain(cli.volumes, &err);
     if (!done && os_interrupted())

@@ -3,6 +3,7 @@
 #include "core/base/dotted.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/model/message_json.h"
 
 const LockedPackage *packages_find(const LockedPackages *packages, const char *name) {
     for (size_t i = 0; i < packages->len; i++)
@@ -140,6 +141,8 @@ json_t *lock_to_json(const Lock *lock) {
     json_put_list(root, "cpu_only", &lock->cpu_only);
     json_put(root, "notes", json_text_list(&lock->notes));
     json_put_list(root, "warnings", &lock->warnings);
+    json_put_messages(root, &lock->notes);
+    json_put_messages(root, &lock->warnings);
     if (lock->models.len > 0)
         json_put(root, "models", json_array());
     for (size_t i = 0; i < lock->models.len; i++)
@@ -206,6 +209,7 @@ bool lock_parse(Arena *arena, Str text, Lock *out, Err *err) {
     lock.env = env_from_json(&fields, root);
     lock.requested = field_text_list(&fields, root, "requested");
     lock.cpu_only = field_text_list(&fields, root, "cpu_only");
+    json_restore_messages(root);
     lock.warnings = field_text_list(&fields, root, "warnings");
     lock.notes = field_text_list(&fields, root, "notes");
     field_require(&fields, lock_name_valid(lock.name), "name");

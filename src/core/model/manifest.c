@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
+#include "core/model/message_json.h"
 
 #include <inttypes.h>
 
@@ -140,6 +141,9 @@ json_t *manifest_to_json(const Manifest *manifest) {
     json_put(root, "notes", json_text_list(&manifest->notes));
     json_put(root, "notices", json_text_list(&manifest->notices));
     json_put_list(root, "warnings", &manifest->warnings);
+    json_put_messages(root, &manifest->notes);
+    json_put_messages(root, &manifest->notices);
+    json_put_messages(root, &manifest->warnings);
     json_put_list(root, "imports", &manifest->imports);
     if (manifest->scripts.len > 0)
         json_put(root, "scripts", scripts_to_json(manifest));
@@ -285,6 +289,7 @@ static bool read_manifest(Fields fields, json_t *root, Manifest *manifest, Err *
     for (size_t i = 0; i < manifest->path.len; i++)
         field_require(&fields, is_folder_within(manifest->path.items[i]), "path");
     read_carried(&fields, json_object_get(root, "carried"), manifest);
+    json_restore_messages(root);
     manifest->notes = field_text_list(&fields, root, "notes");
     manifest->notices = field_text_list(&fields, root, "notices");
     manifest->warnings = field_text_list(&fields, root, "warnings");

@@ -1,5 +1,6 @@
 #include "core/os/console.h"
 
+#include "core/base/columns.h"
 #include "core/base/text.h"
 #include "core/os/process.h"
 #include "core/os/terminal.h"
@@ -10,19 +11,24 @@
 
 typedef struct {
     const char *label, *colour;
+    size_t margin; /* the label is padded to this */
+    bool hangs;    /* later lines start under the first one's text */
 } Level;
 
-static const Level plain = {"", ""}, note = {"note: ", "36"}, warning = {"warning: ", "33"},
-                   error = {"error: ", "31"}, hint = {"hint: ", "32"};
+static const Level plain = {"", NULL}, note = {N_("note: "), "36", .hangs = true},
+                   warning = {N_("warning: "), "33"}, error = {N_("error: "), "31"},
+                   hint = {N_("hint: "), "32"};
 
 static void break_silence(void *self) {
     Console *console = self;
     AUTO(os_unlock) OsMutex *held = os_lock(console->mutex);
+    AUTO(arena_free) Arena scratch = {0};
     AUTO(buf_free) Buf line = {0};
     uint64_t now = os_milliseconds();
     if (!console->step || console->quiet || now - console->shown_at < SILENCE_MS)
         return;
-    buf_format(&line, CLEAR_LINE "%s (%s)", console->substep ? console->substep : console->step,
+    buf_format(&line, CLEAR_LINE "%s (%s)",
+               msg_translate(&scratch, console->substep ? console->substep : console->step),
                duration_label((now - console->step_started_at + 500) / 1000).text);
     os_print(stderr, buf_text(&line));
     fflush(stderr);
@@ -61,13 +67,19 @@ Console *console_new(Arena *arena) {
     return console;
 }
 
-static void show(Console *console, FILE *stream, Level level, Str text, const char *ending) {
+static void show(Console *console, FILE *stream, Level level, const char *text,
+                 const char *ending) {
+    AUTO(arena_free) Arena scratch = {0};
     AUTO(buf_free) Buf line = {0};
-    if (console->colour && level.label[0])
-        buf_format(&line, "\033[1;%sm%s\033[0m", level.colour, level.label);
+    const char *label = text_pad(&scratch, msg_translate(&scratch, level.label), level.margin);
+    if (console->colour && level.colour)
+        buf_format(&line, "\033[1;%sm%s\033[0m", level.colour, label);
     else
-        buf_add_text(&line, level.label);
-    text_escape(&line, text);
+        buf_add_text(&line, label);
+    if (level.hangs)
+        text = str_replace(&scratch, str_from(text), "\n",
+                           str_format(&scratch, "\n%*s", (int)text_width(str_from(label)), ""));
+    text_escape(&line, str_from(text));
     buf_add_text(&line, ending);
     AUTO(os_unlock) OsMutex *held = os_lock(console->mutex);
     if (console->progress_showing)
@@ -81,9 +93,8 @@ static void show(Console *console, FILE *stream, Level level, Str text, const ch
 PRINTF_LIKE(5, 0)
 static void show_formatted(Console *console, FILE *stream, Level level, const char *ending,
                            const char *format, va_list args) {
-    AUTO(buf_free) Buf text = {0};
-    buf_vformat(&text, format, args);
-    show(console, stream, level, buf_str(&text), ending);
+    AUTO(arena_free) Arena scratch = {0};
+    show(console, stream, level, msg_vlocalize(&scratch, format, args), ending);
 }
 
 #define SHOW_ARGUMENTS(stream, level, ending)                                                      \
@@ -113,10 +124,17 @@ void console_result(Console *console, const char *format, ...) {
         SHOW_ARGUMENTS(stdout, plain, "\n");
 }
 
+void console_row(Console *console, size_t margin, const char *label, const char *format, ...) {
+    Level row = {label, .margin = margin, .hangs = true};
+    if (!console->no_results)
+        SHOW_ARGUMENTS(stdout, row, "\n");
+}
+
 void console_error(Console *console, const Err *err) {
-    show(console, stderr, error, str_from(err->text), "\n");
+    AUTO(arena_free) Arena scratch = {0};
+    show(console, stderr, error, msg_translate(&scratch, err->text), "\n");
     if (err->hint[0])
-        show(console, stderr, hint, str_from(err->hint), "\n");
+        show(console, stderr, hint, msg_translate(&scratch, err->hint), "\n");
 }
 
 bool console_can_ask(const Console *console) {
@@ -129,7 +147,8 @@ bool console_confirm(Console *console, const char *format, ...) {
     SHOW_ARGUMENTS(stderr, plain, " [yes/no] ");
     const char *line = os_read_line(&scratch);
     console_step(console, step);
-    return str_is_any_case(str_trim(str_from(line)), "yes");
+    Str answer = str_trim(str_from(line));
+    return str_is_any_case(answer, "yes") || str_is(answer, msg_translate(&scratch, N_("yes")));
 }
 
 const char *console_ask(Console *console, Arena *arena, const char *format, ...) {
@@ -142,5 +161,5 @@ const char *console_ask(Console *console, Arena *arena, const char *format, ...)
 
 void console_transient(Console *console, const char *line) {
     if (!console->quiet)
-        show(console, stderr, plain, str_from(line), console->terminal ? "" : "\n");
+        show(console, stderr, plain, line, console->terminal ? "" : "\n");
 }

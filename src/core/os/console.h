@@ -1,4 +1,5 @@
-/* What the user sees. All text is escaped on its way out, and every call is thread-safe. */
+/* What the user sees. All text is translated and escaped on its way out, and every call is
+ * thread-safe. */
 #pragma once
 
 #include "core/base/buf.h"
@@ -28,6 +29,10 @@ void console_error(Console *console, const Err *err);
 /* A line on standard output, unless `no_results`. */
 PRINTF_LIKE(2, 3) void console_result(Console *console, const char *format, ...);
 
+/* The same with a label, and the text's lines from column `margin` on. */
+PRINTF_LIKE(4, 5)
+void console_row(Console *console, size_t margin, const char *label, const char *format, ...);
+
 /* Whether someone is there to answer. */
 bool console_can_ask(const Console *console);
 /* True only if the user types "yes". */
@@ -36,6 +41,7 @@ PRINTF_LIKE(2, 3) bool console_confirm(Console *console, const char *format, ...
 /* The line that the user types, trimmed; NULL if there is none. */
 PRINTF_LIKE(3, 4) const char *console_ask(Console *console, Arena *arena, const char *format, ...);
 
-/* Shows `line` until the next output replaces it; without a terminal it is a line like any other.
+/* Shows `line`, which msg_localize made, until the next output replaces it; without a terminal it
+ * is a line like any other.
  */
 void console_transient(Console *console, const char *line);

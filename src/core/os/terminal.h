@@ -1,13 +1,15 @@
 /* The bytes to and from the person at the keyboard, in UTF-8. console.h is what others use. */
 #pragma once
 
-#include "core/base/str.h"
+#include "core/base/language.h"
 
 #include <stdio.h>
 
 bool os_is_terminal(FILE *stream);
 /* Whether standard error is a terminal that understands colours and clearing a line. */
 bool os_takes_escapes(void);
+/* The language that the user's settings ask for, if the terminal can show it. */
+Language os_language(void);
 void os_print(FILE *stream, const char *text);
 /* Without its line end; NULL at the end of input, or after Ctrl-C. */
 const char *os_read_line(Arena *arena);

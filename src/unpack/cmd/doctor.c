@@ -1,3 +1,4 @@
+#include "core/base/columns.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/cli/catalog_option.h"

@@ -58,7 +58,7 @@ static void show_licenses(CommandContext *cli, const LockedPackages *packages) {
                        license[0]
                            ? text_make_utf8(arena, str_head(str_from(license), LICENSE_BYTES_SHOWN))
                            : "not stated",
-                       list_join_some(arena, names, NAMES_SHOWN, ", "));
+                       msg_join_some(arena, names, NAMES_SHOWN, ", "));
     }
     json_put(cli->result, "licenses", rows);
 }
@@ -79,11 +79,11 @@ static void show_models(CommandContext *cli, const HubModels *models) {
         if (pickles.len > 0)
             console_result(cli->console,
                            "           pickle files, which can run code when they are loaded: %s",
-                           list_join_some(arena, pickles, FILES_SHOWN, ", "));
+                           msg_join_some(arena, pickles, FILES_SHOWN, ", "));
         if (code.len > 0)
             console_result(cli->console,
                            "           remote code, which trust_remote_code=True can run: %s",
-                           list_join_some(arena, code, FILES_SHOWN, ", "));
+                           msg_join_some(arena, code, FILES_SHOWN, ", "));
     }
 }
 

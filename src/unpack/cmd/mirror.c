@@ -27,7 +27,7 @@ static void report(CommandContext *cli, const char *folder, const MirrorIndex *c
 
 /* Said only once the mirror has changed. */
 static const char *what_is_published(Arena *arena, const MirrorBundle *entry, const TextList *own) {
-    const char *files = list_join_some(arena, *own, PATHS_SHOWN, ", ");
+    const char *files = msg_join_some(arena, *own, PATHS_SHOWN, ", ");
     if (entry->is_withheld)
         return str_format(arena,
                           "published only the packages of %s. The bundle holds your own files "

@@ -35,7 +35,7 @@ void cli_report_set_aside(CommandContext *cli, const char *prefix, const SetAsid
     if (aside->paths.len > 0)
         console_warn(cli->console, "what you changed or added %s set aside in %s: %s",
                      aside->folder ? "was" : "would be", path_join(arena, prefix, folder),
-                     list_join_some(arena, aside->names, PATHS_SHOWN, ", "));
+                     msg_join_some(arena, aside->names, PATHS_SHOWN, ", "));
 }
 
 void cli_report_user_files(CommandContext *cli, const char *prefix, const UserFiles *files) {
@@ -51,7 +51,7 @@ void cli_report_replaced(CommandContext *cli, const char *prefix, const UserFile
     json_put_text(cli->result, "previous", os_previous_tree(arena, prefix));
     if (files->added.len > 0)
         console_result(cli->console, "Kept:      %s",
-                       list_join_some(arena, files->added, PATHS_SHOWN, ", "));
+                       msg_join_some(arena, files->added, PATHS_SHOWN, ", "));
     console_result(cli->console, "Undo:      %s rollback %s", cli->program,
                    shell_word(arena, prefix));
 }

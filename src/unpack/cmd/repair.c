@@ -32,7 +32,7 @@ static bool repair_bundle(CommandContext *cli, const TextList *copies, Err *err)
     else
         console_result(cli->console,
                        "Repaired %s: %s were written anew, and every byte is now as it was signed",
-                       list_join_some(cli->arena, repaired.files, PATHS_SHOWN, ", "),
+                       msg_join_some(cli->arena, repaired.files, PATHS_SHOWN, ", "),
                        size_label(repaired.bytes).text);
     return true;
 }
@@ -87,7 +87,7 @@ static bool repair_prefix(CommandContext *cli, const char *prefix, const TextLis
     }
     err_set(err, bundles->len ? ERR_INTEGRITY : ERR_INPUT, "%s in %s: %s",
             bundles->len ? "these bundles cannot restore" : "a bundle is needed to restore", prefix,
-            list_join_some(cli->arena, damaged, PATHS_SHOWN, ", "));
+            msg_join_some(cli->arena, damaged, PATHS_SHOWN, ", "));
     return err_hint(
         err, "name the bundle of %s after the prefix, and for an update also those before it",
         receipt.manifest.name);

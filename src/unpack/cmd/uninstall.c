@@ -20,10 +20,10 @@ static bool run(CommandContext *cli, Err *err) {
     console_result(cli->console, "Uninstalled %s from %s", receipt.manifest.name, prefix);
     if (kept.added.len > 0)
         console_result(cli->console, "Left, since you added them: %s",
-                       list_join_some(cli->arena, kept.added, PATHS_SHOWN, ", "));
+                       msg_join_some(cli->arena, kept.added, PATHS_SHOWN, ", "));
     if (kept.changed.len > 0)
         console_result(cli->console, "Left, since they were changed: %s",
-                       list_join_some(cli->arena, kept.changed, PATHS_SHOWN, ", "));
+                       msg_join_some(cli->arena, kept.changed, PATHS_SHOWN, ", "));
     return true;
 }
 

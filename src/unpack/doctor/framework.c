@@ -41,7 +41,7 @@ void check_packages_import(CheckContext *check) {
                                              : "the bundle names no module to import");
     else if (json_object_size(failures) == 0)
         check_note(check, LAYER_PACKAGES, HEALTH_OK, NULL, "imported %s",
-                   list_join_some(check->arena, manifest->imports, 10, ", "));
+                   msg_join_some(check->arena, manifest->imports, 10, ", "));
 }
 
 static void fail_for_no_gpu(CheckContext *check, const char *name) {

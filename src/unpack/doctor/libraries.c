@@ -7,7 +7,7 @@
 #define NAMED_MAX 12
 
 static const char *some_of(Arena *arena, const TextList *names) {
-    return list_join_some(arena, *names, NAMED_MAX, ", ");
+    return msg_join_some(arena, *names, NAMED_MAX, ", ");
 }
 
 static void check_files(CheckContext *check) {

@@ -238,7 +238,7 @@ bool prefix_uninstall(Arena *arena, const char *prefix, const Receipt *receipt, 
     }
     if (stuck.len > 0) {
         err_set(err, ERR_OTHER, "cannot remove from '%s': %s", prefix,
-                list_join_some(arena, stuck, PATHS_SHOWN, ", "));
+                msg_join_some(arena, stuck, PATHS_SHOWN, ", "));
         return err_hint(
             err, "close the programs that use them, or check the permissions, and uninstall again");
     }

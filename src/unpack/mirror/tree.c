@@ -184,9 +184,8 @@ bool mirror_remove(MirrorChange *change, const char *name, Err *err) {
     if (matches.len != 1) {
         err_set(err, ERR_INPUT, "the mirror has %s bundle called '%s'",
                 matches.len ? "more than one" : "no", name);
-        return all.len > 0 &&
-               err_hint(err, "name one of these files: %s",
-                        list_join_some(arena, matches.len ? matches : all, 10, ", "));
+        return all.len > 0 && err_hint(err, "name one of these files: %s",
+                                       msg_join_some(arena, matches.len ? matches : all, 10, ", "));
     }
     size_t kept = 0;
     for (size_t i = 0; i < contents->bundles.len; i++)

@@ -43,7 +43,7 @@ bool parts_check_offered(const Reading *reading, const char *kind, const TextLis
             continue;
         err_set(err, ERR_INPUT, "%s has no %s '%s'", reading->label, kind, wanted->items[i]);
         return offered->len > 0
-                   ? err_hint(err, "it has %s", list_join_some(reading->arena, *offered, 20, ", "))
+                   ? err_hint(err, "it has %s", msg_join_some(reading->arena, *offered, 20, ", "))
                    : err_hint(err, "it has none at all, so leave that out");
     }
     return true;

@@ -118,5 +118,5 @@ void selection_report(const Selection *selection, Console *console) {
     report_unused(selection, &selection->patterns.include, "include", console);
     if (selection->own_files.len > 0)
         console_note(console, "gapcrate's own files in %s are left out: %s", selection->label,
-                     list_join_some(selection->arena, selection->own_files, 5, ", "));
+                     msg_join_some(selection->arena, selection->own_files, 5, ", "));
 }

@@ -226,7 +226,7 @@ static bool check_one_gguf(const Chooser *chooser, Err *err) {
     if (models.len <= 1)
         return true;
     err_set(err, ERR_INPUT, "it has %zu GGUF models, and nothing says which to take: %s",
-            models.len, list_join_some(chooser->arena, models, 12, ", "));
+            models.len, msg_join_some(chooser->arena, models, 12, ", "));
     return err_hint(err, "name it in a recipe: models: [{name: ORG/NAME, include: ['%s']}]",
                     models.items[0]);
 }
@@ -279,7 +279,7 @@ static void sort_out(Arena *arena, const Chooser *chooser, HubModel *model, Text
                             model->name, taken_formats.len > 0 ? "its " : "no",
                             list_join(arena, &taken_formats, " and "), size_label(size).text,
                             size_label(model->left_out_size).text,
-                            list_join_some(arena, model->left_out, NAMES_SHOWN, ", ")));
+                            msg_join_some(arena, model->left_out, NAMES_SHOWN, ", ")));
 }
 
 bool model_choose_files(Arena *arena, const FolderPatterns *patterns, HubModel *model, Lock *lock,

@@ -39,3 +39,27 @@ const char *os_end_of_input(void) { return "Ctrl-D"; }
 bool os_has_own_window(void) { return false; }
 
 void os_wait_for_key(void) { getchar(); }
+
+/* setlocale knows only the locales that are installed, and a server often lacks the user's. */
+static Str locale_of(const char *category) {
+    const char *all = os_env("LC_ALL"), *own = os_env(category);
+    return str_from(all ? all : own ? own : os_env("LANG"));
+}
+
+Language os_language(void) {
+    Str locale = locale_of("LC_MESSAGES"), name, encoding;
+    Language language = LANGUAGE_ENGLISH;
+    str_cut(locale_of("LC_CTYPE"), ".", &name, &encoding);
+    encoding = str_take_until(&encoding, "@");
+    /* Linux's own console has no Chinese font. */
+    if ((!str_is_any_case(encoding, "UTF-8") && !str_is_any_case(encoding, "utf8")) ||
+        text_equal(os_env("TERM"), "linux"))
+        return language;
+    /* As in gettext, LANGUAGE comes first unless the locale is C. */
+    bool is_c = str_is(locale, "C") || str_is(locale, "POSIX") || str_starts(locale, "C.");
+    for (Str rest = str_from(is_c ? NULL : os_env("LANGUAGE")); str_next_word(&rest, ":", &name);)
+        if (language_parse(name, &language))
+            return language;
+    language_parse(locale, &language);
+    return language;
+}

@@ -82,3 +82,12 @@ const char *os_read_secret(Arena *arena, const char *prompt) {
     os_print(stderr, "\n");
     return line;
 }
+
+Language os_language(void) {
+    AUTO(arena_free) Arena scratch = {0};
+    wchar_t name[LOCALE_NAME_MAX_LENGTH] = {0};
+    Language language = LANGUAGE_ENGLISH;
+    LCIDToLocaleName(GetUserDefaultUILanguage(), name, COUNT(name), 0);
+    language_parse(str_from(win_utf8(&scratch, name, wcslen(name))), &language);
+    return language;
+}
