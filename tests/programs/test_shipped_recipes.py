@@ -55,7 +55,7 @@ def test_the_lock_holds_no_address_and_no_path(name):
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_the_manual_gives_the_oldest_driver(user, name):
-    page = (ROOT / "docs/shipped-recipes.md").read_text()
+    page = (ROOT / "docs/reference/shipped-recipes.md").read_text()
     row = re.search(rf"^\| `{re.escape(name)}` \|.*", page, re.M).group()
     needs = plan(user, RECIPES[name])["gpu"]
     assert f"| {needs['driver_floor'] if needs else 'None'} |" in row
