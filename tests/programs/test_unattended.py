@@ -13,7 +13,7 @@ from support.trees import tree
 from support.user import ROOT
 from support.windows import UNPACKER, Window, native
 
-GUIDE = (ROOT / "docs/guide-workstations.md").read_text()
+GUIDE = (ROOT / "docs/guides/windows-workstations.md").read_text()
 (SCRIPT,) = re.findall(r"^```bat\n(.*?)^```", GUIDE, re.M | re.S)
 
 
