@@ -24,7 +24,7 @@ install(DIRECTORY bundles/ DESTINATION "${data}/gapcrate/locks" FILES_MATCHING P
 # Ansible looks for roles in /usr/share/ansible/roles, and in roles/ beside a playbook.
 install(DIRECTORY ansible DESTINATION "${data}" PATTERN ".*" EXCLUDE)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md README.zh-CN.md CHANGELOG.md LICENSE TYPE DOC)
+install(FILES README.md README.zh-CN.md CHANGELOG.md SECURITY.md LICENSE TYPE DOC)
 
 function(gapcrate_described program kind name destination)
   set(file "${PROJECT_BINARY_DIR}/described/${name}")
