@@ -24,7 +24,7 @@ WINE_PREFIX = RELEASE / "wine"
 # Without a UTF-8 locale wine cannot open Chinese names. The overrides turn off its downloads.
 WINE = {
     "WINEPREFIX": str(WINE_PREFIX),
-    "WINEDEBUG": "-all",
+    "WINEDEBUG": "-all,err+virtual",
     "LC_ALL": "C.UTF-8",
     "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=",
 }
