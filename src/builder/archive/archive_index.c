@@ -40,7 +40,7 @@ static const char *zip_path(Arena *arena, const char *name, ArchiveIndex *out) {
         utf8_valid(str_from(name)) ? NULL : os_from_chinese(arena, str_from(name));
     if (converted && out->warnings.len == 0)
         list_add(arena, &out->warnings,
-                 str_format(arena, "its names are not UTF-8, and are read as GBK, such as '%s'",
+                 msg_format(arena, "its names are not UTF-8, and are read as GBK, such as '%s'",
                             converted));
     return str_replace(arena, str_from(converted ? converted : name), "\\", "/");
 }
@@ -89,7 +89,7 @@ static bool add_zip(Arena *arena, const ArchiveRequest *request, Packing payload
 }
 
 static bool fail_no_archive(Err *err) {
-    return err_set(err, ERR_INPUT, "it is no tar, zip, 7z or makeself file that can be read");
+    return err_set(err, ERR_INPUT, "it is not a tar, zip, 7z or makeself file that can be read");
 }
 
 /* Such as train.csv.gz: it decodes, and no tar header is at its start. */

@@ -67,8 +67,8 @@ static bool check_entry(const char *path, OsKind kind, const char *target, Err *
         err_set(err, ERR_INPUT, "the link '%s' leads out of the folder, to '%s'", path, target);
     else
         return true;
-    return err_hint(err, target ? "remove the link, and name what it leads to as a file of its own"
-                                : "rename it, or move it out of the folder");
+    return err_hint(err, target ? N_("remove the link, and add its target as a separate file")
+                                : N_("rename it, or move it out of the folder"));
 }
 
 /* Windows has no executable bit, so there the content decides. */

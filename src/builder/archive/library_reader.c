@@ -40,7 +40,7 @@ static la_int64_t seek(struct archive *archive, void *self, la_int64_t offset, i
 bool library_reader_fail(const LibraryReader *from) {
     const char *reason = archive_error_string(from->archive);
     return !from->source_failed &&
-           err_set(from->err, ERR_UNFIT, "%s", reason ? reason : "it gave no reason");
+           err_set(from->err, ERR_UNFIT, "%s", reason ? reason : N_("it gave no reason"));
 }
 
 bool library_reader_open(LibraryReader *from, UnpackFormats formats) {

@@ -90,7 +90,8 @@ static bool unpack_by_program(const BuilderContext *context, const char *path, c
                 reason);
         return err_hint(err, "install 7-Zip, which Debian and Ubuntu call 7zip or p7zip-full");
     }
-    console_note(context->console, "libarchive cannot decode an archive (%s), so %s does", reason,
+    console_note(context->console,
+                 "libarchive cannot decode an archive (%s), so %s is used instead", reason,
                  program);
     /* With a password given, it does not ask for one. */
     OsCommand command = {.argv = LIST_OF(program, "x", "-y", "-bd", "-bso0", "-pnone",

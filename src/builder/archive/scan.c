@@ -22,7 +22,7 @@ bool examiner_start(Examiner *examiner, Scanned *file, bool keep, BinaryBuffer *
     blake2b_start(&examiner->blake2b);
     if (file->size > LIMIT_BUNDLE_BYTES || (keep && file->size > LIMIT_DOCUMENT_BYTES))
         return err_set(err, ERR_INPUT, "'%s' is larger than the limit of %s", file->path,
-                       keep ? "64 MiB for metadata" : "4 TiB");
+                       keep ? N_("64 MiB for metadata") : "4 TiB");
     return true;
 }
 

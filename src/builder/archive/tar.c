@@ -72,7 +72,7 @@ static bool read_content(TarScan *scan, Scanned *file) {
         return false;
     return examiner.seen == file->size ||
            err_set(scan->err, ERR_INPUT,
-                   "'%s' is stored as a sparse file, which a plan cannot copy", file->path);
+                   "'%s' is stored as a sparse file, which gapcrate cannot install", file->path);
 }
 
 static bool follow_hard_link(TarScan *scan, const char *target, Scanned *file) {

@@ -26,7 +26,7 @@ typedef struct {
 } Directory;
 
 static bool fail_damaged(Err *err, const char *what) {
-    return err_set(err, ERR_INTEGRITY, "it is not a sound zip file: %s", what);
+    return err_set(err, ERR_INTEGRITY, "it is not a valid zip file: %s", what);
 }
 
 static bool read_end64(Source zip, Str locator, Directory *directory, Err *err) {
@@ -36,7 +36,7 @@ static bool read_end64(Source zip, Str locator, Directory *directory, Err *err) 
         return false;
     reader = reader_over((Str){bytes, sizeof bytes});
     if (!str_starts(reader_take(&reader, 40), END64_MAGIC))
-        return fail_damaged(err, "its zip64 end record is missing");
+        return fail_damaged(err, N_("its zip64 end record is missing"));
     directory->size = reader_le(&reader, 8);
     directory->offset = reader_le(&reader, 8);
     return true;
@@ -57,7 +57,7 @@ static bool find_directory(Arena *arena, Source zip, Directory *directory, Err *
         Str locator = at >= LOCATOR_BYTES ? str_skip(tail, at - LOCATOR_BYTES) : STR("");
         return !str_starts(locator, LOCATOR_MAGIC) || read_end64(zip, locator, directory, err);
     }
-    return fail_damaged(err, "it has no end record");
+    return fail_damaged(err, N_("it has no end record"));
 }
 
 /* A zip's times have no zone; reading them as UTC keeps builds the same everywhere. */
@@ -115,14 +115,14 @@ bool zip_list(Arena *arena, Source zip, ZipEntries *out, Err *err) {
     if (!find_directory(&scratch, zip, &directory, err))
         return false;
     if (directory.size > LIMIT_DOCUMENT_BYTES)
-        return fail_damaged(err, "its list of files is over the limit of 64 MiB");
+        return fail_damaged(err, N_("its list of files is over the limit of 64 MiB"));
     if (!source_load(&scratch, zip, directory.offset, directory.size, &bytes, err))
         return false;
     *out = (ZipEntries){0};
     for (Reader reader = reader_over(bytes); reader.rest.len > 0;) {
         ZipEntry entry = {0};
         if (!read_entry(arena, &reader, &entry) || entry.header_offset > directory.offset)
-            return fail_damaged(err, "its list of files is damaged");
+            return fail_damaged(err, N_("its list of files is damaged"));
         VEC_PUSH(arena, out, entry);
     }
     VEC_SORT(out, by_offset);
@@ -145,7 +145,7 @@ static bool check_local_name(Source zip, const ZipEntry *entry, size_t length, E
     return source_load(&scratch, zip, entry->header_offset + LOCAL_BYTES, length, &name, err) &&
            (text_equal(str_replace(&scratch, name, "\\", "/"),
                        str_replace(&scratch, str_from(entry->name), "\\", "/")) ||
-            fail_damaged(err, "an entry has two names"));
+            fail_damaged(err, N_("an entry has two names")));
 }
 
 bool zip_locate(Source zip, const ZipEntry *entry, Stream *stream, Err *err) {
@@ -154,11 +154,11 @@ bool zip_locate(Source zip, const ZipEntry *entry, Stream *stream, Err *err) {
         return false;
     Reader reader = reader_over((Str){bytes, sizeof bytes});
     if (!str_starts(reader_take(&reader, 26), LOCAL_MAGIC))
-        return fail_damaged(err, "an entry's header is missing");
+        return fail_damaged(err, N_("an entry's header is missing"));
     size_t name_length = reader_le(&reader, 2);
     uint64_t header_size = LOCAL_BYTES + name_length + reader_le(&reader, 2);
     if (header_size > entry->room || entry->stored_size > entry->room - header_size)
-        return fail_damaged(err, "two entries overlap");
+        return fail_damaged(err, N_("two entries overlap"));
     if (!check_local_name(zip, entry, name_length, err))
         return false;
     if (!zip_has_codec(entry))

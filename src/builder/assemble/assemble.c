@@ -19,7 +19,8 @@ static bool plan_since(Arena *arena, BuildOptions options, OldBundle *since, Err
         return true;
     }
     err_wrap(err, "planning the lock that --since names");
-    return err_hint(err, "give it the old bundle instead, which needs none of the old packages");
+    return err_hint(err,
+                    "give --since the old bundle instead, which needs none of the old packages");
 }
 
 /* The unpacker that installed the old bundle can read an update that requires nothing more. */

@@ -73,7 +73,8 @@ static bool open_member(Arena *arena, const NewMembers *sources, const char *pat
             return !member->file || os_open_source(arena, member->file, out, err);
         }
     }
-    return err_set(err, ERR_OTHER, "the plan names '%s', which is no member", path);
+    return err_set(err, ERR_OTHER, "the plan names '%s', which is not a member of the bundle",
+                   path);
 }
 
 static bool is_stored(const Packed *file) { return file->twin == file && !file->is_in_base; }
@@ -189,7 +190,7 @@ bool compact_plan(Arena *arena, const CompactOptions *options, Compacted *out, E
     Packs packs = packing_choose(&scratch, &compactor.files);
     for (size_t i = 0; i < packs.len; i++)
         size += packs.items[i].files[0]->is_in_base ? 0 : packs.items[i].size;
-    progress_start(&compactor.progress, options->context->console, "Unpacking", size);
+    progress_start(&compactor.progress, options->context->console, N_("Unpacking"), size);
     if (!cache_check_room(&options->context->cache, size, err))
         return false;
     /* The padding is then there already, as zeros. */

@@ -113,7 +113,7 @@ void manifest_add_packages(Arena *arena, const Lock *lock, const StoredPlan *sto
             list_add_once(arena, &manifest->notices, stored->notices.items[k]);
         for (size_t k = 0; k < stored->warnings.len; k++)
             list_add(arena, &manifest->warnings,
-                     str_format(arena, "%s: %s", stored->owner, stored->warnings.items[k]));
+                     msg_format(arena, "%s: %s", stored->owner, stored->warnings.items[k]));
         if (module && !package->into && !text_equal(package->name, "python"))
             list_add_once(arena, &manifest->imports, module);
         add_variables(arena, lock, &stored->variables, manifest);

@@ -76,8 +76,9 @@ static bool check_room(const BuildOptions *options, const Fetch *fetch, Err *err
         bytes += is_stored_raw && packages_first_with_file(packages, i) == i ? package->size : 0;
     }
     if (bytes > 0 && downloads > 0 && room_is_shared(folder, fetch->cache->folder))
-        return bundle_check_room(folder, bytes + downloads, "the bundle, with its downloads,", err);
-    return bundle_check_room(folder, bytes, "the bundle", err);
+        return bundle_check_room(folder, bytes + downloads, N_("the bundle, with its downloads,"),
+                                 err);
+    return bundle_check_room(folder, bytes, N_("the bundle"), err);
 }
 
 static bool plan_packages(Arena *arena, const BuildOptions *options, const Needs *needs,

@@ -229,7 +229,7 @@ bool bundle_write(Arena *arena, const BuilderContext *context, Manifest *manifes
             return false;
     add_piece(&writer, (Piece){.member = &archive_end, .zeros = (size_t)2 * TAR_BLOCK});
     manifest->has_frame_checksums = true;
-    progress_start(&writer.progress, context->console, "Compressing", writer.compressed_size);
+    progress_start(&writer.progress, context->console, N_("Compressing"), writer.compressed_size);
     if (!os_file_open_scratch(&spool, context->scratch_folder, err) ||
         !os_parallel(writer.pieces.len, os_worker_count(), compress_piece, &writer, err))
         return false;
@@ -240,10 +240,11 @@ bool bundle_write(Arena *arena, const BuilderContext *context, Manifest *manifes
     if (!render_head(manifest, key, &head, err))
         return false;
     writer.head_size = head.len;
-    if (!bundle_check_room(out.folder, head.len + manifest_stored_size(manifest), "the bundle",
+    if (!bundle_check_room(out.folder, head.len + manifest_stored_size(manifest), N_("the bundle"),
                            err))
         return false;
-    progress_start(&writer.progress, context->console, "Writing", manifest_stored_size(manifest));
+    progress_start(&writer.progress, context->console, N_("Writing"),
+                   manifest_stored_size(manifest));
     if (!os_parallel(writer.pieces.len, os_worker_count(), write_frame, &writer, err))
         return false;
     progress_finish(&writer.progress);

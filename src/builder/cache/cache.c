@@ -61,7 +61,7 @@ bool cache_open(Arena *arena, const char *folder, Console *console, Cache *out, 
     folder = folder ? folder : os_env("GAPCRATE_CACHE_DIR");
     if (!folder && !base) {
         err_set(err, ERR_INPUT, "there is no place for the download cache: HOME is not set");
-        return err_hint(err, "name one with --cache-dir");
+        return err_hint(err, "name a folder with --cache-dir");
     }
     folder = os_absolute_path(arena, folder ? folder : path_join(arena, base, "gapcrate"));
     *out = (Cache){.folder = folder,
@@ -95,8 +95,8 @@ static bool note_arrival(DownloadTask *task) {
 static bool check_size(const Download *download, uint64_t size, Err *err) {
     if (download->size == 0 || download->size == size)
         return true;
-    err_set(err, ERR_INTEGRITY, "%s has %" PRIu64 " bytes, not the listed %" PRIu64, download->name,
-            size, download->size);
+    err_set(err, ERR_INTEGRITY, "%s has %ju bytes, not the listed %ju", download->name, size,
+            download->size);
     return err_hint(err, "make the lock again");
 }
 
@@ -126,7 +126,7 @@ static bool look_up(const Cache *cache, DownloadTask *task, Err *err) {
     if (!hashed_in_cache(cache, actual) && !sha256_of_source(source, &actual, err))
         return false;
     if (!digest_equal(actual, download->sha256)) {
-        console_warn(cache->console, "the cached copy of %s is damaged, and was dropped",
+        console_warn(cache->console, "the cached copy of %s is damaged, and was deleted",
                      download->name);
         os_remove_file(path);
         return true;
@@ -185,8 +185,7 @@ static bool write_body(void *self, Str bytes, Err *err) {
     Transfer *transfer = self;
     uint64_t limit = transfer->download->size ? transfer->download->size : LIMIT_BUNDLE_BYTES;
     if (transfer->size + bytes.len > limit) {
-        err_set(err, ERR_INTEGRITY, "the server sent more than the expected %" PRIu64 " bytes",
-                limit);
+        err_set(err, ERR_INTEGRITY, "the server sent more than the expected %ju bytes", limit);
         return err_hint(err, "this mirror's copy is not the expected file; try another mirror");
     }
     if (!os_file_write_at(&transfer->file, transfer->size, bytes, err))
@@ -203,7 +202,7 @@ static const char *diagnosis_of(Transfer *transfer) {
     Err unreadable;
     if (!download->diagnose || !os_file_source(&transfer->file, &received, &unreadable))
         return "";
-    return str_format(&transfer->arena, " %s. It",
+    return msg_format(&transfer->arena, " %s. It",
                       download->diagnose(&transfer->arena, received, download->size));
 }
 
@@ -214,8 +213,8 @@ static bool check_hash(Transfer *transfer, const char *url, Err *err) {
         err_set(err, ERR_INTEGRITY, "%s%s has the SHA-256 %s, not the expected %s",
                 url_shown(&transfer->arena, url), diagnosis_of(transfer), digest_hex(actual).text,
                 digest_hex(download->sha256).text);
-        return err_hint(err, "the mirror or a proxy gave other bytes; try another mirror, or, if "
-                             "the file was really replaced, make the lock again");
+        return err_hint(err, "the mirror or a proxy sent a different file; try another mirror, or, "
+                             "if the file was really replaced, make the lock again");
     }
     download->sha256 = actual;
     download->has_sha256 = true;
@@ -384,16 +383,16 @@ static void finish_progress(Batch *batch) {
     progress_finish_if_long(&batch->progress);
     if (bytes == 0 || !cache->small_downloads || !cache->console->terminal)
         return;
-    AUTO(buf_free) Buf line = {0};
-    buf_format(&line, "Downloaded %s in small files",
-               size_label(atomic_fetch_add(cache->small_downloads, bytes) + bytes).text);
-    console_transient(cache->console, buf_text(&line));
+    AUTO(arena_free) Arena scratch = {0};
+    Label all = size_label(atomic_fetch_add(cache->small_downloads, bytes) + bytes);
+    console_transient(cache->console,
+                      msg_localize(&scratch, "Downloaded %s in small files", all.text));
 }
 
 static bool run_batch(const Cache *cache, Arena *arena, Downloads *downloads, OsTask *task,
                       size_t threads, Err *err) {
     Batch batch = {.cache = cache};
-    progress_start(&batch.progress, cache->console, "Downloading", 0);
+    progress_start(&batch.progress, cache->console, N_("Downloading"), 0);
     for (size_t i = 0; i < downloads->len; i++) {
         if (!downloads->items[i].path) {
             VEC_PUSH(arena, &batch.tasks, (DownloadTask){.download = &downloads->items[i]});
@@ -430,7 +429,7 @@ uint64_t cache_bytes_missing(const Cache *cache, const Downloads *downloads) {
 }
 
 bool cache_check_room(const Cache *cache, uint64_t bytes, Err *err) {
-    return room_check(cache->folder, bytes, "the download cache", err) ||
+    return room_check(cache->folder, bytes, N_("the download cache"), err) ||
            err_hint(err, "free some space, as `gapcrate cache prune` does, or put the cache on "
                          "another disk with --cache-dir");
 }

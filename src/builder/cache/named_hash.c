@@ -67,5 +67,5 @@ bool hash_check_named(const char *algorithm, Source source, const char *expected
         return true;
     err_set(err, ERR_INTEGRITY, "its %s is %s, not the listed %s",
             str_env_name(&scratch, "", algorithm), actual, expected);
-    return err_hint(err, "the mirror or a proxy gave other bytes; try another mirror");
+    return err_hint(err, "the mirror or a proxy sent a different file; try another mirror");
 }

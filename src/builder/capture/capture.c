@@ -71,9 +71,9 @@ static void add_channel(Arena *arena, const char *name, const char *channel, Cap
         list_add_once(arena, &capture->channels, portable);
     else
         list_add(arena, &capture->doubts,
-                 str_format(arena,
+                 msg_format(arena,
                             "%s is from a file, or from a channel that is local or needs a token; "
-                            "name that under channels",
+                            "add that channel under 'channels'",
                             name));
 }
 
@@ -137,7 +137,7 @@ static bool read_venv(Arena *arena, const char *folder, Capture *capture, Err *e
             capture->python = str_copy(arena, number);
         if (str_is(key, "include-system-site-packages") && str_is_any_case(value, "true"))
             list_add(arena, &capture->lost,
-                     "the venv also sees its base Python's packages, which are not listed");
+                     N_("the venv also sees its base Python's packages, which are not listed"));
     }
     if (capture->python)
         list_add(arena, &capture->conda, str_format(arena, "python=%s", capture->python));
@@ -161,9 +161,9 @@ static void hand_back_to_conda(Arena *arena, Capture *capture) {
         }
         list_add(arena, &capture->conda, str_format(arena, "%s=%s", name, version.ptr));
         list_add(arena, &capture->doubts,
-                 str_format(arena,
-                            "pip put %s %s over conda's, which other conda packages need, so "
-                            "conda's nearest is asked for",
+                 msg_format(arena,
+                            "pip installed %s %s over conda's package, which other conda packages "
+                            "need, so the recipe asks for conda's nearest version",
                             name, version.ptr));
     }
     capture->pip = kept;
@@ -182,7 +182,7 @@ static void note_bundled_files(Arena *arena, const char *folder, Capture *captur
         Str path = str_from(manifest.members.items[i].path);
         if (str_starts(path, "installers/") || str_starts(path, "files/"))
             list_add(arena, &capture->lost,
-                     str_format(arena, "%s, which came with the bundle; name it under 'files'",
+                     msg_format(arena, "%s, which came with the bundle; name it under 'files'",
                                 path_name(path.ptr)));
     }
 }
@@ -204,7 +204,7 @@ bool capture_read(Arena *arena, const char *folder, Capture *out, Err *err) {
     const char *free_threaded = str_format(arena, "lib/python%st/site-packages", series);
     if (!is_conda && has(arena, folder, free_threaded))
         list_add(arena, &out->lost,
-                 "the venv's Python is free-threaded, and the recipe names an ordinary one");
+                 N_("the venv's Python is free-threaded, and the recipe names an ordinary one"));
     const char *sites[] = {"Lib/site-packages", free_threaded,
                            str_format(arena, "lib/python%s/site-packages", series),
                            str_format(arena, "lib64/python%s/site-packages", series)};

@@ -24,7 +24,7 @@ static Str read_or_empty(Arena *arena, const char *path) {
 
 static void remark(const Installed *project, TextList *list, const char *text) {
     list_add(project->arena, list,
-             str_format(project->arena, "%s %s %s", project->name, project->version, text));
+             msg_format(project->arena, "%s %s %s", project->name, project->version, text));
 }
 
 /* PEP 610. */
@@ -43,10 +43,10 @@ static void add_from_address(const Installed *project, const json_t *origin) {
                                 ? url_to_path(arena, str_skip(str_from(url), strlen("file://")))
                                 : url_shown(arena, url);
         const char *how = json_is_true(json_object_get(folder, "editable"))
-                              ? "is an editable install of"
-                          : folder ? "was built from"
-                                   : "was installed from";
-        remark(project, &capture->lost, str_format(arena, "%s %s", how, place));
+                              ? N_("is an editable install of")
+                          : folder ? N_("was built from")
+                                   : N_("was installed from");
+        remark(project, &capture->lost, msg_format(arena, "%s %s", how, place));
         return;
     }
     TextList fragment = {0};
@@ -76,7 +76,7 @@ static void add_project(Installed *project) {
     project->version = metadata_value(arena, metadata, "Version");
     if (!project->name[0] || !project->version) {
         list_add(arena, &capture->lost,
-                 str_format(arena, "%s has no readable metadata", path_name(folder)));
+                 msg_format(arena, "%s has no readable metadata", path_name(folder)));
     } else if (json_parse(arena, read_or_empty(arena, path_join(arena, folder, "direct_url.json")),
                           &origin, &no_origin) &&
                json_get_text(origin, "url")) {
@@ -88,10 +88,11 @@ static void add_project(Installed *project) {
             metadata_value(arena, read_or_empty(arena, path_join(arena, folder, "WHEEL")), "Tag"));
         if (strchr(project->version, '+'))
             remark(project, &capture->doubts,
-                   "is a variant that the main index lacks; name its own under extra-index-url");
+                   N_("is a variant that the main index lacks; add its own index under "
+                      "extra-index-url"));
         else if (str_has(tag, "-linux_"))
             remark(project, &capture->doubts,
-                   "was compiled on that machine, so the bundle's build of it may differ");
+                   N_("was compiled on that machine, so the bundle's build of it may differ"));
     }
 }
 
@@ -105,7 +106,7 @@ static void note_added_paths(Arena *arena, const char *folder, const char *name,
                           str_starts(line, "\\") || str_starts(str_skip(line, 1), ":");
         if (is_outside)
             list_add(arena, &capture->lost,
-                     str_format(arena, "%s puts %.*s on Python's path", name, STR_ARG(line)));
+                     msg_format(arena, "%s puts %.*s on Python's path", name, STR_ARG(line)));
     }
 }
 
@@ -123,14 +124,14 @@ bool site_read(Arena *arena, const char *folder, const Map *condas, Capture *cap
             Str link = read_or_empty(arena, project.folder);
             link = str_take_until(&link, "\r\n");
             list_add(arena, &capture->lost,
-                     str_format(arena, "%.*s is an editable install of %.*s", STR_ARG(name),
+                     msg_format(arena, "%.*s is an editable install of %.*s", STR_ARG(name),
                                 STR_ARG(link)));
         } else if (str_ends(name, ".pth") && !map_get(&capture->condas_files, name)) {
             note_added_paths(arena, folder, name.ptr, capture);
         } else if (str_ends(name, ".egg")) {
             list_add(
                 arena, &capture->lost,
-                str_format(arena,
+                msg_format(arena,
                            "%s was installed by setup.py, from a place that it does not record",
                            name.ptr));
         } else if (str_ends(name, ".dist-info") || str_ends(name, ".egg-info")) {

@@ -14,19 +14,19 @@
 static void take_variable(Arena *arena, const char *folder, EnvVariable variable,
                           Capture *capture) {
     const char *fault = !env_name_valid(variable.name) || !env_value_valid(variable.value)
-                            ? "a recipe cannot hold it"
+                            ? N_("a recipe cannot hold it")
                         : variable_is_credential(variable.name, variable.value)
-                            ? "it is a credential; set it on the target"
+                            ? N_("it is a credential; set it on the target")
                             : NULL;
     if (fault) {
         list_add(arena, &capture->doubts,
-                 str_format(arena, "the variable %s is left out, since %s", variable.name, fault));
+                 msg_format(arena, "the variable %s is left out, since %s", variable.name, fault));
         return;
     }
     if (str_has(str_from(variable.value), folder))
         list_add(
             arena, &capture->doubts,
-            str_format(
+            msg_format(
                 arena,
                 "the variable %s names the old environment's folder, which the target will lack",
                 variable.name));
@@ -68,7 +68,7 @@ static bool note_own_scripts(Arena *arena, const char *folder, const char *name,
         const char *path = path_join(arena, name, names.items[i]);
         if (!map_get(&capture->condas_files, str_from(path)))
             list_add(arena, &capture->doubts,
-                     str_format(
+                     msg_format(
                          arena,
                          "%s belongs to no package, and is left out; put its variables under 'env'",
                          path));

@@ -19,11 +19,12 @@
 #include "core/os/process.h"
 
 static const Option own_options[] = {
-    {"output", "FILE", "The bundle to write (default: NAME.tar.zst)", .letter = 'o'},
+    {"output", "FILE", N_("The bundle to write (default: NAME.tar.zst)"), .letter = 'o'},
     {.name = "compact",
-     .help = "Hold the files unpacked: smaller, and faster to install, but no upstream packages"},
-    {"level", "1-19", "How hard --compact compresses (default: 7)"},
-    {"since", "OLD", "Make an update: leave out what this bundle or lock had"},
+     .help = N_("Store the files unpacked: the bundle is smaller and installs faster, but lacks "
+                "the original packages")},
+    {"level", "1-19", N_("The compression level of --compact (default: 7)")},
+    {"since", "OLD", N_("Make an update, which leaves out what this older bundle or lock had")},
     {0},
 };
 
@@ -49,22 +50,23 @@ static void report(CommandContext *cli, const Manifest *manifest, const char *bu
                      "`install` will run %zu of conda's link scripts, which `info` lists. As root, "
                      "add --scripts or --no-scripts",
                      manifest->scripts.len);
-    console_result(cli->console, "Bundle:      %s (%s; %s installed)\nUnpacker:    %s", bundle,
-                   size_label(size).text, size_label(manifest->needs.disk_bytes).text, unpacker);
+    console_row(cli->console, WIDE_ROW_MARGIN, N_("Bundle:"), "%s (%s; %s installed)", bundle,
+                size_label(size).text, size_label(manifest->needs.disk_bytes).text);
+    console_row(cli->console, WIDE_ROW_MARGIN, N_("Unpacker:"), "%s", unpacker);
     cli_report_key(cli, key);
     bool windows = target_system(&manifest->target)->is_windows;
     const char *python = !manifest->needs.python ? ""
                          : windows               ? " --python python"
                                                  : str_format(cli->arena, " --python python%s",
                                                               dotted_series(cli->arena, manifest->needs.python));
-    console_result(
-        cli->console,
-        "Carry %s files across, and there %s:\n  .%s%s install %s --prefix ~/env%s%s --pubkey %s",
-        cli_has(cli, "split") || cli_has(cli, "parity") ? "these" : "both",
-        windows ? "double-click the unpacker, or run" : "run", windows ? "\\" : "/",
-        path_name(unpacker),
-        shell_word_on(cli->arena, manifest->target.platform, path_name(bundle)), python,
-        manifest->base.name ? " --replace" : "", key_text(key).text);
+    console_result(cli->console,
+                   windows ? N_("Copy these files to the target machine. There, double-click the "
+                                "unpacker, or run:")
+                           : N_("Copy these files to the target machine, and run there:"));
+    console_result(cli->console, "  .%s%s install %s --prefix ~/env%s%s --pubkey %s",
+                   windows ? "\\" : "/", path_name(unpacker),
+                   shell_word_on(cli->arena, manifest->target.platform, path_name(bundle)), python,
+                   manifest->base.name ? " --replace" : "", key_text(key).text);
 }
 
 static void note_nvidias_terms(CommandContext *cli, const LockedPackages *packages) {
@@ -104,7 +106,7 @@ static void warn_of_other_key(CommandContext *cli, const Head *old, const Public
         console_warn(cli->console,
                      "%s was signed with the key %s, and this update will be signed with another "
                      "key, %s. A machine that trusts only the old key will refuse it; to sign with "
-                     "the old one, name it with --key",
+                     "the old key, name it with --key",
                      cli_value(cli, "since"), key_id(&old->signatures[0].signer).text,
                      key_id(key).text);
 }
@@ -118,8 +120,8 @@ static bool check_since(CommandContext *cli, const OldBundle *since, const Lock 
                         since->lock.target.platform);
     }
     if (lock->serial < since->lock.serial)
-        console_warn(cli->console,
-                     "the serial goes down, so installing this update will need --force");
+        console_warn(cli->console, "this update has a lower serial than the old bundle, so "
+                                   "installing it will need --force");
     const char *old = cli_value(cli, "since"), *stem = volumes_stem(cli->arena, old);
     return cli_check_not_input(cli, path, &LIST_OF(stem ? stem : old), err);
 }
@@ -135,8 +137,10 @@ static bool write_bundle(CommandContext *cli, const Input *input, Locked *locked
     const char *unpacker =
         path_join(arena, folder, unpacker_name(arena, target_system(&options->lock->target)));
     if (text_equal(path, unpacker)) {
-        err_set(err, ERR_INPUT, "a bundle cannot be called %s, since the unpacker goes beside it",
-                path_name(path));
+        err_set(
+            err, ERR_INPUT,
+            "a bundle cannot be called %s, since the unpacker is written beside it under that name",
+            path_name(path));
         return err_hint(err, "name another file with -o");
     }
     options->output_folder = os_stat(path).kind == OS_SPECIAL ? NULL : folder;
@@ -156,9 +160,10 @@ static bool write_bundle(CommandContext *cli, const Input *input, Locked *locked
 static bool read_level(CommandContext *cli, int *out, Err *err) {
     uint64_t level = cli_has(cli, "compact") ? COMPACT_LEVEL_USUAL : 0;
     if (cli_has(cli, "level") && !cli_has(cli, "compact")) {
-        err_set(err, ERR_INPUT,
-                "--level is for compact bundles; the others hold their packages as they are");
-        return err_hint(err, "add --compact, or leave it out");
+        err_set(
+            err, ERR_INPUT,
+            "--level is only for compact bundles; other bundles hold their packages as they are");
+        return err_hint(err, "add --compact, or leave out --level");
     }
     if (!cli_number(cli, "level", 1, COMPACT_LEVEL_MAX, &level, err))
         return false;
@@ -202,11 +207,12 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_build = {
     .name = "build",
     .usage = "SPEC_OR_FILE...",
-    .about = "Resolve, download and sign an environment as one bundle",
+    .about = N_(
+        "Choose and download the packages of an environment, and write them as one signed bundle"),
     .example = "\"tf-gpu 2.0 + CUDA 10.1 + cuDNN 7.6\"",
     .max_operands = SIZE_MAX,
     .options = {own_options, signing_options, publish_options, input_options, target_options,
                 catalog_options, address_options},
-    .step = "Building",
+    .step = N_("Building"),
     .run = run,
 };

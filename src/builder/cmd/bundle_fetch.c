@@ -75,7 +75,7 @@ static bool get_range(const BundleFetcher *fetcher, BundleAddress *address, uint
     if (range.at == end)
         return true;
     if (has_ended || response.status == 416)
-        return err_set(err, ERR_INTEGRITY, "%s is cut short, or only one volume",
+        return err_set(err, ERR_INTEGRITY, "%s is cut short, or is only one volume of a bundle",
                        url_shown(&scratch, address->url));
     /* The usual hint names options that are for packages. */
     return strstr(err->hint, "--index-url") &&
@@ -137,7 +137,7 @@ static bool open_file(BundleFetcher *fetcher, const char *partial, Err *err) {
                   !(os_lstat(path).kind == OS_FILE && os_lstat(path).size == 0);
     if (exists && !starts_with_head(fetcher, path)) {
         err_set(err, ERR_INPUT,
-                "'%s' exists and does not start as this bundle does; it was left alone", path);
+                "'%s' exists and does not start as this bundle does; it was not changed", path);
         return err_hint(
             err, "name another file with -o; if it is a damaged copy, rename it to '%s'", partial);
     }
@@ -256,7 +256,7 @@ static bool get_frames(BundleFetcher *fetcher, BundleAddress *addresses, Err *er
         is_any_left |= !addresses[i].is_dropped;
     return missing == 0 ||
            err_set(err, is_any_left ? ERR_INTEGRITY : ERR_NETWORK,
-                   "no address gave a sound copy of %zu of its %zu frames", missing, frames);
+                   "no address gave an intact copy of %zu of its %zu frames", missing, frames);
 }
 
 bool bundle_fetch(Arena *arena, const FetchOptions *options, Fetched *out, Err *err) {
@@ -271,15 +271,15 @@ bool bundle_fetch(Arena *arena, const FetchOptions *options, Fetched *out, Err *
         return false;
     out->size = fetcher.head_size + manifest_stored_size(&out->manifest);
     fetcher.is_sound = ARENA_NEW(arena, bool, out->manifest.frames.len);
-    progress_start(&fetcher.progress, options->console, "Downloading",
+    progress_start(&fetcher.progress, options->console, N_("Downloading"),
                    manifest_stored_size(&out->manifest));
     if (!find_sound_frames(&fetcher, err))
         return false;
     if (!get_frames(&fetcher, addresses, err))
-        return err_hint(
-            err,
-            "what is sound is kept in '%s'; run this again, with another address if there is one",
-            file.path);
+        return err_hint(err,
+                        "the intact parts are kept in '%s'; run this again, with another address "
+                        "if there is one",
+                        file.path);
     progress_finish(&fetcher.progress);
     return os_file_truncate(&file, out->size, err) && os_file_sync(&file, err) &&
            (!text_equal(file.path, partial) || os_replace(partial, options->path, err));

@@ -12,9 +12,9 @@
 
 static const Option own_options[] = {
     {"older-than", "DAYS",
-     "prune: remove what was not used for that long, or 0 for all (default: 30)"},
-    {"keep", "LOCK_OR_BUNDLE", "prune: keep the files of that environment", .repeats = true},
-    {.name = "dry-run", .help = "prune: say what would go, and remove nothing"},
+     N_("prune: remove what was not used for that many days; 0 removes everything (default: 30)")},
+    {"keep", "LOCK_OR_BUNDLE", N_("prune: keep the files of that environment"), .repeats = true},
+    {.name = "dry-run", .help = N_("prune: show what would be removed, and remove nothing")},
     {CACHE_DIR_OPTION},
     {0},
 };
@@ -64,20 +64,22 @@ static bool run(CommandContext *cli, Err *err) {
     if (prunes) {
         json_put(cli->result, "removed_size", json_size(removed.bytes));
         json_put(cli->result, "removed_files", json_size(removed.files));
-        console_result(cli->console, "%s %s in %" PRIu64 " files",
-                       pruning.dry_run ? "Would remove" : "Removed", size_label(removed.bytes).text,
-                       removed.files);
+        console_result(cli->console,
+                       pruning.dry_run ? N_("Would remove %s in %ju files")
+                                       : N_("Removed %s in %ju files"),
+                       size_label(removed.bytes).text, removed.files);
     }
-    console_result(cli->console, "%s %s %s in %" PRIu64 " files", cache.folder,
-                   prunes && pruning.dry_run ? "would hold" : "holds", size_label(left.bytes).text,
-                   left.files);
+    console_result(cli->console,
+                   prunes && pruning.dry_run ? N_("%s would hold %s in %ju files")
+                                             : N_("%s holds %s in %ju files"),
+                   cache.folder, size_label(left.bytes).text, left.files);
     return true;
 }
 
 const Command cmd_cache = {
     .name = "cache",
     .usage = "[size|prune]",
-    .about = "Show the download cache's size, or remove what has long gone unused",
+    .about = N_("Show the size of the download cache, or remove what was not used for a long time"),
     .example = "prune --older-than 7 --keep tf2.lock.json",
     .max_operands = 1,
     .options = {own_options},

@@ -6,7 +6,7 @@
 #include "core/model/lock.h"
 
 static const Option own_options[] = {
-    {"output", "FILE", "The new recipe to write (default: standard output)", .letter = 'o'},
+    {"output", "FILE", N_("The new recipe to write (default: standard output)"), .letter = 'o'},
     {0},
 };
 
@@ -35,7 +35,7 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_capture = {
     .name = "capture",
     .usage = "ENVIRONMENT",
-    .about = "Write the recipe of a venv or a conda environment, with its exact versions",
+    .about = N_("Write the recipe of a venv or a conda environment, with its exact versions"),
     .example = "~/miniconda3/envs/lab -o lab.yaml",
     .min_operands = 1,
     .max_operands = 1,

@@ -1,5 +1,6 @@
 #include "builder/cmd/commands.h"
 #include "builder/cmd/stored.h"
+#include "core/base/columns.h"
 #include "core/base/text.h"
 #include "core/cli/open_bundle.h"
 
@@ -46,7 +47,7 @@ static void show(CommandContext *cli, char mark, const LockedPackage *package, c
                                      : package->name;
     if (place_of(package))
         name = str_format(cli->arena, "%s: %s", name, place_of(package));
-    console_result(cli->console, "%c %-28s %s", mark, name, detail);
+    console_result(cli->console, "%c %s %s", mark, text_pad(cli->arena, name, 28), detail);
 }
 
 static void compare_package(Difference *difference, const LockedPackage *old,
@@ -67,7 +68,7 @@ static void compare_package(Difference *difference, const LockedPackage *old,
              ? str_format(cli->arena, "%s -> %s", old->version, package->version)
          : !text_equal(old->file, package->file)
              ? str_format(cli->arena, "%s -> %s", old->file, package->file)
-             : str_format(cli->arena, "%s has other bytes", package->file));
+             : msg_format(cli->arena, "%s has other bytes", package->file));
 }
 
 static const char *target_summary(Arena *arena, const Target *target) {
@@ -87,7 +88,7 @@ static bool compare_summaries(CommandContext *cli, const char *what, const char 
     if (text_equal(old, new))
         return true;
     json_put(cli->result, what, json_pack("{so so}", "from", json_text(old), "to", json_text(new)));
-    console_result(cli->console, "%s: %s -> %s", what, old, new);
+    console_result(cli->console, "%s: %s -> %s", msg_translate(cli->arena, what), old, new);
     return false;
 }
 
@@ -102,9 +103,9 @@ static bool run(CommandContext *cli, Err *err) {
                              .removed = json_array(),
                              .changed = json_array(),
                              .new_bytes = 0};
-    bool same_target = compare_summaries(cli, "target", target_summary(arena, &old.target),
+    bool same_target = compare_summaries(cli, N_("target"), target_summary(arena, &old.target),
                                          target_summary(arena, &new.target));
-    bool same_stack = compare_summaries(cli, "stack", stack_summary(arena, &old.stack),
+    bool same_stack = compare_summaries(cli, N_("stack"), stack_summary(arena, &old.stack),
                                         stack_summary(arena, &new.stack));
     for (size_t i = 0; i < old.packages.len; i++) {
         if (!counterpart(&new, &old.packages.items[i])) {
@@ -134,7 +135,7 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_diff = {
     .name = "diff",
     .usage = "OLD NEW",
-    .about = "Show what differs between two locks or bundles",
+    .about = N_("Show what differs between two locks or bundles"),
     .example = "tf2.tar.zst tf2.lock.json",
     .min_operands = 2,
     .max_operands = 2,

@@ -6,13 +6,11 @@
 #include "core/cli/output_option.h"
 #include "core/os/dir.h"
 
-#define FORMAT_NAMES "requirements, pylock, conda-explicit or cyclonedx"
-
 static const Option own_options[] = {
-    {"format", "NAME", "The format: " FORMAT_NAMES},
-    {"output", "FILE", "The file to write (default: standard output)", .letter = 'o'},
-    {.name = "no-hashes", .help = "Leave hashes out of requirements and conda-explicit"},
-    {.name = "offline", .help = "Give paths into an extracted bundle in place of addresses"},
+    {"format", "NAME", N_("The format: requirements, pylock, conda-explicit or cyclonedx")},
+    {"output", "FILE", N_("The file to write (default: standard output)"), .letter = 'o'},
+    {.name = "no-hashes", .help = N_("Leave hashes out of requirements and conda-explicit")},
+    {.name = "offline", .help = N_("Give paths into an extracted bundle in place of addresses")},
     {0},
 };
 
@@ -48,10 +46,13 @@ static const struct {
     {"requirements",
      export_requirements,
      false,
-     {"requirements file that gapcrate exported", starts_requirements}},
-    {"pylock", export_pylock, true, {"pylock file", starts_pylock}},
-    {"conda-explicit", export_conda_explicit, true, {"conda list with @EXPLICIT", starts_explicit}},
-    {"cyclonedx", export_cyclonedx, false, {"CycloneDX file", starts_sbom}},
+     {N_("a requirements file that gapcrate exported"), starts_requirements}},
+    {"pylock", export_pylock, true, {N_("a pylock file"), starts_pylock}},
+    {"conda-explicit",
+     export_conda_explicit,
+     true,
+     {N_("a conda list with @EXPLICIT"), starts_explicit}},
+    {"cyclonedx", export_cyclonedx, false, {N_("a CycloneDX file"), starts_sbom}},
 };
 
 static bool run(CommandContext *cli, Err *err) {
@@ -65,7 +66,9 @@ static bool run(CommandContext *cli, Err *err) {
            !str_is_any_case(str_from(cli_value(cli, "format")), formats[chosen].name))
         chosen++;
     if (chosen == COUNT(formats)) {
-        err_set(err, ERR_INPUT, "export needs --format with one of " FORMAT_NAMES);
+        err_set(
+            err, ERR_INPUT,
+            "export needs --format with one of requirements, pylock, conda-explicit or cyclonedx");
         return cli_hint_example(cli, err);
     }
     if (output && !cli_check_not_input(cli, output, &LIST_OF(path), err))
@@ -85,7 +88,7 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_export = {
     .name = "export",
     .usage = "LOCK_OR_BUNDLE --format NAME",
-    .about = "Write a lock for pip, uv or conda, or as a bill of materials",
+    .about = N_("Write a lock for pip, uv or conda, or as a bill of materials"),
     .example = "tf2.lock.json --format requirements -o requirements.txt",
     .min_operands = 1,
     .max_operands = 1,

@@ -7,7 +7,7 @@
 #include "core/cli/open_bundle.h"
 
 static const Option own_options[] = {
-    {"output", "FILE", "The bundle to write (default: its name in the first address)",
+    {"output", "FILE", N_("The bundle to write (default: its name in the first address)"),
      .letter = 'o'},
     {0},
 };
@@ -34,7 +34,7 @@ static bool run(CommandContext *cli, Err *err) {
     if (!options.path &&
         !extra_file_name_valid(options.path = url_file_name(arena, options.urls.items[0]))) {
         err_set(err, ERR_INPUT, "the address does not end in the name of a file");
-        return err_hint(err, "name one with -o");
+        return err_hint(err, "name the file to write with -o");
     }
     if (!cli_trust(cli, TRUST_OPTIONAL, &trust, err) ||
         !network_plain_http(arena, &options.urls, cli->console, &options.http, err) ||
@@ -47,8 +47,8 @@ static bool run(CommandContext *cli, Err *err) {
     json_put(cli->result, "received", json_size(fetched.received));
     console_result(cli->console, "%s (%s) is intact, and signed by key %s%s\n  fingerprint %s",
                    options.path, size_label(fetched.size).text, key_id(&fetched.signer.key).text,
-                   fetched.signer.trusted ? ", which is trusted"
-                                          : ", which is NOT TRUSTED (check it with --pubkey)",
+                   fetched.signer.trusted ? N_(", which is trusted")
+                                          : N_(", which is NOT TRUSTED (check it with --pubkey)"),
                    key_fingerprint(&fetched.signer.key).text);
     return true;
 }
@@ -56,7 +56,7 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_fetch = {
     .name = "fetch",
     .usage = "URL...",
-    .about = "Download a bundle from one or more addresses, resuming and checking as it goes",
+    .about = N_("Download a bundle from one or more addresses, resuming and checking as it goes"),
     .example = "http://lab-server:8080/bundles/tf2.tar.zst --pubkey builder.pub",
     .min_operands = 1,
     .max_operands = SIZE_MAX,

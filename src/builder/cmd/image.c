@@ -16,16 +16,17 @@
 #define SIGNATURE_ENDING ".minisig"
 
 static const Option own_options[] = {
-    {"output", "FILE", "The image to write (default: NAME.image.tar)", .letter = 'o'},
-    {"tag", "NAME", "The image's name, as in lab/tf2:1.0 (default: the bundle's)", .letter = 't'},
-    {"base", "FILE", "A saved image to build on (default: only glibc, bash and coreutils)"},
-    {.name = "no-scripts", .help = "Run none of conda's link scripts"},
+    {"output", "FILE", N_("The image to write (default: NAME.image.tar)"), .letter = 'o'},
+    {"tag", "NAME", N_("The image's name, as in lab/tf2:1.0 (default: the bundle's)"),
+     .letter = 't'},
+    {"base", "FILE", N_("A saved image to build on (default: only glibc, bash and coreutils)")},
+    {.name = "no-scripts", .help = N_("Run none of conda's link scripts")},
     {.name = "compile",
-     .help = "Also write .pyc files, so that imports are fast in a read-only image"},
+     .help = N_("Also write .pyc files, so that imports are fast in a read-only image")},
     {"channel", "NAME_OR_URL",
-     "Where the default base comes from (default: conda's, or conda-forge)", .letter = 'c',
+     N_("The conda channel of the default base (default: conda's, or conda-forge)"), .letter = 'c',
      .repeats = true},
-    {.name = "offline", .help = "Take the default base only from the cache"},
+    {.name = "offline", .help = N_("Take the default base only from the cache")},
     {CACHE_DIR_OPTION},
     {0},
 };
@@ -54,8 +55,8 @@ static bool check_bundle_kind(const Manifest *manifest, Err *err) {
     }
     if (manifest->base.name || manifest->needs.python) {
         err_set(err, ERR_INPUT, "%s %s", manifest->name,
-                manifest->base.name ? "is an update, which lacks most of its files"
-                                    : "has no Python of its own");
+                manifest->base.name ? N_("is an update, which lacks most of its files")
+                                    : N_("has no Python of its own"));
         return err_hint(err, "build it again without %s",
                         manifest->base.name ? "--since" : "--wheels-only");
     }
@@ -81,10 +82,10 @@ static bool choose_output(CommandContext *cli, ImageJob *job, Err *err) {
         !cli_check_not_input(cli, path, &LIST_OF(cli_value(cli, "base")), err))
         return false;
     if (!output_is_blank(path) && !str_starts(file_start(arena, path), IMAGE_FIRST_MEMBER))
-        return output_fail_other_kind(path, "image", err);
+        return output_fail_other_kind(path, N_("an image"), err);
     if (!output_is_blank(signature) &&
         !str_starts(file_start(arena, signature), "untrusted comment:"))
-        return output_fail_other_kind(signature, "signature", err);
+        return output_fail_other_kind(signature, N_("a signature"), err);
     return os_make_dirs(path_parent(arena, job->path), err);
 }
 
@@ -109,7 +110,7 @@ static bool check_sandbox(CommandContext *cli, ImageJob *job, Err *err) {
     }
     err_wrap(err, "the link scripts of %s must run", names);
     return err_hint(err, "write the image on another Linux machine or in WSL 2, or add "
-                         "--no-scripts to do without them");
+                         "--no-scripts to skip the scripts");
 }
 
 /* The work folder holds the whole environment. */
@@ -150,7 +151,7 @@ static bool read_environment(CommandContext *cli, ImageJob *job, const ImageBase
         if (!sandbox_install(&job->sandbox, base, &job->work, out, err))
             return false;
     } else {
-        cli_track(cli, &job->bundle, "Unpacking");
+        cli_track(cli, &job->bundle, N_("Unpacking"));
         if (!rootfs_add_bundle(out, &job->bundle, IMAGE_PREFIX, &job->work, err))
             return false;
         progress_finish(job->bundle.progress);
@@ -170,7 +171,7 @@ static bool write_signed(CommandContext *cli, const ImageJob *job, const ImageCo
         !image_file_write(cli->arena, content, &image.file, manifest, err) ||
         !os_file_source(&image.file, &meter.source, err))
         return false;
-    progress_start(&progress, cli->console, "Signing", meter.source.size);
+    progress_start(&progress, cli->console, N_("Signing"), meter.source.size);
     if (!signature_make_for(&job->key, meter_source(&meter), &signature, err))
         return false;
     progress_finish(&progress);
@@ -191,16 +192,15 @@ static void report(CommandContext *cli, const ImageJob *job, json_t *manifest) {
     json_put_text(cli->result, "tag", name);
     json_put(cli->result, "size", json_size(size));
     json_put(cli->result, "layers", json_incref(json_object_get(manifest, "layers")));
-    console_result(cli->console, "Image:       %s (%s, %zu layers), named %s", job->path,
-                   size_label(size).text, json_array_size(json_object_get(manifest, "layers")),
-                   name);
+    console_row(cli->console, WIDE_ROW_MARGIN, N_("Image:"), "%s (%s, %zu layers), named %s",
+                job->path, size_label(size).text,
+                json_array_size(json_object_get(manifest, "layers")), name);
     cli_report_key(cli, &job->key.public);
-    console_result(
-        cli->console,
-        "Carry it with its " SIGNATURE_ENDING
-        " file, and there run:\n  minisign -Vm %s -P %s\nand then one of these:\n  docker load -i "
-        "%s\n  podman load -i %s\n  apptainer build env.sif oci-archive:%s",
-        file, key_text(&job->key.public).text, file, file, file);
+    console_result(cli->console,
+                   "Copy it and its %s file to the target machine, and run there:\n  minisign -Vm "
+                   "%s -P %s\nand then one of these:\n  docker load -i "
+                   "%s\n  podman load -i %s\n  apptainer build env.sif oci-archive:%s",
+                   SIGNATURE_ENDING, file, key_text(&job->key.public).text, file, file, file);
 }
 
 static bool run(CommandContext *cli, Err *err) {
@@ -242,11 +242,11 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_image = {
     .name = "image",
     .usage = "BUNDLE",
-    .about = "Write a bundle as an image for Docker, Podman and Apptainer",
+    .about = N_("Write a bundle as an image for Docker, Podman and Apptainer"),
     .example = "tf2.tar.zst -o tf2.tar --tag lab/tf2:1",
     .min_operands = 1,
     .max_operands = 1,
     .options = {own_options, signing_options, trust_options},
-    .step = "Making the image",
+    .step = N_("Making the image"),
     .run = run,
 };

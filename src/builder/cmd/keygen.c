@@ -3,12 +3,12 @@
 #include "builder/cmd/signing.h"
 
 static const Option own_options[] = {
-    {"public", "FILE", "The public key's file (default: beside the secret one, as .pub)",
+    {"public", "FILE", N_("The public key's file (default: beside the secret key, as .pub)"),
      .letter = 'p'},
-    {"secret", "FILE", "The secret key's file (default: ~/.config/gapcrate/signing.key)",
+    {"secret", "FILE", N_("The secret key's file (default: ~/.config/gapcrate/signing.key)"),
      .letter = 's'},
     {.name = "password",
-     .help = "Protect the secret key with a password: typed, or from GAPCRATE_PASSWORD"},
+     .help = N_("Protect the secret key with a password: typed, or from GAPCRATE_PASSWORD")},
     {0},
 };
 
@@ -30,7 +30,7 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_keygen = {
     .name = "keygen",
     .usage = "",
-    .about = "Make a signing key pair, in minisign's format",
+    .about = N_("Make a signing key pair, in minisign's format"),
     .example = "-s lab.key -p lab.pub",
     .options = {own_options},
     .run = run,

@@ -5,7 +5,7 @@
 #include "core/os/file.h"
 
 static const Option own_options[] = {
-    {"output", "FILE", "The lock to write, or - for standard output (default: NAME.lock.json)",
+    {"output", "FILE", N_("The lock to write, or - for standard output (default: NAME.lock.json)"),
      .letter = 'o'},
     {0},
 };
@@ -17,9 +17,10 @@ static bool run(CommandContext *cli, Err *err) {
     if (!cli_read_input(cli, &input, err) || !cli_lock_input(cli, &input, true, &locked, err))
         return false;
     if (!input.is_lock && (locked.lock.target.gpu || locked.lock.target.driver))
-        console_note(cli->console,
-                     "`build` also reads the packages' own GPU code. Given the spec, it may then "
-                     "take older releases; given this lock, it only checks");
+        console_note(
+            cli->console,
+            "`build` also checks the GPU code inside the packages. If you give it the spec, it may "
+            "then choose older releases; if you give it this lock, it only checks");
     json_t *json = json_keep(cli->arena, lock_to_json(&locked.lock));
     if (text_equal(cli_value(cli, "output"), "-")) {
         cli->json = true;
@@ -38,10 +39,10 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_lock = {
     .name = "lock",
     .usage = "SPEC_OR_FILE...",
-    .about = "Pin every file of an environment",
+    .about = N_("Write a lock, which pins every file of an environment"),
     .example = "\"tf-gpu 2.1 + pandas\" -o tf2.lock.json",
     .max_operands = SIZE_MAX,
     .options = {own_options, input_options, target_options, catalog_options, address_options},
-    .step = "Locking",
+    .step = N_("Locking"),
     .run = run,
 };

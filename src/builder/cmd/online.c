@@ -29,7 +29,7 @@ static const char *output_path(const CommandContext *cli, const char *default_na
 
 bool check_lock_output(const char *path, Err *err) {
     return own_file_kind(path) == OWN_LOCK || output_is_blank(path) ||
-           output_fail_other_kind(path, "lock", err);
+           output_fail_other_kind(path, N_("a lock"), err);
 }
 
 static void keep_packages(CommandContext *cli, const Lock *earlier, ResolveOptions *options) {
@@ -66,11 +66,12 @@ static bool find_earlier_lock(CommandContext *cli, bool output_is_lock, ResolveO
     if (cli_has(cli, "upgrade") || os_stat(path).kind != OS_FILE || os_stat(path).size == 0)
         return true;
     if (!input_read_lock(arena, path, &earlier, &unreadable)) {
-        console_warn(cli->console, "no pins are kept from %s", unreadable.text);
+        console_warn(cli->console, "no versions are kept from %s", unreadable.text);
         return true;
     }
     console_status(cli->console,
-                   "Keeping the pins of %s where they still fit; --upgrade takes the newest", path);
+                   "Keeping the versions of %s where they still fit; --upgrade takes the newest",
+                   path);
     keep_packages(cli, &earlier, options);
     return true;
 }
@@ -92,7 +93,7 @@ static bool resolve(CommandContext *cli, const Input *input, bool output_is_lock
         console_status(cli->console, "Resolving with %s and %s",
                        registry_shown(arena, &out->context.network.channels), indexes);
     out->resolving = options;
-    const char *step = console_step(cli->console, "Solving");
+    const char *step = console_step(cli->console, N_("Solving"));
     bool is_resolved = resolve_lock(arena, &options, &out->lock, err);
     console_step(cli->console, step);
     return is_resolved || targets_name_limits(&request->target, err);
@@ -125,8 +126,7 @@ void cli_show_lock(CommandContext *cli, const Lock *lock, const Lock *before) {
     for (size_t i = 0; i < lock->notes.len; i++)
         if (!list_has(&before->notes, lock->notes.items[i]) &&
             !list_has(&lock->warnings, lock->notes.items[i]))
-            console_note(cli->console, "%s",
-                         str_replace(cli->arena, str_from(lock->notes.items[i]), "\n", "\n      "));
+            console_note(cli->console, "%s", lock->notes.items[i]);
     for (size_t i = 0; i < lock->warnings.len; i++)
         if (!list_has(&before->warnings, lock->warnings.items[i]))
             console_warn(cli->console, "%s", lock->warnings.items[i]);

@@ -7,7 +7,7 @@
 
 static const char *read_secret(CommandContext *cli, const char *prompt) {
     const char *step = console_step(cli->console, NULL);
-    const char *secret = os_read_secret(cli->arena, prompt);
+    const char *secret = os_read_secret(cli->arena, msg_translate(cli->arena, prompt));
     console_step(cli->console, step);
     return secret;
 }
@@ -21,9 +21,9 @@ static bool ask(void *self, const char *path, const char **password, Err *err) {
     }
     if (!os_is_terminal(stdin)) {
         err_set(err, ERR_INPUT, "the key '%s' needs a password, and there is no terminal", path);
-        return err_hint(err, "set " PASSWORD_VARIABLE);
+        return err_hint(err, "put the password in the variable %s", PASSWORD_VARIABLE);
     }
-    *password = read_secret(cli, "The key's password: ");
+    *password = read_secret(cli, N_("The key's password: "));
     return *password || err_set(err, ERR_INPUT, "no password was given for '%s'", path);
 }
 
@@ -35,9 +35,9 @@ bool cli_new_password(CommandContext *cli, const char *path, const char **out, E
         return false;
     if (!(*out)[0]) {
         err_set(err, ERR_INPUT, "the password is empty");
-        return err_hint(err, "for a key with none, leave out --password");
+        return err_hint(err, "for a key with no password, leave out --password");
     }
-    if (!is_typed || text_equal(*out, read_secret(cli, "Once more: ")))
+    if (!is_typed || text_equal(*out, read_secret(cli, N_("Once more: "))))
         return true;
     err_set(err, ERR_INPUT, "the two passwords differ");
     return err_hint(err, "no key was made; try again");

@@ -7,6 +7,6 @@ static const Command *const commands[] = {
 
 const Program program_gapcrate = {
     .name = "gapcrate",
-    .about = "Builds signed bundles of Python and CUDA environments for offline machines.",
+    .about = N_("Builds signed bundles of Python and CUDA environments for offline machines."),
     .commands = commands,
     .wizard = wizard_build};

@@ -10,8 +10,9 @@
 #define VOLUME_BYTES_MIN 10000
 
 const Option publish_options[] = {
-    {"split", "SIZE", "Write volumes of this size, such as 4G, 700M, fat32 or dvd"},
-    {"parity", "PERCENT", "Write that much recovery data beside the bundle, such as 5"},
+    {"split", "SIZE", N_("Write volumes of this size, such as 4G, 700M, fat32 or dvd")},
+    {"parity", "PERCENT",
+     N_("Write this many percent of recovery data beside the bundle, such as 5")},
     {0},
 };
 
@@ -43,7 +44,7 @@ bool cli_publishing(CommandContext *cli, Publishing *out, Err *err) {
     const char *split = cli_value(cli, "split");
     if (split && (out->volume_bytes = parse_size(cli->arena, split)) < VOLUME_BYTES_MIN) {
         err_set(err, ERR_INPUT, "--split: '%s' is not a size from 10K to 4096GiB", split);
-        return err_hint(err, "give one such as 4G, 700M or 2GiB, or fat32 or dvd");
+        return err_hint(err, "give a size such as 4G, 700M or 2GiB, or fat32 or dvd");
     }
     return cli_number(cli, "parity", 0, PARITY_PERCENT_MAX, &out->parity_percent, err);
 }
@@ -87,14 +88,14 @@ static bool check_names(Arena *arena, const char *stem, Publishing publishing, E
     for (size_t i = 0; i < volumes.len; i++) {
         OwnKind kind = own_file_kind(volumes.items[i]);
         if (!check_kind(volumes.items[i], kind == OWN_BUNDLE || kind == OWN_LATER_VOLUME,
-                        "volume of a bundle", err))
+                        N_("a volume of a bundle"), err))
             return false;
     }
-    return check_kind(stem, own_file_kind(stem) == OWN_BUNDLE, "bundle", err) &&
-           (!publishing.parity_percent ||
-            check_kind(parity, own_file_kind(parity) == OWN_PARITY, "bundle's parity", err)) &&
+    return check_kind(stem, own_file_kind(stem) == OWN_BUNDLE, N_("a bundle"), err) &&
+           (!publishing.parity_percent || check_kind(parity, own_file_kind(parity) == OWN_PARITY,
+                                                     N_("a bundle's parity"), err)) &&
            (!publishing.volume_bytes ||
-            check_kind(list, own_file_kind(list) == OWN_VOLUME_LIST, "list of volumes", err));
+            check_kind(list, own_file_kind(list) == OWN_VOLUME_LIST, N_("a list of volumes"), err));
 }
 
 /* The files of an earlier bundle that a new one ends. Old volumes outlive a whole bundle, which is
@@ -135,7 +136,7 @@ static void announce(CommandContext *cli, const char *stem, Publishing publishin
         bundle_open(&scratch, files->items[0], &(Trust){.policy = TRUST_OPTIONAL}, &old, &damaged);
     bool loses_parity =
         !publishing.parity_percent && list_has(files, sidecar_path(&scratch, stem, PARITY_ENDING));
-    const char *what = str_format(&scratch, "%s in %s", names_of(&scratch, stem, files),
+    const char *what = msg_format(&scratch, "%s in %s", names_of(&scratch, stem, files),
                                   path_parent(&scratch, stem));
     if (is_known && !text_equal(old.manifest.name, name))
         console_warn(cli->console,
@@ -144,7 +145,9 @@ static void announce(CommandContext *cli, const char *stem, Publishing publishin
                      old.manifest.name, what);
     else if (!is_known || loses_parity || !digest_equal(old.manifest.packages_blake2b, packages) ||
              !(publishing.source || cli_has(cli, "output")))
-        console_note(cli->console, "this will replace %s; Ctrl-C and -o keep both", what);
+        console_note(
+            cli->console,
+            "this will replace %s. To keep both, press Ctrl-C and name another file with -o", what);
 }
 
 bool cli_begin_output(CommandContext *cli, const char *stem, Publishing publishing,
@@ -159,7 +162,8 @@ bool cli_begin_output(CommandContext *cli, const char *stem, Publishing publishi
     if (earlier.len > 0)
         announce(cli, stem, publishing, &earlier, name, packages);
     if (has_volumes && !publishing.volume_bytes)
-        console_warn(cli->console, "%s and the volumes after it are from before, and were left",
+        console_warn(cli->console,
+                     "%s and the volumes after it are from an earlier build, and were not removed",
                      first_volume);
     const char *model = own_file_kind(stem) == OWN_BUNDLE ? stem
                         : has_volumes                     ? first_volume
@@ -190,11 +194,11 @@ bool cli_publish(CommandContext *cli, Output *output, uint64_t parity_percent, c
     json_put(cli->result, "volumes", json_text_list(&volumes));
     json_put_text(cli->result, "parity", parity_percent ? parity : NULL);
     if (volumes.len > 0)
-        console_result(cli->console, "Volumes:     %zu of up to %s, listed in %s", volumes.len,
-                       size_label(output->volume_bytes).text,
-                       sidecar_path(arena, stem, VOLUME_SUMS_ENDING));
+        console_row(cli->console, WIDE_ROW_MARGIN, N_("Volumes:"), "%zu of up to %s, listed in %s",
+                    volumes.len, size_label(output->volume_bytes).text,
+                    sidecar_path(arena, stem, VOLUME_SUMS_ENDING));
     if (parity_percent)
-        console_result(cli->console, "Parity:      %s (%s)", parity,
-                       size_label(os_stat(parity).size).text);
+        console_row(cli->console, WIDE_ROW_MARGIN, N_("Parity:"), "%s (%s)", parity,
+                    size_label(os_stat(parity).size).text);
     return true;
 }

@@ -7,7 +7,8 @@
 #include "core/os/process.h"
 
 const Option signing_options[] = {
-    {"key", "FILE", "The secret key (default: ~/.config/gapcrate/signing.key, made if missing)"},
+    {"key", "FILE",
+     N_("The secret key (default: ~/.config/gapcrate/signing.key, made if missing)")},
     {0},
 };
 
@@ -38,8 +39,9 @@ bool key_pair_create(Arena *arena, KeyPaths paths, const char *password, SecretK
         secret_key_create(paths.secret, paths.public, password, out, err))
         return true;
     if (err->kind == ERR_INPUT)
-        err_hint(err,
-                 "no key is ever replaced; move it away, or name other files with `keygen -s -p`");
+        err_hint(
+            err,
+            "gapcrate never replaces a key; move it away, or name other files with `keygen -s -p`");
     return false;
 }
 
@@ -53,10 +55,9 @@ bool cli_signing_key(CommandContext *cli, SecretKey *out, Err *err) {
         return secret_key_load(paths.secret, cli_password_source(cli), out, err);
     if (os_stat(paths.secret).kind == OS_MISSING &&
         key_pair_create(cli->arena, paths, NULL, out, err)) {
-        console_note(
-            cli->console,
-            "made the signing key %s; keep it secret.\n      Its public half, in %s, is\n      %s",
-            paths.secret, paths.public, key_text(&out->public).text);
+        console_note(cli->console,
+                     "made the signing key %s; keep it secret.\nIts public key, in %s, is\n%s",
+                     paths.secret, paths.public, key_text(&out->public).text);
         return true;
     }
     /* If making it failed, another build may have made it in the same moment. */
@@ -68,6 +69,6 @@ void cli_report_key(CommandContext *cli, const PublicKey *key) {
     json_put_text(cli->result, "pubkey", key_text(key).text);
     json_put_text(cli->result, "key_id", key_id(key).text);
     json_put_text(cli->result, "fingerprint", key_fingerprint(key).text);
-    console_result(cli->console, "Public key:  %s\nFingerprint: %s", key_text(key).text,
-                   key_fingerprint(key).text);
+    console_row(cli->console, WIDE_ROW_MARGIN, N_("Public key:"), "%s", key_text(key).text);
+    console_row(cli->console, WIDE_ROW_MARGIN, N_("Fingerprint:"), "%s", key_fingerprint(key).text);
 }

@@ -5,7 +5,9 @@
 #include "core/os/dir.h"
 #include "core/os/process.h"
 
-#define HOW_TO_GET "take a release of gapcrate, which has them all; or, in a checkout, use ./run"
+#define HOW_TO_GET                                                                                 \
+    N_("use a release of gapcrate, which has them all; or, in a clone of the repository, use "     \
+       "./run")
 
 /* The variable that names it, if one is set. */
 static const char *named_path(Arena *arena, const Platform *platform, const char *name) {
@@ -56,7 +58,7 @@ static bool open_program(const CommandContext *cli, const Platform *platform, co
     if (os_open_source(arena, path, out, err))
         return true;
     err_wrap(err, "finding the programs for %s", platform->name);
-    return err_hint(err, HOW_TO_GET);
+    return err_hint(err, "%s", HOW_TO_GET);
 }
 
 static bool check_static(Source unpacker, Err *err) {
@@ -66,10 +68,12 @@ static bool check_static(Source unpacker, Err *err) {
         return false;
     if (binary.kind != BINARY_ELF || binary.libraries.len == 0)
         return true;
-    err_set(err, ERR_OTHER, "a bundle needs a static unpacker, and this " UNPACKER_NAME " needs %s",
+    err_set(err, ERR_OTHER, "a bundle needs a static unpacker, and this %s needs %s", UNPACKER_NAME,
             binary.libraries.items[0]);
-    return err_hint(err, "take " UNPACKER_NAME " from a release, and name it in GAPCRATE_UNPACKER; "
-                         "or build with ./run on Debian or Ubuntu");
+    return err_hint(
+        err,
+        "take %s from a release, and name it in GAPCRATE_UNPACKER; or build with ./run on Debian",
+        UNPACKER_NAME);
 }
 
 bool cli_target_programs(CommandContext *cli, const char *name, TargetPrograms *out, Err *err) {

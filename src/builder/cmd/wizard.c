@@ -30,7 +30,7 @@ static bool run_aside(CommandContext *cli, const char *command, const TextList *
 static bool ask_platform(CommandContext *cli, TextList *arguments) {
     for (;;) {
         const char *line =
-            ask(cli, "Which system does it run: linux, windows or linux-aarch64? [linux]:");
+            ask(cli, N_("Which system does it run: linux, windows or linux-aarch64? [linux]:"));
         if (!line)
             return false;
         const Platform *platform = line[0] ? platform_parse(str_from(line)) : &platforms[0];
@@ -42,9 +42,9 @@ static bool ask_platform(CommandContext *cli, TextList *arguments) {
 }
 
 static bool ask_card(CommandContext *cli, const char *card, TextList *arguments) {
-    const char *driver =
-        card[0] ? ask(cli, "Its driver's version, as in 535.104, or Enter if you do not know:")
-                : "";
+    const char *driver = card[0] ? ask(cli, N_("Type its driver's version, as in 535.104, or press "
+                                               "Enter if you do not know:"))
+                                 : "";
     if (card[0])
         list_add_all(cli->arena, arguments, &LIST_OF("--gpu", card));
     if (driver && driver[0])
@@ -76,9 +76,9 @@ static bool ask_machine(CommandContext *cli, TextList *arguments) {
     Arena *arena = cli->arena;
     for (;;) {
         const char *line =
-            ask(cli, "Which machine is it for? Type its card's name, as in RTX 3090; or drop the\n"
-                     "file from `probe` here; or type paste, for the output of nvidia-smi.\n"
-                     "Enter alone names no card:");
+            ask(cli, N_("Which machine is it for? Type its card's name, as in RTX 3090; or drop "
+                        "the\nfile from `probe` here; or type paste, for the output of "
+                        "nvidia-smi.\nTo name no card, just press Enter:"));
         if (!line)
             return false;
         if (str_is_any_case(str_from(line), "paste")) {
@@ -102,7 +102,7 @@ static const char *ask_folder(CommandContext *cli, const char *dropped) {
                                 : os_absolute_path(arena, "~");
     for (;;) {
         Err err = {0};
-        const char *line = ask(cli, str_format(arena, "Write the bundle into which folder? [%s]:",
+        const char *line = ask(cli, msg_format(arena, "Write the bundle into which folder? [%s]:",
                                                shell_word(arena, usual)));
         const char *folder = line && line[0] ? os_absolute_path(arena, line) : usual;
         if (!line || os_make_dirs(folder, &err))
@@ -117,9 +117,10 @@ bool wizard_build(CommandContext *cli, TextList *words, Err *err) {
     for (; folder; input = NULL) {
         TextList arguments = {0};
         while (!input || !input[0]) {
-            input = ask(
-                cli, "What should go into the bundle? Type names, as in torch + pandas, or drop\n"
-                     "a requirements file or a project's folder here:");
+            input =
+                ask(cli,
+                    N_("What should go into the bundle? Type names, as in torch + pandas, or drop\n"
+                       "a requirements file or a project's folder here:"));
             if (!input)
                 return fail_stopped(err);
         }

@@ -129,7 +129,7 @@ static bool complete_indexes(Arena *arena, const Addresses *chosen, const json_t
     for (Remote *index = indexes->items; index != VEC_END(indexes); index++) {
         if (!clean_address(arena, index->typed, options, &index->url, err))
             return err_wrap(err, "the Python index of %s",
-                            index->origin ? index->origin : "this gapcrate");
+                            index->origin ? index->origin : N_("this gapcrate"));
         index->is_flat = list_has(&chosen->flat_indexes, index->typed);
         if (!mark_index_of_builds(newer_catalog, index, err))
             return false;
@@ -239,12 +239,12 @@ const char *registry_shown(Arena *arena, const Registry *registry) {
     TextList urls = {0};
     for (size_t i = 0; i < registry->remotes.len; i++)
         list_add(arena, &urls, url_shown(arena, registry->remotes.items[i].url));
-    return urls.len ? list_join(arena, &urls, ", ") : "no index";
+    return urls.len ? list_join(arena, &urls, ", ") : N_("no index");
 }
 
 const char *index_shown(Arena *arena, const Remote *index) {
     const char *url = url_shown(arena, index->url);
-    return index->origin ? str_format(arena, "%s (from %s)", url, index->origin) : url;
+    return index->origin ? msg_format(arena, "%s (from %s)", url, index->origin) : url;
 }
 
 TextList nvidia_urls(Arena *arena, const Network *network, const char *url) {

@@ -81,11 +81,12 @@ bool options_from_pip(Arena *arena, const PipConfig *config, HttpOptions *option
         options->http_proxy = options->https_proxy = proxy;
     options->client_cert = pip_config_get(config, "client-cert");
     options->unverified_hosts = pip_config_list(arena, config, "trusted-host");
-    return check_proxies(options, "pip's proxy", err) &&
-           add_authority(arena, options, pip_config_get(config, "cert"), "pip's cert", err) &&
+    return check_proxies(options, N_("pip's proxy"), err) &&
+           add_authority(arena, options, pip_config_get(config, "cert"), N_("pip's cert"), err) &&
            read_number(timeout ? timeout : pip_config_get(config, "default-timeout"),
-                       "pip's timeout", &options->timeout_seconds, err) &&
-           read_number(pip_config_get(config, "retries"), "pip's retries", &options->retries, err);
+                       N_("pip's timeout"), &options->timeout_seconds, err) &&
+           read_number(pip_config_get(config, "retries"), N_("pip's retries"), &options->retries,
+                       err);
 }
 
 static bool is_any_of(const char *text, const char *words) {
@@ -121,10 +122,11 @@ bool options_from_conda(Arena *arena, const CondaConfig *config, HttpOptions *op
     options->skip_verification = verify && is_any_of(verify, "false no off 0 <false>");
     bool names_file =
         verify && !options->skip_verification && !is_any_of(verify, "true yes on 1 truststore");
-    return check_proxies(options, "conda's proxy_servers", err) &&
-           add_authority(arena, options, names_file ? verify : NULL, "conda's ssl_verify", err) &&
+    return check_proxies(options, N_("conda's proxy_servers"), err) &&
+           add_authority(arena, options, names_file ? verify : NULL, N_("conda's ssl_verify"),
+                         err) &&
            read_number(conda_config_get(config, "remote_read_timeout_secs"),
-                       "conda's remote_read_timeout_secs", &options->timeout_seconds, err) &&
-           read_number(conda_config_get(config, "remote_max_retries"), "conda's remote_max_retries",
-                       &options->retries, err);
+                       N_("conda's remote_read_timeout_secs"), &options->timeout_seconds, err) &&
+           read_number(conda_config_get(config, "remote_max_retries"),
+                       N_("conda's remote_max_retries"), &options->retries, err);
 }

@@ -113,7 +113,7 @@ const char *pip_config_origin(Arena *arena, const PipConfig *config, const char 
     for (size_t i = 0; i < COUNT(sections); i++) {
         Str full = str_from(str_format(arena, "%s.%s", sections[i], key));
         if (str_from(map_get(&config->values, full)).len > 0)
-            return str_format(arena, "%s in %s", key,
+            return msg_format(arena, "%s in %s", key,
                               (const char *)map_get(&config->file_by_key, full));
     }
     return NULL;

@@ -62,7 +62,7 @@ static bool take_escape(TomlParser *parser, Buf *out) {
     }
     utf8_add(out, code);
     return (digits == 0 && code != 0) ||
-           fail(parser, "a backslash starts no escape; write a path in 'single quotes'");
+           fail(parser, N_("a backslash starts no valid escape; write a path in 'single quotes'"));
 }
 
 static bool take_string(TomlParser *parser, const char **out) {
@@ -75,7 +75,7 @@ static bool take_string(TomlParser *parser, const char **out) {
     /* Up to two quotes may stand just before the three that end a long string. */
     while (!str_starts(*rest, quote) || (is_long && str_starts(str_skip(*rest, 1), quote))) {
         if (rest->len == 0 || (!is_long && rest->ptr[0] == '\n'))
-            return fail(parser, "a quote is not closed");
+            return fail(parser, N_("a quote is not closed"));
         char c = rest->ptr[0];
         *rest = str_skip(*rest, 1);
         parser->line += c == '\n';
@@ -86,7 +86,7 @@ static bool take_string(TomlParser *parser, const char **out) {
     }
     str_eat(rest, quote);
     *out = str_copy(parser->arena, buf_str(&text));
-    return utf8_valid(buf_str(&text)) || fail(parser, "its text is not UTF-8");
+    return utf8_valid(buf_str(&text)) || fail(parser, N_("its text is not UTF-8"));
 }
 
 static bool at_quote(TomlParser *parser) {
@@ -112,8 +112,8 @@ static ConfigNode *enter(TomlParser *parser, ConfigNode *table, const char *key)
         return add_child(parser, table, key, new_node(parser, NODE_MAP));
     if (config_length(child) > 0)
         child = config_at(child, config_length(child) - 1);
-    return child->kind == NODE_MAP || fail(parser, "a key is given twice") ? (ConfigNode *)child
-                                                                           : NULL;
+    return child->kind == NODE_MAP || fail(parser, N_("a key is given twice")) ? (ConfigNode *)child
+                                                                               : NULL;
 }
 
 /* Follows all but the last part of a dotted key from `*table`. */
@@ -125,13 +125,13 @@ static bool take_key(TomlParser *parser, ConfigNode **table, const char **last) 
         } else {
             *last = str_copy(parser->arena, str_take_while(&parser->rest, is_bare_key_char));
             if (!(*last)[0])
-                return fail(parser, "expected a key");
+                return fail(parser, N_("expected a key"));
         }
         if (!eat(parser, "."))
             return true;
         *table = enter(parser, *table, *last);
     }
-    return fail(parser, "it is nested deeper than the limit of 64");
+    return fail(parser, N_("it is nested deeper than the limit of 64"));
 }
 
 static bool take_value(TomlParser *parser, size_t depth, ConfigNode *node);
@@ -141,14 +141,14 @@ static bool take_pair(TomlParser *parser, size_t depth, ConfigNode *table) {
     if (!take_key(parser, &table, &key))
         return false;
     if (config_get(table, key))
-        return fail(parser, "a key is given twice");
-    return (eat(parser, "=") || fail(parser, "expected '=' after a key")) &&
+        return fail(parser, N_("a key is given twice"));
+    return (eat(parser, "=") || fail(parser, N_("expected '=' after a key"))) &&
            take_value(parser, depth, add_child(parser, table, key, new_node(parser, NODE_TEXT)));
 }
 
 static bool take_items(TomlParser *parser, size_t depth, ConfigNode *node, const char *end) {
     if (depth > LIMIT_NESTING)
-        return fail(parser, "it is nested deeper than the limit of 64");
+        return fail(parser, N_("it is nested deeper than the limit of 64"));
     do {
         skip_empty_lines(parser);
         if (eat(parser, end))
@@ -160,7 +160,7 @@ static bool take_items(TomlParser *parser, size_t depth, ConfigNode *node, const
             return false;
         skip_empty_lines(parser);
     } while (eat(parser, ","));
-    return eat(parser, end) || fail(parser, "a comma or a closing bracket is missing");
+    return eat(parser, end) || fail(parser, N_("a comma or a closing bracket is missing"));
 }
 
 static bool is_plain_char(char c) { return is_name_char(c) || is_one_of(c, "+: "); }
@@ -178,7 +178,7 @@ static bool take_value(TomlParser *parser, size_t depth, ConfigNode *node) {
         return take_items(parser, depth + 1, node, "}");
     }
     node->text = str_copy(parser->arena, str_trim(str_take_while(&parser->rest, is_plain_char)));
-    return node->text[0] || fail(parser, "expected a value");
+    return node->text[0] || fail(parser, N_("expected a value"));
 }
 
 /* After the first bracket of "[table]" or "[[array]]". */
@@ -188,12 +188,12 @@ static bool take_header(TomlParser *parser, ConfigNode **table) {
     if (!take_key(parser, table, &key))
         return false;
     if (!eat(parser, is_array ? "]]" : "]"))
-        return fail(parser, "a bracket is not closed");
+        return fail(parser, N_("a bracket is not closed"));
     if (is_array) {
         ConfigNode *list = (ConfigNode *)config_get(*table, key);
         list = list ? list : add_child(parser, *table, key, new_node(parser, NODE_LIST));
         if (list->kind != NODE_LIST)
-            return fail(parser, "a key is given twice");
+            return fail(parser, N_("a key is given twice"));
         add_child(parser, list, NULL, new_node(parser, NODE_MAP));
     }
     *table = enter(parser, *table, key);
@@ -213,7 +213,7 @@ bool config_from_toml(Arena *arena, Str text, const ConfigNode **out, Err *err) 
         bool taken = is_header ? take_header(&parser, &table) : take_pair(&parser, 0, table);
         if (!taken || (!eat_line_end(&parser) && parser.rest.len > 0)) {
             err_set(err, ERR_INPUT, "line %zu is not valid TOML: %s", parser.line,
-                    parser.fault ? parser.fault : "there is more after its end");
+                    parser.fault ? parser.fault : N_("there is more after its end"));
             return err_hint(
                 err, "correct that line, or write the file again with the tool that made it");
         }

@@ -38,7 +38,7 @@ static bool fail_syntax(const Loader *loader, Err *err) {
     if (str_has(str_from(parser->problem), "expected ':'"))
         line = parser->context_mark.line + 1;
     err_set(err, ERR_INPUT, "line %zu is not valid YAML: %s", line,
-            parser->problem ? parser->problem : "unknown fault");
+            parser->problem ? parser->problem : N_("unknown fault"));
     if (str_has(line_at(loader->text, line), "\t"))
         return err_hint(err, "indent with spaces, not tabs");
     return err_hint(err, "write each key as 'key: value', with an ASCII colon and a space, and "
@@ -75,7 +75,7 @@ static bool load_key(Loader *loader, size_t depth, Map *seen, const ConfigNode *
     if (earlier) {
         err_set(err, ERR_INPUT, "line %zu: the key '%s' is on line %zu already", (*key)->line,
                 (*key)->text, earlier->line);
-        return err_hint(err, "join the two");
+        return err_hint(err, "merge the two into one");
     }
     map_put(loader->arena, seen, str_from((*key)->text), (void *)*key);
     return advance(loader, err);

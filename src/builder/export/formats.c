@@ -32,21 +32,22 @@ static LockedPackages packages_of_kind(Arena *arena, ExportOptions *options, Pac
     if (others > 0)
         list_add(
             arena, &options->warnings,
-            str_format(arena,
+            msg_format(arena,
                        kind == PACKAGE_WHEEL
-                           ? "conda packages are left out (%zu); export them as conda-explicit, "
-                             "and install those first"
-                           : "wheels are left out (%zu); export them as requirements or pylock",
+                           ? N_("conda packages are left out (%zu); export them as conda-explicit, "
+                                "and install those first")
+                           : N_("wheels are left out (%zu); export them as requirements or pylock"),
                        others));
     if (files > 0)
         list_add(arena, &options->warnings,
-                 str_format(arena,
+                 msg_format(arena,
                             "installers and other files are left out (%zu), since pip and conda "
                             "cannot install them",
                             files));
     if (elsewhere > 0)
-        list_add(arena, &options->warnings,
-                 "the second environment, under " EXTRA_CUDA_FOLDER "/, is left out");
+        list_add(
+            arena, &options->warnings,
+            msg_format(arena, "the second environment, under %s/, is left out", EXTRA_CUDA_FOLDER));
     return taken;
 }
 
@@ -67,16 +68,15 @@ bool export_requirements(Arena *arena, ExportOptions *options, Buf *out, Err *er
         const LockedPackage *package = &wheels.items[i];
         if (!package->address && (text_equal(package->source, SOURCE_DIRECT) ||
                                   text_equal(package->source, SOURCE_FIND_LINKS)))
-            list_add(
-                arena, &options->warnings,
-                str_format(
-                    arena,
-                    "%s is from no index; give pip an extracted bundle's wheels/ with --find-links",
-                    package->file));
+            list_add(arena, &options->warnings,
+                     msg_format(arena,
+                                "%s is not from an index; give pip an extracted bundle's wheels/ "
+                                "with --find-links",
+                                package->file));
         if (with_hashes && is_from_repository(package)) {
             list_add(
                 arena, &options->warnings,
-                str_format(arena,
+                msg_format(arena,
                            "hashes are left out, since pip cannot check one for %s's repository",
                            package->name));
             with_hashes = false;
@@ -162,7 +162,7 @@ bool export_pylock(Arena *arena, ExportOptions *options, Buf *out, Err *err) {
         if (options->context && !url)
             list_add(
                 arena, &options->warnings,
-                str_format(arena,
+                msg_format(arena,
                            "%s has no public address, so its path in an extracted bundle is given",
                            package->file));
         buf_format(out, "\n[[packages]]\nname = \"%s\"\n", package->name);
@@ -193,8 +193,8 @@ static const char *conda_address(Arena *arena, ExportOptions *options,
         (channel->optional || !text_equal(channel->name, package->source)))
         list_add_once(
             arena, &options->warnings,
-            str_format(arena,
-                       "the channel '%s' is taken to be %s; if it is not, name it with --channel",
+            msg_format(arena,
+                       "the channel '%s' is assumed to be %s; if it is not, name it with --channel",
                        package->source, url_shown(arena, channel->url)));
     return url_shown(arena, channel_file_url(arena, channel->url, package->subdir, package->file));
 }

@@ -242,7 +242,8 @@ static void perform_following(Http *http, HttpAttempt *attempt) {
             attempt->stopped = true;
             err_set(attempt->err, ERR_NETWORK, "%s: it redirects %s",
                     url_shown(attempt->arena, attempt->request->url),
-                    fresh.url ? "more than 10 times" : "to what is no http or https address");
+                    fresh.url ? N_("more than 10 times")
+                              : N_("to an address that is neither http nor https"));
             return;
         }
         if (!check_stays_secure(http, attempt, fresh.url)) {
@@ -283,14 +284,16 @@ static void describe_failure(Http *http, const HttpAttempt *attempt, Err *err) {
     if (attempt->code == CURLE_PEER_FAILED_VERIFICATION) {
         const char *issuer = client_find_issuer(http, attempt->arena, attempt->response->url);
         err_set(err, ERR_NETWORK, "%s: its certificate, issued by '%s', is not trusted: %s", url,
-                issuer ? issuer : "unknown", attempt->detail);
+                issuer ? issuer : "?", attempt->detail);
         err_hint(err, "if a proxy re-signs TLS here, set SSL_CERT_FILE to its CA's PEM file");
     } else if (status == 407 || attempt->tunnel_status == 407) {
-        err_set(err, ERR_NETWORK, "%s: the proxy wants a login, or another one (HTTP 407)", url);
+        err_set(err, ERR_NETWORK,
+                "%s: the proxy needs a login, or refused the one given (HTTP 407)", url);
         err_hint(err, "give it in the proxy's address: http://user:password@host:port");
     } else if (status >= 400 || attempt->code == CURLE_OK || attempt->code == CURLE_WRITE_ERROR) {
         err_set(err, ERR_NETWORK, "%s: %s (HTTP %ld)", url,
-                http_not_found(attempt->response) ? "not found" : "the server refused", status);
+                http_not_found(attempt->response) ? N_("not found") : N_("the server refused"),
+                status);
         if (http_refused_login(http, attempt->request->url, attempt->response))
             err_hint(err, "check the login for this host, in the address or in ~/.netrc; it may "
                           "have expired");

@@ -43,9 +43,9 @@ static bool check_place_is_free(const ImageBase *base, Err *err) {
     const RootEntry *opt = rootfs_at(&base->rootfs, "opt");
     if ((!opt || opt->kind == OS_DIRECTORY) && !rootfs_at(&base->rootfs, &IMAGE_PREFIX[1]))
         return true;
-    err_set(err, ERR_UNFIT, "%s has " IMAGE_PREFIX " already, or its /opt is no folder",
-            base->label);
-    return err_hint(err, "take a base without it, or leave out --base");
+    err_set(err, ERR_UNFIT, "%s has %s already, or its /opt is not a folder", base->label,
+            IMAGE_PREFIX);
+    return err_hint(err, "use a base image without it, or leave out --base");
 }
 
 bool base_check(const ImageBase *base, const Manifest *manifest, Err *err) {
@@ -61,21 +61,21 @@ bool base_check(const ImageBase *base, const Manifest *manifest, Err *err) {
                             : NULL;
     if (needs->glibc && dotted_compare(glibc, needs->glibc) < 0)
         list_add(&scratch, &faults,
-                 str_format(&scratch, "the bundle needs glibc %s, and the base has %s",
-                            needs->glibc, glibc ? glibc : "none"));
+                 msg_format(&scratch, "the bundle needs glibc %s, and the base has %s",
+                            needs->glibc, glibc ? glibc : N_("no glibc")));
     for (const NeededLibrary *needed = needs->libraries.items; needed != VEC_END(&needs->libraries);
          needed++) {
         bool is_found = find_library(&scratch, &base->rootfs, platform, needed->name, &library);
         if (!is_found || (needed->version && !list_has(&library.defined_versions, needed->version)))
             list_add(&scratch, &faults,
-                     str_format(&scratch, "%s needs %s%s%s, which the base lacks", needed->package,
-                                needed->name, needed->version ? " with " : "",
+                     msg_format(&scratch, "%s needs %s%s%s, which the base lacks", needed->package,
+                                needed->name, needed->version ? N_(" with ") : "",
                                 str_from(needed->version).ptr));
     }
     if (faults.len == 0)
         return true;
     err_set(err, ERR_UNFIT, "the bundle would not work on %s: %s", base->label,
-            list_join(&scratch, &faults, "; "));
+            msg_join(&scratch, &faults, "; "));
     return err_hint(err, "name another base with --base, or build the bundle from its spec without "
                          "--target, so that it brings these libraries");
 }

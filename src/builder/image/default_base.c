@@ -125,7 +125,7 @@ bool default_base_make(const BuilderContext *context, const Lock *lock, bool off
     BuildOptions options = {
         .lock = lock, .context = context, .offline = offline, .key = key, .caches_plans = true};
     Bundle bundle;
-    out->label = "gapcrate's own base";
+    out->label = N_("gapcrate's own base");
     if (!make_bundle(&scratch, options, work, &bundle, err) ||
         !rootfs_add_bundle(&installed, &bundle, "/usr", work, err))
         return err_wrap(err, "getting the image's glibc, bash and coreutils");

@@ -178,7 +178,7 @@ static bool add_layers(ImageWriter *writer, const ImageContent *content, json_t 
             return false;
         json_push(descriptors, json_incref(descriptor));
     }
-    progress_start(&writer->progress, content->console, "Compressing", 0);
+    progress_start(&writer->progress, content->console, N_("Compressing"), 0);
     for (size_t i = 0; i < content->layers.len; i++)
         progress_expect(&writer->progress, content->layers.items[i].size);
     for (size_t i = 0; i < content->layers.len; i++) {

@@ -74,6 +74,6 @@ bool sandbox_install(const SandboxJob *job, const ImageBase *base, OsStage *work
     const char *folder = str_format(arena, "%s" IMAGE_PREFIX, work->path);
     if (!text_equal(os_absolute_path(arena, folder),
                     str_format(arena, "%s" IMAGE_PREFIX, os_absolute_path(arena, work->path))))
-        return err_set(err, ERR_OTHER, "a script has replaced " IMAGE_PREFIX " with a link");
+        return err_set(err, ERR_OTHER, "a script has replaced %s with a link", IMAGE_PREFIX);
     return rootfs_add_installed(out, job->bundle, IMAGE_PREFIX, folder, err);
 }

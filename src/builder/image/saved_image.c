@@ -32,11 +32,11 @@ static bool list_members(SavedImage *image, Source file, Err *err) {
     AUTO(library_reader_free) LibraryReader from = {.source = file, .err = err};
     struct archive_entry *entry = NULL;
     if (!library_reader_open(&from, UNPACK_ANY))
-        return fail_no_image("it is no tar file", err);
+        return fail_no_image(N_("it is not a tar file"), err);
     while (library_reader_next(&from, &entry) && entry) {
         if (archive_filter_code(from.archive, 0) != ARCHIVE_FILTER_NONE ||
             (archive_format(from.archive) & ARCHIVE_FORMAT_BASE_MASK) != ARCHIVE_FORMAT_TAR)
-            return fail_no_image("it is no plain tar file", err);
+            return fail_no_image(N_("it is not a plain tar file"), err);
         const char *path = library_reader_path(image->arena, entry),
                    *target = entry_name(image->arena, entry, ENTRY_SYMLINK);
         Source *member = ARENA_NEW(image->arena, Source, 1);
@@ -47,7 +47,7 @@ static bool list_members(SavedImage *image, Source file, Err *err) {
             rootfs_add_link(&image->names, path, target);
         map_put(image->arena, &image->members, str_from(path), member);
     }
-    return !entry || fail_no_image("it is damaged or cut short", err);
+    return !entry || fail_no_image(N_("it is damaged or cut short"), err);
 }
 
 /* Most members are named by their hash. */
@@ -56,7 +56,7 @@ static bool open_member(const SavedImage *image, const char *path, Source *out, 
     const Source *member = map_get(&image->members, str_from(real));
     Digest named, actual;
     if (!member)
-        return fail_no_image(str_format(image->arena, "it lacks '%s'", real), err);
+        return fail_no_image(msg_format(image->arena, "it lacks '%s'", real), err);
     *out = *member;
     if (!digest_parse(str_head(str_from(path_name(real)), 2 * sizeof named.bytes), &named))
         return true;
@@ -76,7 +76,7 @@ static bool read_json(const SavedImage *image, const char *path, json_t **out, E
         return false;
     *out = json_loadb(text.ptr, text.len, 0, NULL);
     return *out ? json_keep(image->arena, *out) != NULL
-                : fail_no_image("it has a file that should be JSON and is not", err);
+                : fail_no_image(N_("it has a file that should be JSON and is not"), err);
 }
 
 static const char *blob_path(Arena *arena, const json_t *descriptor) {
@@ -101,7 +101,7 @@ static bool find_in_oci_layout(const SavedImage *image, const char **config, Tex
                               blob_path(image->arena, json_array_get(manifests, i)));
         }
         if (fitting.len != 1)
-            return fail_no_image(str_format(image->arena, "it has %zu images for %s", fitting.len,
+            return fail_no_image(msg_format(image->arena, "it has %zu images for %s", fitting.len,
                                             image->architecture),
                                  err);
         if (!read_json(image, fitting.items[0], &level, err))
@@ -122,7 +122,7 @@ static bool find_parts(const SavedImage *image, const char **config, TextList *l
     if (!read_json(image, "manifest.json", &images, err))
         return false;
     if (json_array_size(images) != 1)
-        return fail_no_image(str_format(image->arena, "it has %zu images", json_array_size(images)),
+        return fail_no_image(msg_format(image->arena, "it has %zu images", json_array_size(images)),
                              err);
     *config = field_text(&fields, json_array_get(images, 0), "Config");
     *layers = field_text_list(&fields, json_array_get(images, 0), "Layers");
@@ -221,7 +221,7 @@ static bool check_config(const SavedImage *image, const json_t *config, size_t l
                *system = json_get_text(config, "os");
     if (layer_count == 0 || json_array_size(json_object_get(json_object_get(config, "rootfs"),
                                                             "diff_ids")) != layer_count)
-        return fail_no_image("its configuration does not list its layers", err);
+        return fail_no_image(N_("its configuration does not list its layers"), err);
     if (text_equal(architecture, image->architecture) && text_equal(system, "linux"))
         return true;
     err_set(err, ERR_UNFIT, "it is for %s/%s, and the bundle is for linux/%s", str_from(system).ptr,

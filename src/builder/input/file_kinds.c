@@ -47,10 +47,13 @@ static bool parse_yaml(Reading *reading, Str text, Err *err) {
         return false;
     const ConfigNode *root = file.root;
     if (root->kind != NODE_MAP) {
-        err_set(err, ERR_INPUT, "%s is %s", reading->label,
-                root->kind == NODE_NULL ? "empty" : "neither a recipe nor a lock");
-        return err_hint(err, "a recipe has lines such as 'stack: tf-gpu 2.0' and 'pip: [pandas]', "
-                             "each with an ASCII colon and a space; name a list for pip *.txt");
+        err_set(err, ERR_INPUT,
+                root->kind == NODE_NULL ? N_("%s is empty")
+                                        : N_("%s is neither a recipe nor a lock"),
+                reading->label);
+        return err_hint(
+            err, "a recipe has lines such as 'stack: tf-gpu 2.0' and 'pip: [pandas]', each with an "
+                 "ASCII colon and a space; the name of a requirements file must end in .txt");
     }
     if (config_get(root, "_meta"))
         return project_read_lock(&file, TOOL_PIPENV, err);

@@ -67,7 +67,7 @@ static bool set_field(const Reading *recipe, RequestedFile *requested, const cha
     err_set(err, ERR_INPUT, "a file has no key '%s'", key);
     return near ? err_hint(err, "did you mean '%s'?", near)
                 : err_hint(err, "its keys are %s",
-                           list_join(arena, &(TextList){(const char **)keys, COUNT(keys)}, ", "));
+                           msg_join(arena, &(TextList){(const char **)keys, COUNT(keys)}, ", "));
 }
 
 static bool add_pattern(Arena *arena, TextList *patterns, const ConfigNode *node, Err *err) {
@@ -97,14 +97,14 @@ bool files_read_patterns(Reading *recipe, TextList *patterns, const ConfigNode *
 
 static bool add(const Reading *recipe, RequestedFile requested, Err *err) {
     RequestedFiles *requirements = &recipe->request->extra_files;
-    const char *fault = !requested.path && !requested.url ? "a file needs a 'path' or a 'url'"
+    const char *fault = !requested.path && !requested.url ? N_("a file needs a 'path' or a 'url'")
                         : requested.carry && requested.to
-                            ? "a file is either only carried or goes 'to' a place, not both"
+                            ? N_("a file is either only carried or goes 'to' a place, not both")
                         : requested.unpack && !requested.to
-                            ? "'unpack' needs 'to', the folder of the prefix to unpack into"
-                        : requested.strip && !requested.unpack ? "'strip' needs 'unpack: true'"
+                            ? N_("'unpack' needs 'to', the folder of the prefix to unpack into")
+                        : requested.strip && !requested.unpack ? N_("'strip' needs 'unpack: true'")
                         : requirements->len >= LIMIT_PACKAGES
-                            ? "there are more files than the limit of 20,000"
+                            ? N_("there are more files than the limit of 20,000")
                             : NULL;
     requested.origin = reading_origin(recipe);
     VEC_PUSH(recipe->arena, requirements, requested);

@@ -116,7 +116,7 @@ bool input_read(Arena *arena, const TextList *operands, Input *out, Err *err) {
     Reading command_line = {.arena = arena,
                             .request = &out->request,
                             .requirements = &out->request.pip,
-                            .label = "the command line"};
+                            .label = N_("the command line")};
     TextList words = {0}; /* a spec typed without quotes arrives as several */
     for (size_t i = 0; i < operands->len; i++)
         if (!read_operand(command_line, operands->items[i], operands->len == 1, &words, out, err))
@@ -126,6 +126,6 @@ bool input_read(Arena *arena, const TextList *operands, Input *out, Err *err) {
         return err_hint(
             err, "add it to the spec or recipe that the lock was made from, and lock that again");
     }
-    return words.len == 0 || spec_parse(arena, str_from(list_join(arena, &words, " ")), "the spec",
-                                        &out->request, err);
+    return words.len == 0 || spec_parse(arena, str_from(list_join(arena, &words, " ")),
+                                        N_("the spec"), &out->request, err);
 }

@@ -5,7 +5,7 @@
 #include "builder/input/files.h"
 #include "core/base/text.h"
 
-#define EXAMPLE "for example: - {name: ORG/NAME, revision: v1.0, include: [onnx/model.onnx]}"
+#define EXAMPLE N_("for example: - {name: ORG/NAME, revision: v1.0, include: [onnx/model.onnx]}")
 
 static Str plain(const Reading *recipe, const char *text) {
     return str_trim(str_from(spec_to_ascii(recipe->arena, str_from(text))));
@@ -29,11 +29,11 @@ static bool set_field(Reading *recipe, RequestedModel *model, const char *key,
     if (!is_name && !text_equal(key, "revision")) {
         const char *near = text_suggest(str_from(key), keys, COUNT(keys));
         err_set(err, ERR_INPUT, "a model has no key '%s'", key);
-        return near ? err_hint(err, "did you mean '%s'?", near) : err_hint(err, EXAMPLE);
+        return near ? err_hint(err, "did you mean '%s'?", near) : err_hint(err, "%s", EXAMPLE);
     }
     if (value->kind != NODE_TEXT || (is_name && model->name)) {
         err_set(err, ERR_INPUT, "'%s' takes one value; start each model with '- '", key);
-        return err_hint(err, EXAMPLE);
+        return err_hint(err, "%s", EXAMPLE);
     }
     return is_name ? model_name_parse(recipe->arena, plain(recipe, value->text), model, err)
                    : model_set_revision(recipe->arena, plain(recipe, value->text), model, err);
@@ -52,5 +52,5 @@ bool models_read_map(Reading *recipe, const ConfigNode *map, Err *err) {
     if (model.name)
         return model_add(recipe->arena, recipe->request, model, err);
     err_set(err, ERR_INPUT, "a model needs a 'name'");
-    return err_hint(err, EXAMPLE);
+    return err_hint(err, "%s", EXAMPLE);
 }

@@ -269,7 +269,7 @@ static const Key *find_key(Arena *arena, const char *typed, Err *err) {
     if (near)
         err_hint(err, "did you mean '%s'?", near);
     else
-        err_hint(err, "its keys are %s", list_join(arena, &names, ", "));
+        err_hint(err, "its keys are %s", msg_join(arena, &names, ", "));
     return NULL;
 }
 
@@ -310,7 +310,7 @@ static bool read_text(Reading *recipe, const Key *key, const ConfigNode *node, E
             node, err);
     if (node->kind != NODE_TEXT)
         return err_set(err, ERR_INPUT, "'%s' takes %s", key->name,
-                       key->takes_list ? "a list of plain values" : "one value");
+                       key->takes_list ? N_("a list of plain values") : N_("one value"));
     Str text = str_trim(str_from(node->text));
     return text.len == 0 || take(recipe, key, str_copy(recipe->arena, text), err);
 }

@@ -39,7 +39,7 @@ static bool apply_date(const Reading *setting, const char *value, Err *err) {
     uint64_t time = 0;
     if (!timestamp_parse(str_from(value), &time)) {
         err_set(err, ERR_INPUT, "'%s' is not a date", value);
-        return err_hint(err, "write one such as 2020-06-01, or remove that setting");
+        return err_hint(err, "write a date such as 2020-06-01, or remove that setting");
     }
     /* To pip, a date alone means its start. */
     if (!policy->exclude_newer)
@@ -74,8 +74,8 @@ static bool apply_pip(Reading setting, Err *err) {
             pip_settings[i].kind == SETTING_SWITCH || text_equal(key, "ignore-requires-python");
         if (!origin || (is_switch && !pip_config_is_on(&config, key)))
             continue;
-        setting.label = str_format(arena, "pip's %s", key);
-        list_add(arena, &setting.request->statuses, str_format(arena, "Following %s", origin));
+        setting.label = msg_format(arena, "pip's %s", key);
+        list_add(arena, &setting.request->statuses, msg_format(arena, "Following %s", origin));
         if (!apply_pip_setting(&setting, &config, key, pip_settings[i].kind, err))
             return err_wrap(err, "%s", origin);
     }
@@ -85,10 +85,10 @@ static bool apply_pip(Reading setting, Err *err) {
 static bool add_conda_specs(Reading setting, const CondaConfig *config, const char *key,
                             RequestedPackages *into, Err *err) {
     TextList specs = conda_config_list(setting.arena, config, key);
-    setting.label = str_format(setting.arena, "conda's %s", key);
+    setting.label = msg_format(setting.arena, "conda's %s", key);
     if (specs.len > 0)
         list_add(setting.arena, &setting.request->statuses,
-                 str_format(setting.arena, "Following %s", setting.label));
+                 msg_format(setting.arena, "Following %s", setting.label));
     for (size_t i = 0; i < specs.len; i++)
         if (!conda_spec_add(&setting, into, str_from(specs.items[i]), err))
             return reading_fail(&setting, err);

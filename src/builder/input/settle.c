@@ -12,7 +12,7 @@ bool input_check_not_empty(const Request *request, Err *err) {
             0 ||
         stack->framework || stack->cuda || stack->cudnn || stack->python)
         return true;
-    err_set(err, ERR_INPUT, "nothing is named to bundle: %s asks for no package",
+    err_set(err, ERR_INPUT, "there is nothing to bundle: %s asks for no package",
             path_name(request->files.items[0]));
     return err_hint(err, "if a command wrote this file, that command probably failed; run it "
                          "again. In a recipe, give a 'stack', or packages under 'pip' or 'conda'");
@@ -37,7 +37,7 @@ static bool check_platform(Arena *arena, const Request *request, Err *err) {
         if (list_has(&limit->names, platform))
             continue;
         err_set(err, ERR_UNFIT, "%s is not for %s, but only for %s", limit->label, platform,
-                limit->names.len > 0 ? list_join(arena, &limit->names, ", ") : "no platform");
+                limit->names.len > 0 ? msg_join(arena, &limit->names, ", ") : N_("no platform"));
         return err_hint(err, "%s; or name another target with --platform", limit->remedy);
     }
     return true;

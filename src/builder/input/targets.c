@@ -34,7 +34,8 @@ static bool add_folder(Arena *arena, const char *folder, TextList *files, Err *e
     if (files->len > before)
         return true;
     err_set(err, ERR_INPUT, "the folder '%s' has no .json file", folder);
-    return err_hint(err, "put there what `probe -o NAME.json` writes on each machine");
+    return err_hint(err,
+                    "run `probe -o NAME.json` on each machine, and put those files in the folder");
 }
 
 static const char *older(const char *a, const char *b) {
@@ -140,8 +141,8 @@ bool targets_name_limits(const Target *target, Err *err) {
                       str_copy(&scratch, str_take_while(&feature, is_name_char))))
             list_add(&scratch, &of_cpu, machine->name);
     }
-    add_limit(&scratch, target, "the machines with the oldest glibc", &of_glibc, err);
-    add_limit(&scratch, target, "the machines with the oldest driver", &of_driver, err);
-    add_limit(&scratch, target, "the machines with such a CPU", &of_cpu, err);
+    add_limit(&scratch, target, N_("the machines with the oldest glibc"), &of_glibc, err);
+    add_limit(&scratch, target, N_("the machines with the oldest driver"), &of_driver, err);
+    add_limit(&scratch, target, N_("the machines with such a CPU"), &of_cpu, err);
     return false;
 }

@@ -103,7 +103,7 @@ static ClashOutcome outcome_of(const Inspection *inspection, const LibraryClash 
                                       : NULL;
             if (lacking)
                 outcome.fault =
-                    str_format(arena, "%s needs %s, which the %s of %s lacks",
+                    msg_format(arena, "%s needs %s, which the %s of %s lacks",
                                inspection_describe(inspection, importer), lacking, library->name,
                                inspection->stored_plans[library->owner].owner);
         }
@@ -144,29 +144,29 @@ static void report(const Inspection *inspection, size_t winner, size_t loser, co
                *dropped = inspection->stored_plans[loser].owner;
     uint64_t lost_cuda = cuda_in_name(inspection, winner) ? cuda_in_name(inspection, loser) : 0;
     const Linked *importer = lost_cuda ? importer_for_cuda(inspection, library, lost_cuda) : NULL;
-    const char *both = str_format(arena, "%s and %s both install %s", kept, dropped, library);
+    const char *both = msg_format(arena, "%s and %s both install %s", kept, dropped, library);
     Finding finding = {.weight = FINDING_WARNS,
-                       .hint = "if that matters, take releases of your packages that go with one "
-                               "of the two, or make two bundles"};
+                       .hint = N_("if that matters, ask for releases of your packages that work "
+                                  "with one of the two, or make two bundles")};
     if (faults || importer) {
         finding.weight =
             inspection->lock->requested.len > 0 ? FINDING_REFUSES : FINDING_WARNS_UNLESS_STRICT;
-        finding.text = str_format(arena, "%s, and neither will do for all: %s", both,
+        finding.text = msg_format(arena, "%s, and neither copy works for all packages: %s", both,
                                   faults ? faults
-                                         : str_format(arena, "%s needs the one for CUDA %u",
+                                         : msg_format(arena, "%s needs the one for CUDA %u",
                                                       inspection_describe(inspection, importer),
                                                       (unsigned)lost_cuda));
-        finding.hint = "leave one of them out, take releases of your packages that go with the "
-                       "same one, or make two bundles";
+        finding.hint = N_("leave one of them out, ask for releases of your packages that work with "
+                          "the same one, or make two bundles");
     } else if (lost_cuda) {
-        finding.text = str_format(arena,
+        finding.text = msg_format(arena,
                                   "%s. The first is installed, so a package for CUDA %u that opens "
                                   "this library may fail to use it",
                                   both, (unsigned)lost_cuda);
     } else {
-        finding.text = str_format(
+        finding.text = msg_format(
             arena, "%s. The first is installed, since it has all that other files import", both);
-        finding.hint = "if the second package then fails, leave it out";
+        finding.hint = N_("if the second package then fails, leave it out");
     }
     VEC_PUSH(arena, inspection->findings, finding);
 }
@@ -198,7 +198,7 @@ static void settle(Inspection *inspection, const LibraryClash *clash) {
     report(inspection, turns ? clash->earlier : clash->later, turns ? clash->later : clash->earlier,
            as_is.library,
            as_is.fault && other.fault
-               ? str_format(inspection->arena, "%s; and %s", as_is.fault, other.fault)
+               ? msg_format(inspection->arena, "%s; and %s", as_is.fault, other.fault)
                : NULL);
 }
 

@@ -37,7 +37,7 @@ static void require(Checker *checker, const char *import, const Linked *importer
         list_add(arena, &checker->missing, name);
         list_add(
             arena, &checker->faults,
-            str_format(arena, "no package has %s, which %s needs", import,
+            msg_format(arena, "no package has %s, which %s needs", import,
                        importer ? inspection_describe(checker->inspection, importer) : needed_by));
     }
 }
@@ -59,7 +59,7 @@ static bool find_essentials(Checker *checker, Err *err) {
     const Lock *lock = checker->inspection->lock;
     for (size_t i = 0; i < lock->stack.libraries.len; i++)
         require(checker, lock->stack.libraries.items[i], NULL,
-                lock->stack.framework ? lock->stack.framework : "the CUDA stack");
+                lock->stack.framework ? lock->stack.framework : N_("the CUDA stack"));
     for (size_t i = 0; i < lock->packages.len; i++) {
         const Core *core = inspection_core(checker->inspection, i);
         if (core)
@@ -70,7 +70,7 @@ static bool find_essentials(Checker *checker, Err *err) {
         TextList parts = linkage_parts(&checker->inspection->linkage, file);
         if (file->binary->kind == BINARY_DAMAGED)
             list_add(checker->arena, &checker->faults,
-                     str_format(checker->arena, "%s is cut short or damaged",
+                     msg_format(checker->arena, "%s is cut short or damaged",
                                 inspection_describe(checker->inspection, file)));
         for (size_t k = 0; k < file->binary->libraries.len; k++)
             require(checker, file->binary->libraries.items[k], file, NULL);
@@ -110,8 +110,8 @@ static bool need_features(Checker *checker, const TextList *features, const char
     for (size_t i = 0; i < features->len; i++) {
         list_add_once(checker->arena, &checker->needs->cpu_features, features->items[i]);
         if (known->len > 0 && !list_has(known, features->items[i])) {
-            err_set(err, ERR_UNFIT, "%s needs a CPU with %s, which the target's lacks", needed_by,
-                    features->items[i]);
+            err_set(err, ERR_UNFIT, "%s needs a CPU with %s, which the target's CPU lacks",
+                    needed_by, features->items[i]);
             return err_hint(err, "choose a build for older CPUs; if the target is a virtual "
                                  "machine, give it the host's CPU type and probe it again");
         }

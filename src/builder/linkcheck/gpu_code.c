@@ -73,20 +73,20 @@ static void choose_files(const Inspection *inspection) {
 static Finding misfit_finding(const Inspection *inspection, const LockedPackage *package,
                               const char *text) {
     Arena *arena = inspection->arena;
-    Finding finding = {.weight = FINDING_REFUSES,
-                       .text = text,
-                       .subject = package->name,
-                       .hint =
-                           str_format(arena,
-                                      "ask for a release or a build of %s that fits the target; "
-                                      "gapcrate looks for one only if it is not pinned. Or, %s",
-                                      package->name, hint_cpu_only(arena, package->name))};
+    Finding finding = {
+        .weight = FINDING_REFUSES,
+        .text = text,
+        .subject = package->name,
+        .hint = msg_format(arena,
+                           "ask for a release or a build of %s that fits the target; gapcrate "
+                           "looks for one only if its version is not pinned. Or, %s",
+                           package->name, hint_cpu_only(arena, package->name))};
     const char *glibc = inspection->lock->target.glibc;
     if (glibc && dotted_compare(glibc, GPU_BUILDS_GLIBC) < 0)
         VEC_PUSH(arena, &finding.remedies,
                  amendments_for_glibc(
                      arena, GPU_BUILDS_GLIBC,
-                     str_format(arena, "a build of %s that fits the card", package->name)));
+                     msg_format(arena, "a build of %s that fits the card", package->name)));
     VEC_PUSH(arena, &finding.remedies,
              amendments_for_older(arena, package, package->version, text));
     for (size_t i = 0; i < finding.remedies.len; i++)
@@ -115,7 +115,7 @@ static void judge_code(const Inspection *inspection, const Linked *file) {
     const LockedPackage *package = &inspection->lock->packages.items[file->owner];
     GpuNeeds needs = needs_of(inspection, file), *whole = &inspection->manifest->stack.gpu;
     Assessment assessment = assess(inspection, file);
-    const char *reasons = list_join(arena, &assessment.reasons, "; ");
+    const char *reasons = msg_join(arena, &assessment.reasons, "; ");
     gpu_needs_add_package(arena, whole, needs);
     if (whole->kernels.len == 0 && !needs.is_optional && needs.exact.len == 0) {
         whole->kernels = needs.kernels;
@@ -126,11 +126,11 @@ static void judge_code(const Inspection *inspection, const Linked *file) {
     else if (assessment.reasons.len > 0)
         VEC_PUSH(arena, inspection->findings,
                  (Finding){.weight = FINDING_WARNS,
-                           .text = str_format(arena, "%s%s", reasons,
+                           .text = msg_format(arena, "%s%s", reasons,
                                               assessment_is_bad(&assessment)
-                                                  ? ", so that package will not use the GPU"
+                                                  ? N_(", so that package will not use the GPU")
                                                   : ""),
-                           .hint = str_format(arena, "ask for another release of %s; or, %s",
+                           .hint = msg_format(arena, "ask for another release of %s; or, %s",
                                               package->name, hint_cpu_only(arena, package->name))});
 }
 
@@ -144,17 +144,17 @@ static void judge_lack_of_code(const Inspection *inspection, size_t owner) {
     if (list_has(inspection->gpu_packages, package->name))
         VEC_PUSH(
             arena, inspection->findings,
-            misfit_finding(inspection, package, str_format(arena, "%s has no GPU code", label)));
+            misfit_finding(inspection, package, msg_format(arena, "%s has no GPU code", label)));
     else if (package->built && package->built->has_cuda_source)
         VEC_PUSH(
             arena, inspection->findings,
             (Finding){
                 .weight = needs_gpu ? FINDING_REFUSES : FINDING_WARNS_UNLESS_STRICT,
-                .text = str_format(
+                .text = msg_format(
                     arena,
                     "%s was built from source without its CUDA parts, so it cannot use the GPU",
                     label),
-                .hint = str_format(
+                .hint = msg_format(
                     arena, "give a wheel of it with --find-links, or take it from conda; or, %s",
                     hint_cpu_only(arena, package->name))});
 }
@@ -233,11 +233,11 @@ static void check_cuda_imports(const Inspection *inspection, size_t owner) {
         cuda_need_finding(arena, inspection->catalog, &inspection->machine, lock, need);
     if (lock->stack.cuda && !lock->stack.framework && !dotted_agree(lock->stack.cuda, need.cuda)) {
         finding = misfit_finding(inspection, need.package,
-                                 str_format(arena, "%s needs CUDA %s, and the bundle has CUDA %s",
+                                 msg_format(arena, "%s needs CUDA %s, and the bundle has CUDA %s",
                                             inspection->stored_plans[owner].owner, need.cuda,
                                             lock->stack.cuda));
         finding.hint =
-            str_format(arena, "write \"%s + CUDA %s\", or leave CUDA out; or, %s",
+            msg_format(arena, "write \"%s + CUDA %s\", or leave CUDA out; or, %s",
                        need.package->name, need.cuda, hint_cpu_only(arena, need.package->name));
     }
     own->is_settled = true;

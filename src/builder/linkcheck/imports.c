@@ -52,26 +52,26 @@ static Finding unmet_finding(const Inspection *inspection, const Trouble *troubl
     const char *more =
         others.len == 0
             ? ""
-            : str_format(arena, "; that package also lacks %s%s", list_join(arena, &others, ", "),
-                         trouble->missing.len > NAMES_SHOWN ? " and more" : "");
+            : msg_format(arena, "; that package also lacks %s%s", msg_join(arena, &others, ", "),
+                         trouble->missing.len > NAMES_SHOWN ? N_(" and more") : "");
     if (!trouble->has_sound_file && inspection_is_wanted(inspection, owner) &&
         inspection->facts->platform->system->has_glibc && path_is_plain_name(first))
         inspection_need_library(inspection, first, NULL, owner);
     return (Finding){.weight = FINDING_WARNS_UNLESS_STRICT,
                      .text =
-                         str_format(arena, "no package has %s, which %s needs%s", first,
+                         msg_format(arena, "no package has %s, which %s needs%s", first,
                                     inspection_describe(inspection, trouble->first_importer), more),
-                     .hint = "that file loads only if the target has the library. To bundle it, "
-                             "add the package that has it, as conda:NAME"};
+                     .hint = N_("that file loads only if the target has the library. To bundle the "
+                                "library, add the package that has it, as conda:NAME")};
 }
 
 static Finding glibc_finding(const Inspection *inspection, const Linked *file) {
     return (Finding){.weight = FINDING_WARNS_UNLESS_STRICT,
                      .text =
-                         str_format(inspection->arena, "%s needs glibc %s, and the target has %s",
+                         msg_format(inspection->arena, "%s needs glibc %s, and the target has %s",
                                     inspection_describe(inspection, file), file->binary->glibc,
                                     inspection->lock->target.glibc),
-                     .hint = str_format(inspection->arena,
+                     .hint = msg_format(inspection->arena,
                                         "that file will not load. If `ldd --version` on the target "
                                         "shows %s or later, add --glibc %s",
                                         file->binary->glibc, file->binary->glibc)};

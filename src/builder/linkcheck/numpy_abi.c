@@ -10,14 +10,15 @@ static Finding finding_of(const Inspection *inspection, size_t owner, const Lock
     VEC_PUSH(arena, &older.conda_constraints,
              (RequestedPackage){.text = "numpy <2", .origin = label});
     list_add(arena, &older.only_binary, "numpy");
-    list_add(arena, &older.notes,
-             str_format(arena, "kept to numpy<2, since %s was compiled for numpy 1", label));
+    list_add(
+        arena, &older.notes,
+        msg_format(arena, "numpy is limited to numpy<2, since %s was compiled for numpy 1", label));
     Finding finding = {
         .weight =
             inspection_is_wanted(inspection, owner) ? FINDING_REFUSES : FINDING_WARNS_UNLESS_STRICT,
-        .text = str_format(arena, "%s was compiled for numpy 1, and fails with numpy %s", label,
+        .text = msg_format(arena, "%s was compiled for numpy 1, and fails with numpy %s", label,
                            numpy->version),
-        .hint = str_format(arena, "ask for \"numpy<2\", or for a later %s",
+        .hint = msg_format(arena, "ask for \"numpy<2\", or for a later %s",
                            inspection->lock->packages.items[owner].name),
         .subject = "numpy"};
     VEC_PUSH(arena, &finding.remedies, older);
@@ -32,13 +33,13 @@ static Finding absence_finding(const Inspection *inspection, size_t owner) {
     VEC_PUSH(arena, &added.wheels, (RequestedPackage){.text = "numpy<2", .origin = label});
     list_add(arena, &added.only_binary, "numpy");
     list_add(arena, &added.notes,
-             str_format(arena, "added numpy<2, since %s was compiled for numpy 1", label));
+             msg_format(arena, "added numpy<2, since %s was compiled for numpy 1", label));
     Finding finding = {.weight = FINDING_WARNS,
-                       .text = str_format(arena,
+                       .text = msg_format(arena,
                                           "%s was compiled for numpy 1, and may not import "
                                           "without it",
                                           label),
-                       .hint = "add \"numpy<2\""};
+                       .hint = N_("add \"numpy<2\"")};
     VEC_PUSH(arena, &finding.remedies, added);
     return finding;
 }

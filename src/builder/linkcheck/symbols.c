@@ -76,7 +76,7 @@ static const char *missing_symbol(const Inspection *inspection, const SymbolTabl
             libraries->has_outside_library || str_starts(name, "cu") || str_starts(name, "nvml");
         if (!table->is_defined[symbol_set_find(&table->imports, symbol_hash(name))] &&
             (str_starts(name, "_Z") || !may_be_outside))
-            return str_format(inspection->arena,
+            return msg_format(inspection->arena,
                               "the symbol %.*s, which neither %s nor any other package has",
                               STR_ARG(str_head(name, 120)),
                               inspection->stored_plans[libraries->provider->owner].owner);
@@ -94,7 +94,7 @@ static const char *missing_version(const Inspection *inspection, const Linked *f
         if (!library || library->owner == file->owner || library->binary->defined_versions.len == 0)
             continue;
         if (!list_has(&library->binary->defined_versions, version.ptr))
-            return str_format(inspection->arena, "the version %s, which %s lacks", version.ptr,
+            return msg_format(inspection->arena, "the version %s, which %s lacks", version.ptr,
                               inspection_describe(inspection, library));
         *has_any |= !system_library_named(inspection->facts, library->name);
     }
@@ -112,8 +112,8 @@ static Finding finding_of(const Inspection *inspection, size_t owner,
     const LockedPackage *package = &inspection->lock->packages.items[owner];
     Finding finding = {.weight = FINDING_WARNS_UNLESS_STRICT,
                        .text = trouble->fault,
-                       .hint = str_format(arena,
-                                          "take a build of %s that was made for these packages, or "
+                       .hint = msg_format(arena,
+                                          "use a build of %s that was made for these packages, or "
                                           "pin them to the releases that it was made for",
                                           package->name)};
     if (trouble->has_sound_file || !inspection_is_wanted(inspection, owner))
@@ -142,7 +142,7 @@ void check_symbols(const Inspection *inspection) {
         troubles[file->owner].has_sound_file |= was_checked && !missing;
         if (missing && !troubles[file->owner].fault)
             troubles[file->owner].fault =
-                str_format(inspection->arena, "%s will not load: it needs %s",
+                msg_format(inspection->arena, "%s will not load: it needs %s",
                            inspection_describe(inspection, file), missing);
     }
     for (size_t i = 0; i < count; i++)

@@ -61,12 +61,12 @@ static const char *doubt_about(const Inspection *inspection, const NeededLibrary
     if (library->version && glibc &&
         dotted_compare(glibc_of_cxx_version(library->version), glibc) > 0) {
         list_add_once(inspection->arena, lacking, library->name);
-        return str_format(inspection->arena,
+        return msg_format(inspection->arena,
                           "%s with %s for %s, which is newer than systems with glibc %s have",
                           library->name, library->version, library->package, glibc);
     }
     return row && !row->is_common && list_has(lacking, library->name)
-               ? str_format(inspection->arena, "%s for %s", library->name, library->package)
+               ? msg_format(inspection->arena, "%s for %s", library->name, library->package)
                : NULL;
 }
 
@@ -86,12 +86,13 @@ void check_system_libraries(const Inspection *inspection) {
         return;
     Finding finding = {
         .weight = doubts.len > 0 ? FINDING_WARNS : FINDING_QUIET,
-        .text = str_format(arena, "the target must have %s",
-                           list_join(arena, doubts.len > 0 ? &doubts : &lacking, ", and ")),
+        .text = msg_format(arena, "the target must have %s",
+                           msg_join(arena, doubts.len > 0 ? &doubts : &lacking, ", and ")),
         .hint = is_wheels_only
-                    ? "`install` stops if it does not. To bundle that, leave out --wheels-only"
-                    : "`install` stops if it does not. To bundle that, build from the spec or "
-                      "recipe, with conda-forge among the channels"};
+                    ? N_("`install` stops if the target lacks that. To bundle it, leave out "
+                         "--wheels-only")
+                    : N_("`install` stops if the target lacks that. To bundle it, build from the "
+                         "spec or recipe, with conda-forge among the channels")};
     if (!is_wheels_only)
         VEC_PUSH(arena, &finding.remedies, (Amendments){.system_libraries = lacking});
     VEC_PUSH(arena, inspection->findings, finding);

@@ -46,21 +46,20 @@ Amendments amendments_for_older(Arena *arena, const LockedPackage *package, cons
     Str rest = str_from(version), release = str_take_until(&rest, "+");
     RequestedPackage limit = {.text = str_format(arena, "%s%s<%.*s", package->name,
                                                  is_condas ? " " : "", STR_ARG(release)),
-                              .origin = "the search for an older release"};
+                              .origin = N_("the search for an older release")};
     VEC_PUSH(arena, is_condas ? &older.conda_constraints : &older.constraints, limit);
     list_add(arena, &older.only_binary, package->name);
-    list_add(arena, &older.notes, str_format(arena, "%s, so an older release is taken", why));
+    list_add(arena, &older.notes, msg_format(arena, "%s, so an older release is used", why));
     return older;
 }
 
 Amendments amendments_for_glibc(Arena *arena, const char *glibc, const char *for_what) {
     Amendments later = {.glibc = glibc};
-    list_add(
-        arena, &later.notes,
-        str_format(
-            arena,
-            "the target must have glibc %s or later, for %s; `ldd --version` there shows its own",
-            glibc, for_what));
+    list_add(arena, &later.notes,
+             msg_format(arena,
+                        "the target must have glibc %s or later, for %s; run `ldd --version` there "
+                        "to see its glibc",
+                        glibc, for_what));
     return later;
 }
 
@@ -120,12 +119,12 @@ static const char *refusal_of(Arena *arena, const Finding *finding, const Remedy
     const FindingHistory *history = map_get(&log->by_text, str_from(finding->text));
     const SubjectHistory *changes = map_get(&log->by_subject, str_from(finding->subject));
     if (changes)
-        return str_format(arena, "%s.\n  These releases were tried too, and none fits: %s",
-                          changes->first_text, list_join(arena, &changes->versions, ", "));
+        return msg_format(arena, "%s.\n  These releases were tried too, and none fits: %s",
+                          changes->first_text, msg_join(arena, &changes->versions, ", "));
     if (!history || !history->failure)
         return finding->text;
-    return str_format(arena, "%s.\n  gapcrate tried to put that right, and failed: %s",
-                      finding->text, str_replace(arena, str_from(history->failure), "\n", "\n  "));
+    return msg_format(arena, "%s.\n  gapcrate tried to correct that, and failed: %s", finding->text,
+                      history->failure);
 }
 
 bool findings_conclude(Arena *arena, const Findings *findings, const RemedyLog *log, bool strict,
@@ -139,12 +138,12 @@ bool findings_conclude(Arena *arena, const Findings *findings, const RemedyLog *
             worst = worst && worst->weight >= finding->weight ? worst : finding;
         } else if (finding->weight != FINDING_QUIET) {
             list_add_once(arena, warnings,
-                          str_format(arena, "%s; %s", finding->text, finding->hint));
+                          msg_format(arena, "%s; %s", finding->text, finding->hint));
         }
     }
     if (!worst)
         return true;
     err_set(err, ERR_UNFIT, "%s", msg_join_some(arena, refusals, FINDINGS_SHOWN, "\n  "));
     return err_hint(err, "%s%s", worst->hint,
-                    worst->weight == FINDING_REFUSES ? "" : "; or leave out --strict");
+                    worst->weight == FINDING_REFUSES ? "" : N_("; or leave out --strict"));
 }

@@ -191,19 +191,21 @@ static int costliest_first(const void *a, const void *b) {
 
 static void warn_of_clashes(Arena *arena, const Merger *merger, TextList *warnings) {
     for (size_t i = 0; i < merger->clashes.len; i++) {
-        AUTO(buf_free) Buf more = {0};
+
         Clash clash = merger->clashes.items[i];
         const char *winner = merger->stored_plans[clash.winner].owner;
         if (merger->stored_plans[clash.loser].precedence < 0) /* the link check has settled it */
             continue;
-        if (clash.count > 1)
-            buf_format(&more, " and %zu more files", clash.count - 1);
-        list_add(arena, warnings,
-                 str_format(arena,
-                            "%s and %s both install '%s'%s, with different content; %s wins. If "
-                            "the other package then fails, leave one of them out",
-                            merger->stored_plans[clash.loser].owner, winner, clash.first_path,
-                            buf_text(&more), winner));
+        const char *loser = merger->stored_plans[clash.loser].owner;
+        const char *more =
+            clash.count > 1 ? msg_format(arena, " and %zu more files", clash.count - 1) : "";
+        list_add(
+            arena, warnings,
+            msg_format(
+                arena,
+                "%s and %s both install '%s'%s, with different content. The copy from %s is "
+                "installed, so %s may not work. If it fails, leave one of the two packages out",
+                loser, winner, clash.first_path, more, winner, loser));
     }
 }
 

@@ -57,9 +57,10 @@ bool windows_fit_plan(Arena *arena, PackagePlan *plan, Err *err) {
         *out = (PlanEntries){0};
     for (size_t i = 0; links.by_goal.len > 0 && i < all.len; i++) {
         if (all.items[i].op == PLAN_FILE && !add_names(arena, &links, all.items[i], 0, out))
-            return err_set(err, ERR_UNFIT,
-                           "its links to '%s' go round in a circle, so Windows cannot have copies",
-                           all.items[i].path);
+            return err_set(
+                err, ERR_UNFIT,
+                "its links to '%s' form a loop, so they cannot be replaced by copies for Windows",
+                all.items[i].path);
         if (all.items[i].op != PLAN_FILE && all.items[i].op != PLAN_SYMLINK)
             VEC_PUSH(arena, out, all.items[i]);
     }
@@ -67,11 +68,11 @@ bool windows_fit_plan(Arena *arena, PackagePlan *plan, Err *err) {
         if (all.items[i].op == PLAN_SYMLINK && !map_get(&links.used, str_from(all.items[i].path)))
             list_add(arena, &dropped, all.items[i].path);
     if (dropped.len > 0)
-        list_add(
-            arena, &plan->warnings,
-            str_format(arena,
-                       "Windows gets copies for links, and these lead to no file of its own: %s",
-                       msg_join_some(arena, dropped, 3, ", ")));
+        list_add(arena, &plan->warnings,
+                 msg_format(arena,
+                            "on Windows, links are replaced by copies, but these links lead to no "
+                            "file of this package and are left out: %s",
+                            msg_join_some(arena, dropped, 3, ", ")));
     for (size_t i = 0; i < out->len; i++) {
         if (out->items[i].path && !windows_check_path(out->items[i].path, err)) {
             err->kind = ERR_UNFIT;

@@ -25,7 +25,7 @@ static void move_pytorch_to_conda(Arena *arena, Request *request) {
     }
     if (!has_pytorch)
         VEC_PUSH(arena, &request->conda,
-                 (RequestedPackage){.text = "pytorch * *cpu*", .origin = "the stack"});
+                 (RequestedPackage){.text = "pytorch * *cpu*", .origin = N_("the stack")});
     request->pip = wheels;
 }
 

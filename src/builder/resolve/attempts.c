@@ -72,15 +72,16 @@ static bool attempt_otherwise(const ResolveInputs *own, const NormalizedRequest 
         str_has(failure, "+cpu")) {
         Amendments condas = {.takes_condas_pytorch = true};
         list_add(arena, &condas.notes,
-                 "PyTorch's CPU build is taken from conda, since the indexes do not have it");
+                 N_("PyTorch's CPU build is taken from conda, since the indexes do not have it"));
         base = amendments_joined(arena, &base, &condas);
         if (attempt(own, written, base, out, &again))
             return true;
     } else if (!str_has(failure, "glibc") || !asks_for_gpu(own, written)) {
         return false;
     }
-    Amendments later = amendments_for_glibc(
-        arena, GPU_BUILDS_GLIBC, base.takes_condas_pytorch ? "conda's PyTorch" : "the GPU builds");
+    Amendments later = amendments_for_glibc(arena, GPU_BUILDS_GLIBC,
+                                            base.takes_condas_pytorch ? N_("conda's PyTorch")
+                                                                      : N_("the GPU builds"));
     return !own->request->target.glibc &&
            attempt(own, written, amendments_joined(arena, &base, &later), out, &again);
 }

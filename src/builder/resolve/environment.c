@@ -64,7 +64,7 @@ static bool conda_versions(void *self, const char *name, TextList *out, Err *err
 static bool check_python(const LockedPackage *python, Err *err) {
     if (!python) {
         err_set(err, ERR_UNFIT, "wheels need Python, and the list of conda packages has none");
-        return err_hint(err, "add it to the list");
+        return err_hint(err, "add python to the list");
     }
     Str build = str_from(json_get_text(python->record, "build"));
     if (!str_has(build, "pypy") && !str_has(build, "graalpy") &&
@@ -92,7 +92,7 @@ static bool resolve_wheels(Rounds *rounds, const LockedPackages *packages, Err *
             find_objection(rounds, problem.provided.items[i].conda_name, NULL);
         if (requested)
             problem.provided.items[i].asked_by =
-                str_format(rounds->arena, "%s asks for %s", requested->origin, requested->text);
+                msg_format(rounds->arena, "%s asks for %s", requested->origin, requested->text);
     }
     return wheels_resolve(rounds->arena, &problem, &rounds->wheels, err) ||
            (err->kind == ERR_UNFIT && err_wrap(err, "choosing wheels"));
@@ -127,7 +127,7 @@ static bool hand_over(Rounds *rounds, const CondaHandover *handover, TextList *n
     rounds->solution = solution;
     if (handover->obstacle)
         list_add(arena, notes,
-                 str_format(arena, "%s %s %s, so conda's package is taken", handover->conda_name,
+                 msg_format(arena, "%s %s %s, so conda's package is used", handover->conda_name,
                             handover->version, handover->obstacle));
     return true;
 }
@@ -139,12 +139,11 @@ static void note_too_new(const Rounds *rounds, TextList *notes) {
         if (rounds->solution.items[i]->timestamp / 1000 > limit)
             list_add(rounds->arena, &names, rounds->solution.items[i]->name);
     if (names.len > 0)
-        list_add(
-            rounds->arena, notes,
-            str_format(
-                rounds->arena,
-                "conda's %s %s built after the date in exclude-newer, for no earlier build fits",
-                list_join(rounds->arena, &names, ", "), names.len > 1 ? "were" : "was"));
+        list_add(rounds->arena, notes,
+                 msg_format(rounds->arena,
+                            "took a conda build from after the date in exclude-newer for %s, "
+                            "because no earlier build fits",
+                            list_join(rounds->arena, &names, ", ")));
 }
 
 static void finish(Arena *arena, const WheelSolution *wheels, Environment *out) {

@@ -56,16 +56,16 @@ static bool fail_unused(Arena *arena, const ToolkitSlots *slots, const InputFile
                                                        : input->extra_file.cuda);
     }
     const char *why =
-        toolkits.len == 0 ? "nothing in this bundle comes from NVIDIA's own files"
+        toolkits.len == 0 ? N_("nothing in this bundle comes from NVIDIA's own files")
         : input->extra_file.role == ROLE_COMPONENT
-            ? "the manifest of the bundle's CUDA does not list it"
-        : fits ? "another file has taken its place"
-               : str_format(arena, "the bundle has CUDA %s", list_join(arena, &toolkits, " and "));
+            ? N_("the manifest of the bundle's CUDA does not list it")
+        : fits ? N_("another file is used instead")
+               : msg_format(arena, "the bundle has CUDA %s", msg_join(arena, &toolkits, " and "));
     err_set(err, ERR_UNFIT, "%s: %s is %s, and %s", input->requested->origin, input->name,
             input_file_label(arena, input), why);
     return err_hint(err, "%s, or carry it unopened with 'carry: true' or --carry",
-                    toolkits.len ? "leave it out, change the stack"
-                                 : "name a CUDA and 'cuda-from: nvidia'");
+                    toolkits.len ? N_("leave it out, change the stack")
+                                 : N_("name a CUDA and 'cuda-from: nvidia'"));
 }
 
 /* A file that no toolkit could take is refused before any is downloaded. */
@@ -98,20 +98,23 @@ static void note_files(Arena *arena, const InputFiles *files, Lock *lock) {
         if (input->is_free && !input->extra_file.role)
             list_add(arena, &carried, input->package.file);
     }
-    list_add_joined(arena, &lock->notes,
-                    "unverified, since the catalog has no hash for them: ", &unverified,
-                    ". The lock pins them as they are");
-    list_add_joined(arena, &lock->notes,
-                    "only carried, since no 'to' gives them a place in the prefix: ", &carried, "");
+    msg_add_listing(arena, &lock->notes,
+                    "these files are unverified, since the catalog has no hash for them: %s. The "
+                    "lock pins them as they are",
+                    &unverified);
+    msg_add_listing(arena, &lock->notes,
+                    "these files are only carried and will not be installed, since no 'to' gives "
+                    "them a place in the prefix: %s",
+                    &carried);
     if (driver && floor && dotted_compare(driver, floor) < 0)
         list_add(arena, &lock->notes,
-                 str_format(arena,
+                 msg_format(arena,
                             "the carried driver %s is too old for this stack, which needs %s",
                             driver, floor));
     else if (driver && lock->target.driver && dotted_compare(lock->target.driver, driver) < 0)
         list_add(arena, &lock->notes,
-                 str_format(arena,
-                            "the stack is judged for the carried driver %s, not for the target's "
+                 msg_format(arena,
+                            "the stack is checked against the carried driver %s, not the target's "
                             "%s; `install` says if an administrator must install it",
                             driver, lock->target.driver));
 }
@@ -135,11 +138,11 @@ static void allow_for_glibc(const ResolveInputs *inputs, const char *glibc, Lock
     Target *target = &lock->target;
     if (dotted_compare(glibc, target->glibc) <= 0)
         return;
-    list_add(
-        inputs->arena, &lock->notes,
-        str_format(inputs->arena,
-                   "NVIDIA's files may need a glibc as new as %s; `build` reads from them which",
-                   glibc));
+    list_add(inputs->arena, &lock->notes,
+             msg_format(inputs->arena,
+                        "NVIDIA's files may need a glibc as new as %s; `build` reads the exact "
+                        "version from them",
+                        glibc));
     if (!inputs->request->target.glibc)
         target->glibc = glibc;
 }
@@ -239,8 +242,8 @@ bool extra_files_preview(const ResolveInputs *inputs, const Judgement *judgement
     for (size_t i = 0; i < requested->len; i++) {
         if (!requested->items[i].to && !requested->items[i].carry) {
             list_add(arena, notes,
-                     "`plan` does not read the files; a toolkit or cuDNN among them has a say in "
-                     "`lock`");
+                     N_("`plan` does not read your files; a toolkit or cuDNN among them can change "
+                        "what `lock` and `build` choose"));
             return true;
         }
     }

@@ -164,8 +164,8 @@ static bool take_from_index(Normalizer *normalizer, const RequestedPackage *requ
 
     normalizer->normalized->conda_framework = requested;
     list_add_once(arena, &normalizer->normalized->notes,
-                  "TensorFlow is taken from the Python index and not from conda, so that the "
-                  "catalog applies to it");
+                  N_("TensorFlow is taken from the Python index and not from conda, so that "
+                     "gapcrate can match its CUDA and dependencies"));
     bool is_replaced =
         normalizer->pip_names_framework || (for_cpu && normalizer->conda_names_gpu_framework);
     return is_replaced ||
@@ -329,8 +329,8 @@ bool request_normalize(Arena *arena, const Catalog *catalog, const Request *requ
         !read_limits(&normalizer, &request->overrides, err) || !read_sources(&normalizer, err) ||
         !lift_other_framework(&normalizer, specs, err))
         return false;
-    list_add_joined(arena, &out->notes, "left out ", &normalizer.left_out,
-                    ", which only another system has a use for");
+    msg_add_listing(arena, &out->notes, "left out %s, which only another operating system needs",
+                    &normalizer.left_out);
     const char *name = default_name(arena, &out->stack, &normalizer.names);
     out->names = normalizer.names;
     for (size_t i = 0; i < request->models.len; i++) {
@@ -343,6 +343,6 @@ bool request_normalize(Arena *arena, const Catalog *catalog, const Request *requ
     out->name = request->name ? request->name : name;
     if (name[0])
         return true;
-    err_set(err, ERR_INPUT, "nothing is named to bundle");
+    err_set(err, ERR_INPUT, "there is nothing to bundle");
     return err_hint(err, "give a stack, as in \"tf-gpu 2.0\", or packages under 'pip' or 'conda'");
 }

@@ -7,9 +7,9 @@
 
 void problem_add_from_stack(Arena *arena, RequestedPackages *requirements, const TextList *texts) {
     for (size_t i = 0; i < texts->len; i++)
-        VEC_PUSH(
-            arena, requirements,
-            (RequestedPackage){.text = texts->items[i], .origin = "the stack", .from_stack = true});
+        VEC_PUSH(arena, requirements,
+                 (RequestedPackage){
+                     .text = texts->items[i], .origin = N_("the stack"), .from_stack = true});
 }
 
 /* Should a package need TensorFlow under another of its names, that must be the same release. */
@@ -30,7 +30,7 @@ static VersionCaps caps_of(const ResolveInputs *inputs, const Judgement *judgeme
             text = str_format(arena, "%s,%s", text, limits->items[i].text);
         if (other != tensorflow_of_project(verdict->project))
             VEC_PUSH(arena, &caps,
-                     (VersionCap){text, "it shares its files with the stack's TensorFlow"});
+                     (VersionCap){text, N_("it shares its files with the stack's TensorFlow")});
     }
     return caps;
 }
@@ -139,9 +139,9 @@ static bool settle_target(const ResolveInputs *inputs, const Judgement *judgemen
         fit.glibc_for = judgement->verdict.title;
     if (fit.glibc_for)
         list_add(arena, notes,
-                 str_format(arena,
-                            "the target must have glibc %s or later, for %s; `ldd --version` there "
-                            "shows its own",
+                 msg_format(arena,
+                            "the target must have glibc %s or later, for %s; run `ldd --version` "
+                            "there to see its glibc",
                             fit.glibc, fit.glibc_for));
     if (fit.python != choices.pythons.items[0])
         list_add(arena, &problem->conda.preferred, str_format(arena, "python=%s", fit.python));
@@ -194,7 +194,7 @@ static bool add_ptxas(const ResolveInputs *inputs, const Judgement *judgement,
     else if (!problem->policy.wheels_only)
         list_add(
             inputs->arena, notes,
-            str_format(inputs->arena, "ptxas, which XLA runs, is not bundled; %s has it", project));
+            msg_format(inputs->arena, "ptxas, which XLA runs, is not bundled; %s has it", project));
     return true;
 }
 
@@ -228,7 +228,7 @@ bool problem_state(const ResolveInputs *inputs, const Judgement *judgement, Envi
     if (of_cards && of_cards != inputs->catalog.cuda.items[inputs->catalog.cuda.len - 1].series)
         VEC_PUSH(arena, &out->conda.caps,
                  (VersionCap){str_format(arena, "cuda-version<=%s", of_cards),
-                              "later ones have dropped the target's card"});
+                              N_("later versions no longer support the target's card")});
     problem_add_from_stack(arena, &out->conda.requirements, &verdict->conda);
     requested_add_all(arena, &out->conda.requirements, &inputs->amendments.conda);
     for (size_t i = 0; judgement->normalized.python_origin && i < out->conda.requirements.len; i++)
@@ -236,7 +236,7 @@ bool problem_state(const ResolveInputs *inputs, const Judgement *judgement, Envi
             out->conda.requirements.items[i].origin = judgement->normalized.python_origin;
     if (out->wheels.requirements.len > 0)
         VEC_PUSH(arena, &out->conda.requirements,
-                 (RequestedPackage){.text = "python >=3", .origin = "installing wheels"});
+                 (RequestedPackage){.text = "python >=3", .origin = N_("installing wheels")});
     if (!add_ptxas(inputs, judgement, &out->wheels, notes, err))
         return false;
     if (!settle_target(inputs, judgement, out, notes, err))

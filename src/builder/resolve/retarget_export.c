@@ -107,7 +107,7 @@ static bool sort_requirement(Retargeting *move, RequestedPackage requested, Err 
                 (conda_build_variant(arena, spec.build) &&
                  !text_equal(conda_build_variant(arena, spec.build), "cpu")))) {
         list_add(arena, &move->doubts,
-                 str_format(arena, "%s: %s is in none of the channels; add its own",
+                 msg_format(arena, "%s: %s is in none of the channels; add the channel that has it",
                             requested.origin, requested.text));
     } else if (records->len == 0 && str_starts(str_from(spec.build), "py")) {
         list_add(arena, &move->to_pip, spec.name);
@@ -117,12 +117,13 @@ static bool sort_requirement(Retargeting *move, RequestedPackage requested, Err 
     } else if (records->len == 0) {
         list_add(arena, &move->missing, spec.name);
     } else if (!variant) {
-        list_add(arena, &move->doubts,
-                 str_format(
-                     arena, "%s: %s %s", requested.origin, requested.text,
-                     conda_build_variant(arena, spec.build)
-                         ? "is a GPU build, and the channels have only CPU builds of it"
-                         : "is another system's build, and may stand for a GPU or a CPU one here"));
+        list_add(
+            arena, &move->doubts,
+            msg_format(
+                arena, "%s: %s %s", requested.origin, requested.text,
+                conda_build_variant(arena, spec.build)
+                    ? N_("is a GPU build, and the channels have only CPU builds of it")
+                    : N_("is another system's build, and may stand for a GPU or a CPU one here")));
     } else {
         prefer_near(move, &spec, version);
         VEC_PUSH(arena,
@@ -137,10 +138,10 @@ static bool sort_requirement(Retargeting *move, RequestedPackage requested, Err 
 
 static bool fail_doubts(const Retargeting *move, Err *err) {
     TextList lines = move->doubts;
-    list_add_joined(move->arena, &lines, "(", &move->foreign,
-                    " served only that system, and can be left out)");
+    msg_add_listing(move->arena, &lines, "(only that system needed %s, which can be left out)",
+                    &move->foreign);
     err_set(err, ERR_UNFIT, "this export cannot be moved to %s as it is:\n  %s",
-            move->problem->conda.platform, list_join(move->arena, &lines, "\n  "));
+            move->problem->conda.platform, msg_join(move->arena, &lines, "\n  "));
     return err_hint(err, "on that line, write *cuda* or *cpu* in place of the build, or remove it; "
                          "for PyTorch's own channel, write a label such as *cu118*");
 }
@@ -182,8 +183,8 @@ bool retarget_export(Arena *arena, const Catalog *catalog, Channels *channels, c
             err,
             "add what you need to the project, and make its lock again with the tool that made it");
     if (export->strict)
-        return err_hint(err,
-                        "without --strict, the nearest packages that the channels have are taken");
+        return err_hint(
+            err, "without --strict, gapcrate uses the nearest packages that the channels have");
     for (size_t i = 0; i < export->exported.len; i++)
         move.is_complete |=
             catalog_marks_export(catalog, spec_of(arena, &export->exported.items[i]).name);
@@ -194,14 +195,14 @@ bool retarget_export(Arena *arena, const Catalog *catalog, Channels *channels, c
         return fail_doubts(&move, err);
     if (!add_what_fits(&move, err))
         return false;
-    list_add(
-        arena, notes,
-        "the channels lack the export's exact packages for this target, so the nearest are taken");
-    list_add_joined(arena, notes, "did not ask for ", &move.foreign,
-                    ", which served the system that it was exported from");
-    list_add_joined(arena, notes, "left out ", &move.missing, ": the channels have none that fits");
-    list_add_joined(arena, notes, "took ", &move.to_pip,
-                    " from the Python index, for no channel has that name");
+    list_add(arena, notes,
+             N_("the channels lack the export's exact packages for this target, so the nearest are "
+                "used"));
+    msg_add_listing(arena, notes, "did not ask for %s, which only the exporting system needed",
+                    &move.foreign);
+    msg_add_listing(arena, notes, "left out %s: the channels have none that fits", &move.missing);
+    msg_add_listing(arena, notes, "took %s from the Python index, because no channel has that name",
+                    &move.to_pip);
     return true;
 }
 
@@ -214,8 +215,8 @@ void export_note_changes(Arena *arena, const RequestedPackages *exported,
         spec.build = NULL;
         if (package && !matchspec_admits(&spec, package->version, ""))
             list_add(arena, &changes,
-                     str_format(arena, "%s %s for %s", package->name, package->version,
+                     msg_format(arena, "%s %s for %s", package->name, package->version,
                                 matchspec_plain_version(arena, &spec)));
     }
-    list_add_joined(arena, notes, "took ", &changes, "");
+    msg_add_listing(arena, notes, "took %s", &changes);
 }

@@ -55,16 +55,16 @@ static bool review_build(LockReview *review, const LockedPackage *package, Err *
     Finding finding = {
         .weight = has_cpu_line || !(has_choice || is_framework) ? FINDING_WARNS_UNLESS_STRICT
                                                                 : FINDING_REFUSES,
-        .text = str_format(arena, "the GPU is asked for, but conda's %s %s is a CPU build",
+        .text = msg_format(arena, "the GPU is asked for, but conda's %s %s is a CPU build",
                            package->name, package->version),
-        .hint = str_format(arena, "to see why no GPU build fits, ask for %s=*=*cuda*; or, %s",
+        .hint = msg_format(arena, "to see why no GPU build fits, ask for %s=*=*cuda*; or, %s",
                            package->name, hint_cpu_only(arena, package->name))};
     if (has_choice)
         add_remedies(
             review, &finding,
             (RequestedPackage){.text = str_format(arena, "%s * " GPU_BUILDS, package->name),
-                               .origin = "the request for the GPU"},
-            str_format(arena, "the GPU build of %s", package->name));
+                               .origin = N_("the request for the GPU")},
+            msg_format(arena, "the GPU build of %s", package->name));
     VEC_PUSH(arena, &review->findings, finding);
     return true;
 }
@@ -86,15 +86,15 @@ static void review_cuda_age(LockReview *review) {
             continue;
         Finding finding = {
             .weight = FINDING_WARNS,
-            .text = str_format(arena,
+            .text = msg_format(arena,
                                "conda's builds are for CUDA %s, which cannot compile for %s, so "
                                "they may start slowly or not use the GPU",
                                cuda, card_label(arena, *card)),
-            .hint = str_format(arena, "ask for releases that have a build for CUDA %s or later",
+            .hint = msg_format(arena, "ask for releases that have a build for CUDA %s or later",
                                first)};
         add_remedies(review, &finding,
                      (RequestedPackage){.text = str_format(arena, "cuda-version >=%s", first),
-                                        .origin = "the target's card"},
+                                        .origin = N_("the target's card")},
                      str_format(arena, "CUDA %s", first));
         VEC_PUSH(arena, &review->findings, finding);
     }
@@ -124,16 +124,17 @@ static void review_caps(LockReview *review, const LockedPackage *package, Framew
             Amendments capped = {0};
             Finding finding = {.weight = FINDING_QUIET,
                                .text =
-                                   str_format(review->arena, "conda's %s %s needs %s",
+                                   msg_format(review->arena, "conda's %s %s needs %s",
                                               package->name, package->version, cap->requirement)};
             VEC_PUSH(review->arena, &capped.caps, *cap);
             /* Otherwise a later framework may be taken, which the cap is not for. */
             VEC_PUSH(review->arena, &capped.conda_constraints,
                      (RequestedPackage){.text = str_format(review->arena, "%s %s.*", package->name,
                                                            release->series),
-                                        .origin = "the stack"});
+                                        .origin = N_("the stack")});
             list_add(review->arena, &capped.notes,
-                     str_format(review->arena, "kept to %s, since other releases break %s %s",
+                     msg_format(review->arena,
+                                "limited to %s, since other releases do not work with %s %s",
                                 cap->requirement, package->name, release->series));
             VEC_PUSH(review->arena, &finding.remedies, capped);
             VEC_PUSH(review->arena, &review->findings, finding);

@@ -6,7 +6,7 @@
 static Amendments naming(Arena *arena, const char *requirement, const char *note) {
     Amendments named = {0};
     VEC_PUSH(arena, &named.frameworks,
-             (RequestedPackage){.text = requirement, .origin = "the stack"});
+             (RequestedPackage){.text = requirement, .origin = N_("the stack")});
     if (note)
         list_add(arena, &named.notes, note);
     return named;
@@ -34,11 +34,11 @@ static void review_cuda_extra(LockReview *review, const LockedPackage *package) 
         return;
     VEC_PUSH(review->arena, &review->findings,
              (Finding){.weight = FINDING_REFUSES,
-                       .text = str_format(review->arena,
+                       .text = msg_format(review->arena,
                                           "the extra '%s' of %s %s brings no CUDA here, so it "
                                           "would run on the CPU",
                                           extra, package->name, package->version),
-                       .hint = str_format(review->arena, "add --cuda-from conda; or, %s",
+                       .hint = msg_format(review->arena, "add --cuda-from conda; or, %s",
                                           hint_cpu_only(review->arena, "tensorflow"))});
 }
 
@@ -52,16 +52,16 @@ static void review_tensorflow(LockReview *review) {
         review_cuda_extra(review, package);
         return;
     }
-    const char *note = "TensorFlow comes as a dependency, and gets its CUDA and caps as if it were "
-                       "named; to do without CUDA, add --cpu-only tensorflow";
+    const char *note = N_("TensorFlow comes as a dependency, and gets its CUDA and version limits "
+                          "as if it were named; to leave out CUDA, add --cpu-only tensorflow");
     Finding finding = {
         .weight = review->names_gpu ? FINDING_REFUSES : FINDING_WARNS,
-        .text = str_format(arena,
+        .text = msg_format(arena,
                            "%s %s is here only as a dependency, so it has no matching CUDA and no "
-                           "caps: expect it to run on the CPU",
+                           "version limits: expect it to run on the CPU",
                            package->name, package->version),
-        .hint = str_format(
-            arena, "for the GPU, add \"tf-gpu %s\", which shows what is in the way; or, %s",
+        .hint = msg_format(
+            arena, "for the GPU, add \"tf-gpu %s\", which shows what prevents it; or, %s",
             dotted_series(arena, package->version), hint_cpu_only(arena, "tensorflow"))};
     VEC_PUSH(
         arena, &finding.remedies,
@@ -116,12 +116,13 @@ static void review_pytorch(LockReview *review) {
         bool matters = is_for_cpu ? review->names_gpu : verdict->extra != NULL;
         Finding finding = {
             .weight = matters ? FINDING_REFUSES : FINDING_QUIET,
-            .text = str_format(arena,
-                               is_for_cpu ? "torch %s comes as a dependency, and is a CPU build"
-                                          : "torch %s comes as a dependency, and its CUDA clashes "
-                                            "with the first framework's",
-                               package->version),
-            .hint = str_format(arena, "add \"torch\" to see which releases go together; or, %s",
+            .text =
+                msg_format(arena,
+                           is_for_cpu ? N_("torch %s comes as a dependency, and is a CPU build")
+                                      : N_("torch %s comes as a dependency, and its CUDA clashes "
+                                           "with the first framework's"),
+                           package->version),
+            .hint = msg_format(arena, "add \"torch\" to see which releases go together; or, %s",
                                hint_cpu_only(arena, "torch"))};
         VEC_PUSH(arena, &finding.remedies, naming(arena, "torch", NULL));
         VEC_PUSH(arena, &review->findings, finding);
@@ -155,15 +156,15 @@ static void review_jax(LockReview *review) {
         return;
     Finding finding = {
         .weight = FINDING_REFUSES,
-        .text = "JAX has no CUDA plug-in here, so it would run on the CPU",
-        .hint = str_format(
+        .text = N_("JAX has no CUDA plug-in here, so it would run on the CPU"),
+        .hint = msg_format(
             arena, "for the GPU, ask for jax[cuda12] in a release from 0.4.30 on, on Linux; or, %s",
             hint_cpu_only(arena, "jax"))};
     if (!was_judged(review, FRAMEWORK_JAX))
         VEC_PUSH(
             arena, &finding.remedies,
             naming(arena, "jax",
-                   "JAX comes as a dependency, and gets its CUDA plug-in as if it were named"));
+                   N_("JAX comes as a dependency, and gets its CUDA plug-in as if it were named")));
     VEC_PUSH(arena, &review->findings, finding);
 }
 

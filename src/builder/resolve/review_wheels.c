@@ -48,14 +48,14 @@ static Finding misfit_finding(const LockReview *review, const LockedPackage *pac
         if (text_equal(row->project, own->project) &&
             dotted_compare(row->first, older->first) > 0 && dotted_compare(row->first, limit) < 0)
             limit = row->first;
-    const char *instead =
-        sibling ? str_format(arena, "ask for %s in its place; or, ", sibling->project)
-        : older ? str_format(arena, "ask for \"%s<%s\"; or, ", package->name, limit)
-                : "";
+    const char *instead = sibling ? msg_format(arena, "ask for %s instead; or, ", sibling->project)
+                          : older
+                              ? msg_format(arena, "ask for \"%s<%s\"; or, ", package->name, limit)
+                              : "";
     Finding finding = {
         .weight = lock_requests(review->lock, package->name) ? FINDING_REFUSES : FINDING_WARNS,
         .text = text,
-        .hint = str_format(arena, "%s%s", instead, hint_cpu_only(arena, package->name))};
+        .hint = msg_format(arena, "%s%s", instead, hint_cpu_only(arena, package->name))};
     if (older)
         VEC_PUSH(arena, &finding.remedies, amendments_for_older(arena, package, limit, text));
     return finding;
@@ -90,7 +90,7 @@ static void review_supply(LockReview *review, const LockedPackage *package,
             has_package(review, LIST_OF("cudnn", of_wheels), row->cudnn)};
     /* Only NVIDIA's wheels have the headers that CuPy compiles with. */
     if (is_the_stacks && !verdict->project && !review->inputs->request->stack.cuda_from) {
-        Finding finding = {.weight = FINDING_QUIET, .text = "CUDA is not from wheels"};
+        Finding finding = {.weight = FINDING_QUIET, .text = N_("CUDA is not from wheels")};
         VEC_PUSH(arena, &finding.remedies, (Amendments){.cuda_from = CUDA_FROM_WHEELS});
         VEC_PUSH(arena, &review->findings, finding);
     }
@@ -110,27 +110,27 @@ static void review_known(LockReview *review, const LockedPackage *package,
     if (obstacle) {
         finding = misfit_finding(
             review, package, row,
-            str_format(arena, "%s is built for CUDA %s, and %s", label, row->cuda, obstacle));
+            msg_format(arena, "%s is built for CUDA %s, and %s", label, row->cuda, obstacle));
     } else if (review->names_gpu && package->glibc &&
                dotted_compare(package->glibc, row->gpu_glibc) < 0) {
         finding = misfit_finding(
             review, package, row,
-            str_format(arena,
+            msg_format(arena,
                        "%s has GPU code only in its wheel for glibc %s, and the target has %s",
                        label, row->gpu_glibc, review->lock->target.glibc));
         if (!review->inputs->request->target.glibc) {
             finding.remedies.len = 0;
             VEC_PUSH(arena, &finding.remedies,
                      amendments_for_glibc(arena, row->gpu_glibc,
-                                          str_format(arena, "the GPU build of %s", package->name)));
+                                          msg_format(arena, "the GPU build of %s", package->name)));
         }
     } else if (needs_other_cuda(review, row)) {
         finding = misfit_finding(review, package, row,
-                                 str_format(arena, "%s needs CUDA %s, and the bundle has CUDA %s",
+                                 msg_format(arena, "%s needs CUDA %s, and the bundle has CUDA %s",
                                             label, row->cuda, verdict->cuda));
         /* Beside a framework, it can have a CUDA of its own. */
         finding.weight = verdict->project ? FINDING_QUIET : finding.weight;
-        finding.hint = str_format(arena, "write \"%s + CUDA %s\"; or %s", package->name, row->cuda,
+        finding.hint = msg_format(arena, "write \"%s + CUDA %s\"; or %s", package->name, row->cuda,
                                   finding.hint);
     }
     if (finding.text)
@@ -152,11 +152,11 @@ void review_wheels(LockReview *review) {
         if (package->built && package->built->lacks_compiled_parts)
             VEC_PUSH(review->arena, &review->findings,
                      (Finding){.weight = FINDING_WARNS,
-                               .text = str_format(review->arena,
+                               .text = msg_format(review->arena,
                                                   "%s %s was built without its compiled parts, so "
                                                   "it may be slow or lack some features",
                                                   package->name, package->version),
-                               .hint = "to have them, give a wheel of it with --find-links, or "
-                                       "take it from conda"});
+                               .hint = N_("to have them, give a wheel of it with --find-links, or "
+                                          "take it from conda")});
     }
 }

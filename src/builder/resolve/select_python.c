@@ -38,7 +38,7 @@ bool python_check_conditions(const RequestedPackages *conditions, const Python *
             err_set(err, ERR_UNFIT, "%s allows only %s, and the target is %s", condition->origin,
                     condition->text, python_label(&scratch, python));
             return err_hint(err, "change the target with --python or --platform, or make that file "
-                                 "again for this one");
+                                 "again for this target");
         }
     }
     return true;

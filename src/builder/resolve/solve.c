@@ -96,8 +96,8 @@ static bool solve_export(const ResolveInputs *inputs, Channels *channels, Soluti
         return false;
     if (request->conda_form == CONDA_EXPLICIT)
         list_add(arena, &out->notes,
-                 "the explicit list is solved again from the channels, being for another platform "
-                 "or not all that conda must bring");
+                 N_("the explicit list is solved again from the channels, because it is for "
+                    "another platform or lacks packages that conda must bring"));
     export_note_changes(arena, &export.exported, &out->environment.packages, &out->notes);
     return explicit_check_hashes(&request->conda, &out->environment.packages, err);
 }

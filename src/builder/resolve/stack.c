@@ -24,7 +24,7 @@ static bool add_extra_cuda(const ResolveInputs *inputs, const Verdict *verdict, 
     EnvironmentProblem problem = {
         .conda = {.platform = lock->target.platform, .glibc = lock->target.glibc}};
     Environment extra;
-    const char *alternatives = list_join(arena, &verdict->alternatives, " or ");
+    const char *alternatives = msg_join(arena, &verdict->alternatives, " or ");
     uint64_t size_before = packages_size(&lock->packages);
     problem_add_from_stack(arena, &problem.conda.requirements, &verdict->extra_cuda->conda);
     problem_prefer_kept(arena, kept, EXTRA_CUDA_FOLDER, &problem.conda.preferred);
@@ -40,14 +40,13 @@ static bool add_extra_cuda(const ResolveInputs *inputs, const Verdict *verdict, 
         VEC_PUSH(arena, &lock->packages, extra.packages.items[i]);
     }
     lock->stack.extra_cuda = verdict->extra_cuda->series;
-    list_add(
-        arena, &lock->notes,
-        str_format(arena,
-                   "%s.\nIt gets the real CUDA %s runtime, with cuDNN built for that. The CUDA %s "
-                   "runtime goes under PREFIX/" EXTRA_CUDA_FOLDER ", which costs %s.\n"
-                   "To avoid that, use %s.",
-                   verdict->mismatch, verdict->cuda, verdict->extra_cuda->series,
-                   size_label(packages_size(&lock->packages) - size_before).text, alternatives));
+    list_add(arena, &lock->notes,
+             msg_format(
+                 arena,
+                 "%s.\nThe bundle therefore has the real CUDA %s runtime, with cuDNN built for it. "
+                 "The CUDA %s runtime goes under PREFIX/%s, which adds %s.\nTo avoid that, use %s.",
+                 verdict->mismatch, verdict->cuda, verdict->extra_cuda->series, EXTRA_CUDA_FOLDER,
+                 size_label(packages_size(&lock->packages) - size_before).text, alternatives));
     return true;
 }
 
@@ -87,18 +86,18 @@ static bool describe_cuda(const ResolveInputs *inputs, const Verdict *verdict,
     if (runtime || !text_equal(verdict->project, "jax") || verdict->status == STATUS_UNKNOWN)
         return true;
     err_set(err, ERR_UNFIT, "%s brings no CUDA here, so the GPU would go unused", stack->framework);
-    return err_hint(err, "take a later release");
+    return err_hint(err, "ask for a later release");
 }
 
 static void leave_cuda_to_host(Arena *arena, const Verdict *verdict, Lock *lock) {
     lock->stack.host_cuda =
-        verdict->cudnn ? str_format(arena, "CUDA %s and cuDNN %s", verdict->cuda, verdict->cudnn)
+        verdict->cudnn ? msg_format(arena, "CUDA %s and cuDNN %s", verdict->cuda, verdict->cudnn)
                        : str_format(arena, "CUDA %s", verdict->cuda);
     if (verdict->mismatch)
         list_add(arena, &lock->notes, verdict->mismatch);
     list_add(
         arena, &lock->notes,
-        str_format(
+        msg_format(
             arena,
             "these wheels bring no CUDA: unless the target has %s on its library path, the GPU "
             "will go unused.\nTo bundle them, leave out --wheels-only.",
@@ -108,13 +107,12 @@ static void leave_cuda_to_host(Arena *arena, const Verdict *verdict, Lock *lock)
 static void note_extra_toolkit(Arena *arena, const Verdict *verdict, Lock *lock) {
     lock->stack.extra_cuda = verdict->extra_cuda->series;
     list_add(arena, &lock->notes,
-             str_format(arena,
-                        "%s.\nIt gets the real CUDA %s, with cuDNN built for that. CUDA %s goes "
-                        "under PREFIX/" EXTRA_CUDA_FOLDER
-                        ", and is the one that nvcc and CUDA_HOME stand for.\nTo avoid a second "
-                        "toolkit, use %s.",
+             msg_format(arena,
+                        "%s.\nThe bundle therefore has the real CUDA %s, with cuDNN built for it. "
+                        "CUDA %s goes under PREFIX/%s, and nvcc and CUDA_HOME belong to that "
+                        "one.\nTo avoid a second toolkit, use %s.",
                         verdict->mismatch, verdict->cuda, verdict->extra_cuda->series,
-                        list_join(arena, &verdict->alternatives, " or ")));
+                        EXTRA_CUDA_FOLDER, msg_join(arena, &verdict->alternatives, " or ")));
 }
 
 /* The verdict's, for the CUDA that was taken. The user may have overridden a faulty cuBLAS. */
@@ -170,8 +168,8 @@ bool stack_make_lock(const ResolveInputs *inputs, const Solution *solution, Lock
     list_add_all(arena, &out->warnings, &verdict->warnings);
     if (solution->got_cpu_unasked)
         list_add(arena, &out->notes,
-                 "the indexes gave a CPU build of PyTorch; for the GPU, name the build, as in "
-                 "torch==2.3.1+cu118");
+                 N_("the indexes gave a CPU build of PyTorch; for the GPU, name the build, as in "
+                    "torch==2.3.1+cu118"));
     list_add_all(arena, &out->notes, &inputs->amendments.notes);
     if (judge_is_cpu_only(inputs, verdict->project))
         out->stack = (Stack){.framework = out->stack.framework, .python = out->stack.python};

@@ -46,7 +46,7 @@ static bool hold_locked(Arena *arena, Channels *channels, const Lock *lock, Cond
         RequestedPackage held = {.text = str_format(arena, "%s ==%s %s", package->name,
                                                     package->version,
                                                     json_get_text(package->record, "build")),
-                                 .origin = "the lock",
+                                 .origin = N_("the lock"),
                                  .from_stack = true};
         bool exists = false;
         if (!export_build_exists(arena, channels, &held, &exists, err))
@@ -62,7 +62,7 @@ static bool try_row(Arena *arena, Channels *channels, const SystemLibrary *row,
     for (size_t i = 0; i < row->conda.len && !list_has(added, row->conda.items[i]); i++) {
         CondaSolution larger;
         VEC_PUSH(arena, &problem->requirements,
-                 (RequestedPackage){.text = row->conda.items[i], .origin = "a wheel"});
+                 (RequestedPackage){.text = row->conda.items[i], .origin = N_("a wheel")});
         if (conda_resolve(arena, channels, problem, &larger, err)) {
             *solution = larger;
             list_add(arena, added, row->conda.items[i]);
@@ -122,7 +122,9 @@ bool system_libraries_add(const ResolveInputs *inputs, Lock *lock, Err *err) {
             return false;
     }
     list_sort(&added);
-    list_add_joined(arena, &lock->notes, "added conda's ", &added,
-                    ", which the packages expect of the system and a bare server lacks");
+    msg_add_listing(arena, &lock->notes,
+                    "added conda's %s, because the packages need these system libraries and a "
+                    "minimal server lacks them",
+                    &added);
     return add_new_records(inputs, &solution, lock, err);
 }

@@ -133,7 +133,7 @@ static bool fail_unpaired(const Lifting *lifting, const Release *release, PairPa
     const Pair *pair = &release->pairs.items[release->pairs.len - 1];
     const char *project = pair_projects[part];
     const Requirement *wanted = find(&lifting->clues->wanted, project);
-    err_set(err, ERR_UNFIT, "%s does not go with PyTorch %s", wanted->text, release->series);
+    err_set(err, ERR_UNFIT, "%s does not work with PyTorch %s", wanted->text, release->series);
     return err_hint(err, "torch %s was released with %s %s; leave out the version of %s",
                     pair->versions[PAIR_TORCH], project, pair->versions[part], project);
 }
@@ -280,7 +280,7 @@ void wheel_framework_check_withdrawn(Arena *arena, const Catalog *catalog,
             stack->framework = successors[id];
             stack->framework_version = series_named(arena, &requirement->specifier);
             stack->withdrawn =
-                str_format(arena, "%s: %s %s", origin, requirement->text, row->reason);
+                msg_format(arena, "%s: %s %s", origin, requirement->text, row->reason);
         }
     }
 }

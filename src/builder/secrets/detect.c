@@ -156,12 +156,12 @@ SecretKind secret_kind(const char *path, Str start) {
 
 const char *secret_reason(SecretKind kind) {
     static const char *const reasons[] = {
-        [SECRET_NONE] = "it holds no secret",
-        [SECRET_SIGNING_KEY] = "it holds a secret signing key",
-        [SECRET_PRIVATE_KEY] = "it holds a private key",
-        [SECRET_CREDENTIALS] = "files of that name hold passwords or tokens",
-        [SECRET_LOGIN] = "it holds a password or a token",
-        [SECRET_IN_ARCHIVE] = "it is an archive with a private key or a credential file in it",
+        [SECRET_NONE] = N_("it holds no secret"),
+        [SECRET_SIGNING_KEY] = N_("it holds a secret signing key"),
+        [SECRET_PRIVATE_KEY] = N_("it holds a private key"),
+        [SECRET_CREDENTIALS] = N_("files of that name hold passwords or tokens"),
+        [SECRET_LOGIN] = N_("it holds a password or a token"),
+        [SECRET_IN_ARCHIVE] = N_("it is an archive with a private key or a credential file in it"),
     };
     return reasons[kind];
 }

@@ -125,12 +125,12 @@ static bool fail_locked_secrets(Arena *arena, const LockedPackage *package, cons
     TextList lines = {0};
     for (size_t i = 0; i < secrets->len; i++)
         list_add(arena, &lines,
-                 str_format(arena, "%s: %s", secrets->items[i].path,
+                 msg_format(arena, "%s: %s", secrets->items[i].path,
                             secret_reason(secrets->items[i].kind)));
     err_set(err, ERR_INPUT, "the lock's %s was made from a folder that holds secrets:\n  %s",
             package->file, msg_join_some(arena, lines, 20, "\n  "));
     return err_hint(err, "lock again from the recipe, which leaves them out; and replace these "
-                         "secrets if an earlier bundle has left your hands");
+                         "secrets if you gave an earlier bundle to anyone");
 }
 
 bool secrets_check_package(const Cache *cache, const LockedPackage *package, const char *path,
@@ -160,7 +160,7 @@ bool secrets_check_package(const Cache *cache, const LockedPackage *package, con
         return is_from_folder
                    ? fail_locked_secrets(&scratch, package, &found, err)
                    : secret_fail_signing_key(
-                         str_format(&scratch, "'%s' in %s", found.items[0].path, package->file),
+                         msg_format(&scratch, "'%s' in %s", found.items[0].path, package->file),
                          err);
     cache_entry_store(cache, key, STR(""));
     return true;

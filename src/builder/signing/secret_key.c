@@ -44,7 +44,7 @@ static bool apply_password(Stored *stored, const char *password, Err *err) {
                                            stored->salt, stored->steps, stored->memory) != 0) {
         err_set(err, ERR_OTHER, "a key's password takes %s of memory, and there is not that much",
                 size_label(stored->memory).text);
-        return err_hint(err, "sign on a machine that has more");
+        return err_hint(err, "sign on a machine that has more memory");
     }
     for (size_t i = 0; i < sizeof stream; i++)
         sealed[i] ^= stream[i];
@@ -81,7 +81,7 @@ static bool unseal(Stored *stored, const char *path, PasswordSource source, Err 
     if (digest_equal(checksum_of(stored), stored->sealed.checksum))
         return true;
     err_set(err, ERR_INPUT, "wrong password for the key '%s'", path);
-    return err_hint(err, "try again; if it is right, the file is damaged");
+    return err_hint(err, "try again; if the password is right, the file is damaged");
 }
 
 bool secret_key_load(const char *path, PasswordSource source, SecretKey *out, Err *err) {

@@ -1,5 +1,4 @@
 #include "builder/solver/clause.h"
-#include "core/base/buf.h"
 
 #define LINES_PER_PACKAGE 3
 #define LINES_MAX 16
@@ -14,7 +13,7 @@ typedef struct {
     Arena *arena;
     const SolveProvider *provider;
     VEC(ExplanationLine) lines;
-    Buf text;
+    TextList text;
     size_t shown;
 } Explanation;
 
@@ -46,17 +45,22 @@ static void collect_rules(Explanation *explanation, Clause *contradiction) {
     }
 }
 
-static void add_owners(Explanation *explanation, const SolveRule *rule) {
+static const char *owners_of(Explanation *explanation, const SolveRule *rule) {
     TextList versions = {0};
     for (size_t i = set_next(rule->owners, 0); i != SET_NONE; i = set_next(rule->owners, i + 1))
         list_add_once(explanation->arena, &versions,
                       explanation->provider->version(rule->owner, i));
     if (versions.len <= VERSIONS_LISTED)
-        buf_format(&explanation->text, "%s %s ", rule->owner->name,
-                   list_join(explanation->arena, &versions, ", "));
-    else
-        buf_format(&explanation->text, "%s %s and %zu other versions ", rule->owner->name,
-                   versions.items[0], versions.len - 1);
+        return str_format(explanation->arena, "%s %s", rule->owner->name,
+                          list_join(explanation->arena, &versions, ", "));
+    return msg_format(explanation->arena, "%s %s and %zu other versions", rule->owner->name,
+                      versions.items[0], versions.len - 1);
+}
+
+static void add_line(Explanation *explanation, size_t depth, const char *line) {
+    Arena *arena = explanation->arena;
+    const char *indent = str_format(arena, "%*s", (int)(2 * depth), "");
+    list_add(arena, &explanation->text, msg_format(arena, "%s%s", indent, line));
 }
 
 static size_t best_owner(const ExplanationLine *line) {
@@ -86,24 +90,26 @@ static void show_chain(Explanation *explanation, const SolvePackage *owner, size
             continue;
         }
         explanation->shown++;
-        buf_format(&explanation->text, "\n%*s", (int)(2 * depth), "");
-        if (owner)
-            add_owners(explanation, &line->rule);
-        buf_add_text(&explanation->text, line->rule.text);
+        add_line(explanation, depth,
+                 owner ? msg_format(explanation->arena, "%s %s",
+                                    owners_of(explanation, &line->rule), line->rule.text)
+                       : line->rule.text);
         if (line->rule.target && !line->rule.optional && line->rule.target != owner)
             show_chain(explanation, line->rule.target, depth + 1);
     }
     if (skipped > 0)
-        buf_format(&explanation->text, "\n%*s(and %zu more such %s)", (int)(2 * depth), "", skipped,
-                   skipped == 1 ? "line" : "lines");
+        add_line(explanation, depth,
+                 msg_format(explanation->arena,
+                            skipped == 1 ? N_("(and %zu more such line)")
+                                         : N_("(and %zu more such lines)"),
+                            skipped));
 }
 
 bool solve_explain(Arena *arena, const SolveProvider *provider, Clause *contradiction, Err *err) {
     Explanation explanation = {.arena = arena, .provider = provider};
     collect_rules(&explanation, contradiction);
     show_chain(&explanation, NULL, 1);
-    err_set(err, ERR_UNFIT, "no set of packages meets all of these:%s",
-            buf_text(&explanation.text));
-    buf_free(&explanation.text);
+    err_set(err, ERR_UNFIT, "no set of packages meets all of these:\n%s",
+            msg_join(arena, &explanation.text, "\n"));
     return err_hint(err, "correct, loosen or remove one of the requirements above");
 }

@@ -43,7 +43,7 @@ static bool fail_offline(Arena *arena, const Searches *missing, Err *err) {
         list_add(arena, &files, missing->searches.items[i].package->file);
     err_set(err, ERR_NETWORK,
             "--offline was given, and the cache in '%s' lacks %zu of the files:\n  %s%s",
-            missing->context->cache.folder, missing->searches.len, list_join(arena, &files, "\n  "),
+            missing->context->cache.folder, missing->searches.len, msg_join(arena, &files, "\n  "),
             files.len < missing->searches.len ? "\n  ..." : "");
     return err_hint(err, "build once without --offline, or name a fuller cache with --cache-dir");
 }

@@ -57,30 +57,30 @@ static const char *fault_of(const VerdictContext *judge, const StackCandidate *c
     const Release *release = candidate->release;
     const char *name = str_format(arena, "%s %s", judge->family->title, release->series);
     if (!candidate->platform_fits && !judge->catalog->platform->system->is_windows) {
-        list_add(arena, remedies, "ask for its CPU build, as in tf-cpu or torch-cpu");
-        return str_format(arena, "%s has no GPU build for %s", name,
+        list_add(arena, remedies, N_("ask for its CPU build, as in tf-cpu or torch-cpu"));
+        return msg_format(arena, "%s has no GPU build for %s", name,
                           judge->catalog->platform->name);
     }
     if (!candidate->platform_fits) {
-        list_add(arena, remedies, "build for linux-64 and install under WSL2");
-        return str_format(arena, "%s has no GPU support on Windows", name);
+        list_add(arena, remedies, N_("build for linux-64 and install under WSL2"));
+        return msg_format(arena, "%s has no GPU support on Windows", name);
     }
     if (!candidate->python_fits) {
         list_add(arena, remedies,
-                 str_format(arena, "use Python %s, or leave it out",
-                            list_join(arena, &release->pythons, " or ")));
-        return str_format(arena, "%s cannot be bundled for Python %s", name, judge->spec->python);
+                 msg_format(arena, "use Python %s, or leave it out",
+                            msg_join(arena, &release->pythons, " or ")));
+        return msg_format(arena, "%s cannot be bundled for Python %s", name, judge->spec->python);
     }
     if (!candidate->glibc_fits)
-        return str_format(arena, "%s needs glibc %s, and the target has %s", name,
+        return msg_format(arena, "%s needs glibc %s, and the target has %s", name,
                           candidate->build ? candidate->build->glibc : release->glibc,
                           judge->machine->glibc);
     if (candidate->assessment.cards != FIT_BAD)
-        list_add(arena, remedies,
-                 str_format(arena, "have the target's driver updated to %s or later",
-                            candidate->gpu.driver));
-    return str_format(arena, "%s with CUDA %s cannot work on the target: %s", name, candidate->cuda,
-                      list_join(arena, &candidate->assessment.reasons, "; "));
+        list_add(
+            arena, remedies,
+            msg_format(arena, "update the target's driver to %s or later", candidate->gpu.driver));
+    return msg_format(arena, "%s with CUDA %s cannot work on the target: %s", name, candidate->cuda,
+                      msg_join(arena, &candidate->assessment.reasons, "; "));
 }
 
 bool refuse_candidate(const VerdictContext *judge, const StackCandidate *candidate, Err *err) {
@@ -91,16 +91,16 @@ bool refuse_candidate(const VerdictContext *judge, const StackCandidate *candida
     advise_nearest(judge, candidate->release, NULL, specs);
     advise_nearest(judge, &family->releases.items[family->releases.len - 1], NULL, specs);
     if (specs->len > 0)
-        list_add(arena, &ways, str_format(arena, "use %s", list_join(arena, specs, " or ")));
+        list_add(arena, &ways, msg_format(arena, "use %s", msg_join(arena, specs, " or ")));
     if (ways.len > 0 && str_has(str_from(ways.items[0]), "Python"))
-        ways.items[0] = str_format(arena, "%s, with no other Python named", ways.items[0]);
+        ways.items[0] = msg_format(arena, "%s, with no other Python named", ways.items[0]);
     list_add_all(arena, &ways, &remedies);
     if (ways.len == 0)
         return err_hint(err,
                         "the catalog has no release of %s for that target; try another "
                         "framework, or a newer catalog with --catalog",
                         family->title);
-    return err_hint(err, "%s", list_join(arena, &ways, "; or "));
+    return err_hint(err, "%s", msg_join(arena, &ways, "; or "));
 }
 
 void advise_others(const VerdictContext *judge, const StackCandidates *candidates,
@@ -121,12 +121,12 @@ void advise_others(const VerdictContext *judge, const StackCandidates *candidate
     }
     if (unwarned)
         list_add(judge->arena, &judge->verdict->notes,
-                 str_format(judge->arena,
+                 msg_format(judge->arena,
                             "the newest stack that this driver supports in full is %s",
                             candidate_spec(judge, unwarned)));
     if (newer && judge->family->id == FAMILY_PYTORCH)
         list_add(judge->arena, &judge->verdict->notes,
-                 str_format(judge->arena,
+                 msg_format(judge->arena,
                             "%s is newer and fits too, but is only on PyTorch's own index",
                             candidate_spec(judge, newer)));
 }

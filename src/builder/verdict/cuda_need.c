@@ -46,7 +46,7 @@ bool lock_is_cpu_only(const Lock *lock, const char *name) {
 }
 
 const char *hint_cpu_only(Arena *arena, const char *name) {
-    return str_format(arena, "to use %s on the CPU, add --cpu-only %s", name, name);
+    return msg_format(arena, "to use %s on the CPU, add --cpu-only %s", name, name);
 }
 
 /* That of the runtime which is there already; or else the newest that the driver supports in full,
@@ -97,7 +97,7 @@ static Amendments supply(Arena *arena, const CudaNeed *need, const CudaRelease *
                  (RequestedPackage){
                      .text = texts.items[i], .origin = need->package->name, .from_stack = true});
     list_add(arena, &remedy.notes,
-             str_format(arena, "added %s, which %s needs", list_join(arena, &added, " and "),
+             msg_format(arena, "added %s, which %s needs", msg_join(arena, &added, " and "),
                         need->package->name));
     return remedy;
 }
@@ -118,9 +118,9 @@ Finding cuda_need_finding(Arena *arena, const Catalog *catalog, const Machine *m
         .weight =
             lock_requests(lock, package->name) ? FINDING_REFUSES : FINDING_WARNS_UNLESS_STRICT,
         .text =
-            str_format(arena, "%s %s needs %s, which the bundle lacks, so it cannot use the GPU",
+            msg_format(arena, "%s %s needs %s, which the bundle lacks, so it cannot use the GPU",
                        package->name, package->version, lacking),
-        .hint = str_format(arena,
+        .hint = msg_format(arena,
                            "build from a spec that has \"%s\", with an index or a channel that has "
                            "NVIDIA's packages; or %s",
                            lacking, hint_cpu_only(arena, package->name))};

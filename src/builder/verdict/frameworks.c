@@ -85,10 +85,10 @@ static bool refuse_pair(const Judging *judging, const StackSpec specs[2], Verdic
             "cuDNN %s or a later %u.x, and PyTorch %s brings CUDA %s with cuDNN %s",
             tensorflow->version, (unsigned)dotted_part(tensorflow->cuda, 0), tensorflow->cudnn,
             (unsigned)dotted_part(tensorflow->cudnn, 0), torch->version, torch->cuda, torch->cudnn);
-    return err_hint(err, "%s%s%smake a bundle for each",
-                    tensorflow->alternatives.len > 0 ? "use " : "",
-                    list_join(arena, &tensorflow->alternatives, " or "),
-                    tensorflow->alternatives.len > 0 ? "; or " : "");
+    if (tensorflow->alternatives.len == 0)
+        return err_hint(err, "make a bundle for each framework");
+    return err_hint(err, "use %s; or make a bundle for each framework",
+                    msg_join(arena, &tensorflow->alternatives, " or "));
 }
 
 /* Judges both again, at the newest releases that go together. */
@@ -115,9 +115,10 @@ static bool share_cuda(const Judging *judging, const StackSpec *first, const Sta
     if (!give(judging, &specs[0], tensorflow, err))
         return false;
     if (tensorflow->cuda_from_wheels)
-        list_add(arena, &tensorflow->notes,
-                 "TensorFlow loads the CUDA and cuDNN that PyTorch brings, so the bundle has one "
-                 "set of them");
+        list_add(
+            arena, &tensorflow->notes,
+            N_("TensorFlow loads the CUDA and cuDNN that PyTorch brings, so the bundle has one "
+               "set of them"));
     return true;
 }
 

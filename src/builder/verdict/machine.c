@@ -8,11 +8,11 @@
 
 static const char *unknown_card(Arena *arena, const CardTable *table, const char *name) {
     const char *near = card_suggest(arena, table, name);
-    return str_format(arena,
-                      "the card '%s' is not known, so it is unchecked; %sgive its full name or "
+    return msg_format(arena,
+                      "the card '%s' is not known, so it is not checked; %sgive its full name or "
                       "its compute capability, as in --gpu 8.6",
                       str_from(name).ptr,
-                      near ? str_format(arena, "did you mean %s? If not, ", near) : "");
+                      near ? msg_format(arena, "did you mean %s? If not, ", near) : "");
 }
 
 static void add_card(Arena *arena, const CardTable *table, const Target *target, Card card,
@@ -41,7 +41,7 @@ static bool is_alike(const Machine *a, const Machine *b) {
 }
 
 static const char *said_of(Arena *arena, const Machine *kind, const char *text) {
-    return str_format(arena, "on %s, %s", msg_join_some(arena, kind->names, NAMES_SHOWN, ", "),
+    return msg_format(arena, "on %s, %s", msg_join_some(arena, kind->names, NAMES_SHOWN, ", "),
                       text);
 }
 
@@ -107,10 +107,10 @@ bool target_check_cpu(Arena *arena, const json_t *newer, const Target *target,
             if (!patterns_match(&facts.cores.items[i].packages, package) ||
                 list_has(&target->cpu_features, needed->items[k]))
                 continue;
-            err_set(err, ERR_UNFIT, "%s needs a CPU with %s, and the target's lacks it", framework,
-                    needed->items[k]);
-            return err_hint(err, "take PyTorch or conda's build; in a virtual machine, have the "
-                                 "host's CPU type passed through");
+            err_set(err, ERR_UNFIT, "%s needs a CPU with %s, and the target's CPU lacks it",
+                    framework, needed->items[k]);
+            return err_hint(err, "use PyTorch, or conda's build; in a virtual machine, set the CPU "
+                                 "type to the host's");
         }
     }
     return true;

@@ -11,7 +11,8 @@ void require_tensorflow(const VerdictContext *judge, const Release *release, con
                                                                  : release->gpu_projects.items[0];
     if (judge_wants_gpu(judge) && verdict->project != typed)
         list_add(arena, &verdict->notes,
-                 str_format(arena, "the GPU build of TensorFlow %s is called %s, so that is taken",
+                 msg_format(arena,
+                            "the GPU build of TensorFlow %s is called %s, so that package is used",
                             dotted_series(arena, version), verdict->project));
     verdict->version = version;
     list_add(arena, &verdict->pip,
@@ -77,7 +78,7 @@ static void require_variant(const VerdictContext *judge, const Pair *pair, const
             VEC_PUSH(arena, &verdict->caps,
                      (VersionCap){str_format(arena, "%s==%s+%s", pair_projects[part],
                                              pair->versions[part], label),
-                                  "it must be of the same build as PyTorch"});
+                                  N_("it must be of the same build as PyTorch")});
 }
 
 /* Newer companions do not all say which PyTorch they need, and each that is tried costs a download.
@@ -89,7 +90,7 @@ static void cap_companions(const VerdictContext *judge, const Pair *pair) {
             VEC_PUSH(arena, &judge->verdict->caps,
                      (VersionCap){str_format(arena, "%s%s", pair_projects[part],
                                              below_next_series(arena, pair->versions[part])),
-                                  "later ones are for a later PyTorch"});
+                                  N_("later versions are for a later PyTorch")});
 }
 
 void require_wheel_framework(const VerdictContext *judge, const StackCandidates *candidates,

@@ -11,7 +11,8 @@ static const CudaRelease *guess_cuda(const VerdictContext *judge, const CudaRele
                  str_replace(arena, str_from(like->conda.items[i]), like->series, guess->series));
     judge->verdict->status = STATUS_UNKNOWN;
     list_add(arena, &judge->verdict->notes,
-             str_format(arena, "the catalog lacks CUDA %s, so that is unchecked", guess->series));
+             msg_format(arena, "the catalog lacks CUDA %s, so that version is not checked",
+                        guess->series));
     return guess;
 }
 
@@ -31,9 +32,9 @@ static bool find_cuda(const VerdictContext *judge, const CudaRelease **out, Err 
         list_add(judge->arena, &known, catalog->cuda.items[i].series);
     err_set(err, ERR_UNFIT, "there is no CUDA %s in the catalog", named);
     return err_hint(err,
-                    "it has %s. The \"CUDA Version\" of nvidia-smi is only the driver's ceiling: "
-                    "leave CUDA out, and give --driver",
-                    list_join(judge->arena, &known, ", "));
+                    "it has %s. The \"CUDA Version\" of nvidia-smi is only the newest that the "
+                    "driver supports: leave CUDA out, and give --driver",
+                    msg_join(judge->arena, &known, ", "));
 }
 
 static void add_libraries(const VerdictContext *judge, const CudaRelease *cuda, const char *cudnn) {
@@ -51,9 +52,9 @@ static bool fail_no_wheels(const VerdictContext *judge, const CudaRelease *cuda,
                     ? &judge->catalog->cuda.items[i - 1]
                     : first;
     err_set(err, ERR_UNFIT, "the catalog has no wheels of CUDA %s; NVIDIA's begin with %s",
-            cuda->series, first ? first->series : "a later one");
-    return err_hint(err, "use 'cuda-from: conda' or 'nvidia', or a stack that can load such a CUDA "
-                         "and names no other");
+            cuda->series, first ? first->series : N_("a later one"));
+    return err_hint(err, "use 'cuda-from: conda' or 'nvidia'; or choose a framework release that "
+                         "works with a CUDA that has wheels, and name no other CUDA");
 }
 
 /* `cudnn` is a version, "" for any, or NULL for none. With `or_later`, any later one of its major
@@ -122,19 +123,20 @@ static const char *why_unloadable(const VerdictContext *judge, const StackCandid
     const CudaRelease *built = catalog_cuda(judge->catalog, chosen->cuda);
     TextList lacking = {0};
     if (judge->spec->label_is_fixed)
-        return str_format(arena, "the build that the requirements and indexes give is for CUDA %s",
+        return msg_format(arena, "the build that the requirements and indexes give is for CUDA %s",
                           chosen->cuda);
     if (judge->family->id != FAMILY_TENSORFLOW)
-        return str_format(arena,
-                          "it has no build for that, and loads only the CUDA that it brings");
+        return msg_format(arena,
+                          "it has no build for that CUDA, and loads only the CUDA that it brings");
     for (size_t i = 0; named->libraries.len > 0 && i < built->libraries.len; i++)
         if (!list_has(&named->libraries, built->libraries.items[i]))
             list_add(arena, &lacking, built->libraries.items[i]);
     if (lacking.len == 0)
-        return str_format(arena, "it was built for CUDA %s", built->series);
-    return str_format(
-        arena, "built for CUDA %s, it opens %s%s, which %s lacks", built->series, lacking.items[0],
-        lacking.len > 1 ? str_format(arena, " and %zu more", lacking.len - 1) : "", named->series);
+        return msg_format(arena, "it was built for CUDA %s", built->series);
+    return msg_format(arena, "it was built for CUDA %s, and opens %s%s, which %s lacks",
+                      built->series, lacking.items[0],
+                      lacking.len > 1 ? msg_format(arena, " and %zu more", lacking.len - 1) : "",
+                      named->series);
 }
 
 bool toolkit_add_extra(const VerdictContext *judge, const StackCandidate *chosen, Err *err) {
@@ -150,19 +152,19 @@ bool toolkit_add_extra(const VerdictContext *judge, const StackCandidate *chosen
     advise_nearest(judge, chosen->release, named->series, &verdict->alternatives);
     verdict->extra_cuda = named;
     verdict->mismatch =
-        str_format(arena, "%s %s cannot use CUDA %s: %s", judge->family->title,
+        msg_format(arena, "%s %s cannot use CUDA %s: %s", judge->family->title,
                    chosen->release->series, named->series, why_unloadable(judge, chosen, named));
     GpuNeeds needs = catalog_gpu_needs(judge->catalog, (GpuNeeds){0}, named->series, NULL);
     Fitness fitness = driver_fitness(arena, &needs, named->series, judge->machine->driver);
     if (fitness.fit == FIT_BAD)
         list_add(arena, &verdict->notes,
-                 str_format(arena, "%s; %s does not use that one", fitness.reason,
+                 msg_format(arena, "%s; %s does not use that CUDA", fitness.reason,
                             judge->family->title));
     if (!judge->strict)
         return true;
     err_set(err, ERR_UNFIT, "%s", verdict->mismatch);
     return err_hint(err, "use %s; without --strict, both toolkits are bundled",
-                    list_join(arena, &verdict->alternatives, " or "));
+                    msg_join(arena, &verdict->alternatives, " or "));
 }
 
 /* `*out` is the version that the user named, if it can be kept. */
@@ -177,12 +179,12 @@ static bool choose_cudnn(const VerdictContext *judge, const StackCandidate *chos
         *out = is_choosable && dotted_parts(named) >= 2 ? named : NULL;
         return true;
     }
-    const char *mismatch = str_format(
+    const char *mismatch = msg_format(
         arena, "%s %s cannot use cuDNN %s: it %s", judge->family->title, chosen->release->series,
         named,
         is_choosable || chosen->build->cuda_by_range
-            ? str_format(arena, "needs %s or a later %u.x", built, (unsigned)dotted_part(built, 0))
-            : str_format(arena, "comes with %s", built));
+            ? msg_format(arena, "needs %s or a later %u.x", built, (unsigned)dotted_part(built, 0))
+            : msg_format(arena, "comes with %s", built));
     if (judge->strict) {
         list_add_once(arena, &judge->verdict->alternatives, candidate_spec(judge, chosen));
         err_set(err, ERR_UNFIT, "%s", mismatch);
@@ -190,7 +192,7 @@ static bool choose_cudnn(const VerdictContext *judge, const StackCandidate *chos
     }
     judge->verdict->status = MAX(judge->verdict->status, STATUS_REPAIRED);
     list_add(arena, &judge->verdict->notes,
-             str_format(arena, "%s, so it gets that instead", mismatch));
+             msg_format(arena, "%s, so it gets that instead", mismatch));
     return true;
 }
 

@@ -32,7 +32,7 @@ static void cap_cudnn(const VerdictContext *judge) {
                 : "cudnn";
         VEC_PUSH(arena, &verdict->caps,
                  (VersionCap){str_format(arena, "%s<%s", name, limit->first),
-                              str_format(arena, "later ones do not run on %s",
+                              msg_format(arena, "later versions do not run on %s",
                                          card_label(arena, *dropped))});
     }
 }
@@ -48,17 +48,18 @@ static void warn_of_cpu_build(const VerdictContext *judge) {
         if (machine_has_gpu(judge->machine))
             list_add(
                 judge->arena, &judge->verdict->warnings,
-                str_format(judge->arena,
+                msg_format(judge->arena,
                            "the CPU build of %s is asked for, so the target's GPU will go unused",
                            family->title));
         return;
     }
     list_add(judge->arena, &judge->verdict->warnings,
-             str_format(judge->arena, "this is the CPU build of %s, which is what pip takes%s; %s",
+             msg_format(judge->arena, "this is the CPU build of %s, which is what pip takes%s; %s",
                         family->title,
-                        judge->catalog->platform->system->is_windows ? " on Windows" : "",
-                        can_have_gpu ? "for the GPU, name a CUDA, --gpu or --driver"
-                                     : "for the GPU, build for linux-64 and install under WSL2"));
+                        judge->catalog->platform->system->is_windows ? N_(" on Windows") : "",
+                        can_have_gpu
+                            ? N_("for the GPU, name a CUDA, --gpu or --driver")
+                            : N_("for the GPU, build for linux-64 and install under WSL2")));
 }
 
 /* Its kernels fit the card, so nothing else would tell why it is not taken. */
@@ -71,9 +72,9 @@ static void warn_of_faulty_build(const VerdictContext *judge, const StackCandida
              i++)
             if (card_has_word(cards->items[i].name, &usual->gpu.fails_on))
                 list_add(judge->arena, &judge->verdict->warnings,
-                         str_format(judge->arena,
+                         msg_format(judge->arena,
                                     "the usual build of %s %s fails on %s: %s. The build for CUDA "
-                                    "%s is taken instead",
+                                    "%s is used instead",
                                     judge->family->title, chosen->release->series,
                                     cards->items[i].name, usual->gpu.fails_because, chosen->cuda));
 }
@@ -118,13 +119,14 @@ static void take_unknown_wheels(const VerdictContext *judge, const Build *like) 
         return;
     if (!spec->label && judge->catalog->platform->system->is_windows)
         list_add(judge->arena, &verdict->warnings,
-                 "the main index's PyTorch for Windows is a CPU build; for the GPU, name the "
-                 "build, as in torch==2.3.1+cu118");
+                 N_("the main index's PyTorch for Windows is a CPU build; for the GPU, name the "
+                    "build, as in torch==2.3.1+cu118"));
     else if (!spec->label && is_named(spec->cuda))
         list_add(judge->arena, &verdict->warnings,
-                 str_format(judge->arena,
-                            "CUDA %s is not bundled: %s brings its own, which may be another",
-                            spec->cuda, verdict->title));
+                 msg_format(
+                     judge->arena,
+                     "CUDA %s is not bundled: %s brings its own CUDA, which may be another version",
+                     spec->cuda, verdict->title));
     verdict->cuda_from_wheels = true;
     verdict->cuda = cuda_of_label(judge->arena, str_from(spec->label));
     verdict->gpu = catalog_gpu_needs(judge->catalog, (GpuNeeds){0}, verdict->cuda, NULL);
@@ -145,15 +147,16 @@ static bool judge_unknown(const VerdictContext *judge, const StackCandidates *ca
     const Build *build = like->release->builds.items;
     bool is_variant = spec->label_is_fixed && spec->label;
     const char *name =
-        str_format(arena, "%s%s%s%s%s", judge->family->title, spec->framework_version ? " " : "",
-                   str_from(spec->framework_version).ptr, is_variant ? " built as " : "",
-                   is_variant ? spec->label : "");
+        str_format(arena, "%s%s%s", judge->family->title, spec->framework_version ? " " : "",
+                   str_from(spec->framework_version).ptr);
+    if (is_variant)
+        name = msg_format(arena, "%s built as %s", name, spec->label);
     if (!like->platform_fits)
         return refuse_candidate(judge, like, err);
     verdict->status = STATUS_UNKNOWN;
     verdict->glibc = like->release->glibc;
     list_add(arena, &verdict->notes,
-             str_format(arena, "the catalog lacks %s, so this stack is unchecked", name));
+             msg_format(arena, "the catalog lacks %s, so this stack is not checked", name));
     if (judge->family->id != FAMILY_TENSORFLOW) {
         take_unknown_wheels(judge, build);
         return true;
@@ -164,7 +167,7 @@ static bool judge_unknown(const VerdictContext *judge, const StackCandidates *ca
     require_tensorflow(judge, like->release, verdict->extra, spec->framework_version);
     if (lacks_cuda && !verdict->extra)
         list_add(arena, &verdict->warnings,
-                 str_format(arena,
+                 msg_format(arena,
                             "no CUDA is bundled, so %s will not use the GPU; name CUDA and cuDNN",
                             name));
     return !is_named(spec->cuda) || toolkit_take_as_named(judge, err);
@@ -219,7 +222,7 @@ bool verdict_for(Arena *arena, const Catalog *catalog, const StackSpec *spec,
         list_add(arena, &out->conda, str_format(arena, "python=%s", spec->python));
     if (spec->framework == FRAMEWORK_NONE && is_named(spec->cuda))
         list_add(arena, &out->notes,
-                 "CUDA is bundled as named, with no framework to check it against");
+                 N_("CUDA is bundled as named, with no framework to check it against"));
     return (spec->framework == FRAMEWORK_NONE ? toolkit_take_as_named(&judge, err)
                                               : judge_framework(&judge, err)) &&
            verdict_check_target(arena, machine, &out->gpu, out->cuda, &ignored, err);
@@ -232,9 +235,9 @@ bool verdict_check_target(Arena *arena, const Machine *machine, const GpuNeeds *
     Assessment assessment = machine_assess(arena, machine, needs, cuda);
     if (assessment_is_bad(&assessment)) {
         err_set(err, ERR_UNFIT, "the stack cannot work on the target: %s",
-                list_join(arena, &assessment.reasons, "; "));
-        return err_hint(err, "`gapcrate plan tf` or `gapcrate plan torch`, with the same --gpu, "
-                             "--driver or --target, shows a stack that does");
+                msg_join(arena, &assessment.reasons, "; "));
+        return err_hint(err, "to see a stack that works, run `gapcrate plan tf` or `gapcrate plan "
+                             "torch` with the same --gpu, --driver or --target");
     }
     list_add_all(arena, warnings, &machine->warnings);
     list_add_all(arena, warnings, &assessment.reasons);

@@ -109,7 +109,7 @@ bool build_env_for(WheelBuildContext *builder, const HostPython *python,
         return true;
     for (size_t i = 0; i < requirements->len; i++)
         VEC_PUSH(arena, &request.pip,
-                 (RequestedPackage){.text = requirements->items[i], .origin = "its build"});
+                 (RequestedPackage){.text = requirements->items[i], .origin = N_("its build")});
     if (!make_environment(builder, &request, python, build_env, err)) {
         err->kind = err->kind == ERR_INPUT ? ERR_UNFIT : err->kind;
         return err_wrap(err, "getting its build requirements");

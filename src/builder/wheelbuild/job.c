@@ -208,10 +208,10 @@ static bool check_is_data(const BuildRun *run, const Secret *secret, Err *err) {
         return true;
     err_set(err, ERR_INPUT, "'%s' of %s cannot go into a bundle: %s", secret->path,
             run->job->tree->label, secret_reason(secret->kind));
-    return err_hint(err,
-                    is_metadata
-                        ? "take the login out of the project's dependencies, and put it in ~/.netrc"
-                        : "move the secret out of the code, into a file of its own");
+    return err_hint(
+        err, is_metadata
+                 ? N_("take the login out of the project's dependencies, and put it in ~/.netrc")
+                 : N_("move the secret out of the code, into a file of its own"));
 }
 
 /* The wheel tells what would go along, which the folder does not. */
@@ -228,7 +228,7 @@ static bool omit_secrets(const BuildRun *run, Err *err) {
                      run->job->tree->label, secret_reason(secret->kind),
                      secret->kind == SECRET_SIGNING_KEY
                          ? ""
-                         : ". To take it along, name it in a recipe's 'files'");
+                         : N_(". To bundle it, name it in a recipe's 'files'"));
         buf_format(&names, "%s\n", secret->path);
     }
     return secrets.len == 0 ||

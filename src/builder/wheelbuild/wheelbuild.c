@@ -88,13 +88,13 @@ static bool try_once(WheelBuildContext *builder, BuildJob *job, BuiltWheel *out,
 static bool check_can_compile(const Platform *target, Err *err) {
     if (target->system->is_windows)
         return err_set(err, ERR_UNFIT,
-                       "it has code to compile, which cannot be done for Windows here");
+                       "it has code to compile, and gapcrate cannot compile for Windows");
     return target == build_host() ||
            err_set(err, ERR_UNFIT,
                    "it has code to compile, which needs a compiler on a %s machine%s. Run gapcrate "
                    "there, or give a wheel of it with --find-links",
                    target->name,
-                   build_host()->system->is_windows && target == &platforms[0] ? ", such as WSL"
+                   build_host()->system->is_windows && target == &platforms[0] ? N_(", such as WSL")
                                                                                : "");
 }
 
@@ -134,9 +134,9 @@ static bool build(void *self, const SourceTree *tree, BuiltWheel *out, Err *err)
     const char *source = tree->archive ? tree->archive : tree->folder;
     *out = (BuiltWheel){0};
     if (builder->depth >= DEPTH_MAX)
-        return err_set(
-            err, ERR_UNFIT,
-            "its build requirements need building in their turn, and go round in a circle");
+        return err_set(err, ERR_UNFIT,
+                       "its build requirements must be built from source too, and depend on each "
+                       "other in a loop");
     if (tree->repository &&
         (!build_folder_new(builder, &source, err) ||
          !git_check_out(arena, tree->repository, source, &out->repository, err)))

@@ -135,7 +135,12 @@ const char *msg_format(Arena *arena, const char *format, ...) {
 }
 
 const char *msg_join(Arena *arena, const TextList *items, const char *separator) {
-    return msg_restore(arena, &(Message){.separator = separator, .args = *items});
+    bool has_text = !text_equal(separator, ", ");
+    for (size_t i = 0; i < items->len; i++)
+        has_text = has_text || strchr(items->items[i], ' ');
+    /* A list of mere names is the same in every language. */
+    return has_text ? msg_restore(arena, &(Message){.separator = separator, .args = *items})
+                    : list_join(arena, items, separator);
 }
 
 const char *msg_join_some(Arena *arena, TextList items, size_t most, const char *separator) {
@@ -144,6 +149,12 @@ const char *msg_join_some(Arena *arena, TextList items, size_t most, const char 
     const char *text = msg_join(arena, &items, separator);
     const char *gap = strchr(separator, '\n') ? separator : " ";
     return rest ? msg_format(arena, "%s%sand %zu more", text, gap, rest) : text;
+}
+
+void msg_add_listing(Arena *arena, TextList *list, const char *id, const TextList *items) {
+    if (items->len > 0)
+        list_add(arena, list,
+                 msg_restore(arena, &(Message){id, .args = LIST_OF(msg_join(arena, items, ", "))}));
 }
 
 static const char *translate(Arena *arena, const char *text, size_t depth);

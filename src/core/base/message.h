@@ -4,7 +4,8 @@
  * bundle. So the reader's language cannot change any of those. msg_format remembers the format and
  * the arguments of each text, and msg_translate uses them when the text is shown.
  *
- * The formats of msg_*, err_* and console_* are gettext's ids, and po/update collects them. An
+ * The formats of msg_*, err_* and console_* are gettext's ids, and po/update collects them; of a
+ * choice between two formats, each needs N_. An
  * argument is translated too if it has a space in it; a single word may be a name, and stays. Use
  * %ju for a uint64_t, since PRIu64 differs between systems, and give no field widths. */
 #pragma once
@@ -21,7 +22,10 @@ const char *msg_join(Arena *arena, const TextList *items, const char *separator)
 /* The first `most`, and then how many more there are. */
 const char *msg_join_some(Arena *arena, TextList items, size_t most, const char *separator);
 
-/* These two are only for showing. A text that has no translation stays as it is. */
+/* Adds one message to `list`, whose only %s is `items` between commas, unless there are none. */
+void msg_add_listing(Arena *arena, TextList *list, const char *id, const TextList *items);
+
+/* These are only for showing. A text that has no translation stays as it is. */
 const char *msg_translate(Arena *arena, const char *text);
 PRINTF_LIKE(2, 3) const char *msg_localize(Arena *arena, const char *format, ...);
 PRINTF_LIKE(2, 0) const char *msg_vlocalize(Arena *arena, const char *format, va_list args);

@@ -59,18 +59,18 @@ static bool is_path_char(char c) { return !is_control(c) && c != '\\'; }
 
 static const char *find_fault(Str path) {
     if (path.len > LIMIT_PATH_BYTES)
-        return "is longer than the limit of 4,096 bytes";
+        return N_("is longer than the limit of 4,096 bytes");
     if (!str_all(path, is_path_char) || !utf8_valid(path))
-        return "has a backslash, a control character or bytes that are not UTF-8";
+        return N_("has a backslash, a control character or bytes that are not UTF-8");
     if (str_starts(path, "/"))
-        return "is absolute";
+        return N_("is absolute");
     if (path.len == 0 || str_ends(path, "/"))
-        return "has no file name";
+        return N_("has no file name");
     for (Str part; str_next(&path, '/', &part);) {
         if (str_is(part, ".."))
-            return "leads out of its folder";
+            return N_("leads out of its folder");
         if (part.len == 0 || str_is(part, "."))
-            return "has an empty part";
+            return N_("has an empty part");
     }
     return NULL;
 }
@@ -100,8 +100,9 @@ bool path_check_link(const char *path, const char *target, Err *err) {
             descending = true;
         }
     }
-    return plain || err_set(err, ERR_INTEGRITY, "the link '%.300s' -> '%.300s' leaves the prefix",
-                            path, target);
+    return plain ||
+           err_set(err, ERR_INTEGRITY, "the link '%.300s' -> '%.300s' points outside the prefix",
+                   path, target);
 }
 
 static bool is_plain_char(char c) { return is_name_char(c) || is_one_of(c, "+!"); }

@@ -246,10 +246,3 @@ char *list_join(Arena *arena, const TextList *list, const char *separator) {
         buf_format(&out, "%s%s", i ? separator : "", list->items[i]);
     return str_copy(arena, buf_str(&out));
 }
-
-void list_add_joined(Arena *arena, TextList *list, const char *before, const TextList *items,
-                     const char *after) {
-    if (items->len > 0)
-        list_add(arena, list,
-                 str_format(arena, "%s%s%s", before, list_join(arena, items, ", "), after));
-}

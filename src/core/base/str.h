@@ -93,6 +93,3 @@ void list_add_once(Arena *arena, TextList *list, const char *text);
 void list_add_all(Arena *arena, TextList *list, const TextList *more);
 void list_sort(TextList *list);
 char *list_join(Arena *arena, const TextList *list, const char *separator);
-/* Adds one text that has `items` between commas, unless there are none. */
-void list_add_joined(Arena *arena, TextList *list, const char *before, const TextList *items,
-                     const char *after);

@@ -24,14 +24,14 @@ static bool is_allowed(char c) { return !is_one_of(c, "<>\"|?*"); }
 
 static const char *find_fault(Str name) {
     if (is_device(name))
-        return "is the name of a device there";
+        return N_("is the name of a device on Windows");
     if (str_has(name, ":"))
-        return "has a colon, which names an alternate stream there";
+        return N_("has a colon, which names an alternate stream on Windows");
     if (!str_all(name, is_allowed))
-        return "has one of < > \" | ? *";
+        return N_("has one of < > \" | ? *");
     if (str_ends(name, ".") || str_ends(name, " "))
-        return "ends in a dot or a space, which is dropped there";
-    return windows_length(name) > NAME_UNITS_MAX ? "is longer than 255 characters" : NULL;
+        return N_("ends in a dot or a space, which Windows drops");
+    return windows_length(name) > NAME_UNITS_MAX ? N_("is longer than 255 characters") : NULL;
 }
 
 bool windows_check_path(const char *path, Err *err) {

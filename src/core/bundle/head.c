@@ -62,7 +62,8 @@ static bool fail_damaged(Err *err) {
 }
 
 static bool fail_cut_short(Source bundle, Err *err) {
-    return err_set(err, ERR_INTEGRITY, "cut short: it ends after %zu bytes, inside its header",
+    return err_set(err, ERR_INTEGRITY,
+                   "the file is cut short: it ends after %zu bytes, inside its header",
                    (size_t)bundle.size);
 }
 

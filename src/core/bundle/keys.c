@@ -55,7 +55,8 @@ bool key_load(const char *path, PublicKey *out, Err *err) {
         return true;
     if (decode_base64(key_line(text), &storage).rest.len == SECRET_KEY_BYTES) {
         err_set(err, ERR_INPUT, "'%s' is a secret key, not a public one", path);
-        return err_hint(err, "use the .pub file, and keep this one on the machine that builds");
+        return err_hint(err,
+                        "use the .pub file, and keep the secret key on the machine that builds");
     }
     err_set(err, ERR_INPUT, "'%s' is not a minisign public key", path);
     return err_hint(err, "a public key is a line of 56 characters that starts with RW");

@@ -80,8 +80,8 @@ static bool read_content(void *self, uint64_t offset, void *out, size_t count, E
 bool member_reader_open(MemberReader *member_reader, const char *path, Source *out, Err *err) {
     const Member *member = map_get(&member_reader->bundle->members, str_from(path));
     if (!member)
-        return err_set(err, ERR_INTEGRITY, "%s: it has no member '%s'", member_reader->bundle->path,
-                       path);
+        return err_set(err, ERR_INTEGRITY, "%s: the bundle has no member '%s'",
+                       member_reader->bundle->path, path);
     member_reader->last =
         frame_holding(&member_reader->bundle->manifest, member->offset + MAX(member->size, 1) - 1);
     *out = (Source){.read_at = read_content,

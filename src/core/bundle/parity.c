@@ -133,7 +133,7 @@ bool parity_write(Parity *parity, Source bundle, RandomWriter out, Console *cons
     parity->stripes = divided_up(bundle.size, parity->data_rows * BLOCK_BYTES_MAX);
     parity->block_bytes = divided_up(bundle.size, parity->data_rows * parity->stripes);
     add_header(&header, parity);
-    return run_stripes(&coder, write_stripe, console, "Computing parity for", err) &&
+    return run_stripes(&coder, write_stripe, console, N_("Computing parity for"), err) &&
            out.write_at(out.self, 0, buf_str(&header), err) &&
            out.write_at(out.self, HEADER_BYTES + parity->stripes * record_bytes(parity),
                         buf_str(&header), err);
@@ -168,8 +168,9 @@ bool parity_open(Arena *arena, const char *path, Parity *out, Err *err) {
     if (read_header(out, 0) || read_header(out, out->file.size - MIN(out->file.size, HEADER_BYTES)))
         return true;
     err_set(err, ERR_INTEGRITY,
-            "%s is damaged at both ends, or is no parity that this gapcrate knows", path);
-    return err_hint(err, "copy it again");
+            "%s is damaged at both ends, or is not a parity file that this gapcrate can read",
+            path);
+    return err_hint(err, "copy the file again");
 }
 
 /* What cannot be read, as from a bad sector, is only a bad block. */
@@ -270,5 +271,5 @@ static bool repair_stripe(void *self, size_t stripe, Err *err) {
 bool parity_repair(const Parity *parity, const Sources *copies, Overlay *overlay, Console *console,
                    Err *err) {
     Coder coder = {.parity = parity, .copies = copies, .overlay = overlay};
-    return run_stripes(&coder, repair_stripe, console, "Comparing with the parity", err);
+    return run_stripes(&coder, repair_stripe, console, N_("Comparing with the parity"), err);
 }

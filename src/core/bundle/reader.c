@@ -7,8 +7,8 @@
 #include <inttypes.h>
 
 #define COPY_AGAIN                                                                                 \
-    "copy the bundle again from where it was built, or `repair` it from its parity or another "    \
-    "copy"
+    N_("copy the bundle again from where it was built, or `repair` it from its parity or another " \
+       "copy")
 
 static bool check_length(const Bundle *bundle, Err *err) {
     uint64_t expected = bundle->head_size + manifest_stored_size(&bundle->manifest);
@@ -16,11 +16,11 @@ static bool check_length(const Bundle *bundle, Err *err) {
         return false;
     if (bundle->file.size == expected)
         return true;
-    err_set(err, ERR_INTEGRITY, "%s: it has %" PRIu64 " bytes and should have %" PRIu64,
-            bundle->file.size < expected ? "cut short, an incomplete copy"
-                                         : "damaged or altered, with bytes added at the end",
+    err_set(err, ERR_INTEGRITY, "%s: it has %ju bytes and should have %ju",
+            bundle->file.size < expected ? N_("cut short, an incomplete copy")
+                                         : N_("damaged or altered, with bytes added at the end"),
             bundle->file.size, expected);
-    return err_hint(err, COPY_AGAIN);
+    return err_hint(err, "%s", COPY_AGAIN);
 }
 
 static bool explain(const Bundle *bundle, Err *err) {
@@ -31,7 +31,7 @@ static bool explain(const Bundle *bundle, Err *err) {
 
 static bool read_bundle(Arena *arena, const Trust *trust, Bundle *bundle, Err *err) {
     if (!head_read(arena, bundle->file, &bundle->head, &bundle->head_size, err)) {
-        err_hint(err, COPY_AGAIN);
+        err_hint(err, "%s", COPY_AGAIN);
         return explain(bundle, err);
     }
     if (!trust_check(trust, &bundle->head, &bundle->signer, err) ||
@@ -64,7 +64,7 @@ bool bundle_open(Arena *arena, const char *path, const Trust *trust, Bundle *out
 }
 
 static bool fail_damaged(const Bundle *bundle, const Frame *frame, Err *err) {
-    const char *place = "the end of the archive";
+    const char *place = N_("the end of the archive");
     for (size_t i = bundle->manifest.members.len; i > 0; i--) {
         const Member *member = &bundle->manifest.members.items[i - 1];
         if (member->offset + member->size >= frame->content_offset)
@@ -73,13 +73,12 @@ static bool fail_damaged(const Bundle *bundle, const Frame *frame, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     uint64_t start = bundle->head_size + frame->offset;
     err_set(err, ERR_INTEGRITY,
-            "%s: damaged or altered in %s: bytes %" PRIu64 " to %" PRIu64
-            " do not match their signed hash",
+            "%s: damaged or altered in %s: bytes %ju to %ju do not match their signed hash",
             bundle->volume_bytes
                 ? volumes_label(&scratch, bundle->stem, bundle->volume_bytes, start, frame->size)
                 : bundle->path,
             place, start, start + frame->size - 1);
-    return err_hint(err, COPY_AGAIN);
+    return err_hint(err, "%s", COPY_AGAIN);
 }
 
 static bool accept_frame(Bundle *bundle, size_t index, Digest hash, Err *err) {

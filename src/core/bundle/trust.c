@@ -49,19 +49,20 @@ bool trust_check(const Trust *trust, const Head *head, Signer *out, Err *err) {
     *out = find_trusted(trust, head);
     if (out->trusted_count < trust->required_signers) {
         err_set(err, ERR_INTEGRITY,
-                "too few signers: %" PRIu64 " trusted ones are required, and it has %zu, of %zu "
-                "in all",
+                "too few signers: %ju trusted signers are required, and the bundle has %zu, of %zu "
+                "signers in all",
                 trust->required_signers, out->trusted_count, head->signature_count);
-        return err_hint(err, "give each one's key with --pubkey or `trust add`; `gapcrate sign` "
+        return err_hint(err, "give each signer's key with --pubkey or `trust add`; `gapcrate sign` "
                              "adds a signature");
     }
     if (out->trusted)
         return true;
     if (trust->named_by_user && trust->keys.len > 0) {
-        err_set(err, ERR_INTEGRITY, "wrong key: it is signed by key %s, but --pubkey is key %s",
+        err_set(err, ERR_INTEGRITY,
+                "wrong key: the bundle is signed by key %s, but --pubkey is key %s",
                 key_id(&out->key).text, key_id(&trust->keys.items[0]).text);
-        return err_hint(err, "ask its builder for their public key; if that is the one you gave, "
-                             "this bundle is not theirs");
+        return err_hint(err, "ask the person who built the bundle for their public key; if you "
+                             "gave that key, this bundle is not theirs");
     }
     if (trust->policy == TRUST_OPTIONAL)
         return true;
@@ -73,8 +74,9 @@ bool trust_check(const Trust *trust, const Head *head, Signer *out, Err *err) {
                                    key_fingerprint(&out->key).text);
     if (out->trusted)
         return true;
-    err_set(err, ERR_INTEGRITY, "no trusted key: it is signed by key %s (fingerprint %s)",
+    err_set(err, ERR_INTEGRITY, "no trusted key: the bundle is signed by key %s (fingerprint %s)",
             key_id(&out->key).text, key_fingerprint(&out->key).text);
-    return err_hint(err,
-                    "pass its builder's public key with --pubkey, or keep it with `trust add`");
+    return err_hint(
+        err,
+        "give the builder's public key with --pubkey KEY, or save it once with `trust add KEY`");
 }

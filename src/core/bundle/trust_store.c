@@ -43,13 +43,13 @@ bool trust_store_add(Arena *arena, StoredKey *key, Err *err) {
     const char *folder = trust_store_folder(arena, key->of_machine);
     if (!folder) {
         err_set(err, ERR_INPUT, "there is no place for the trust store: HOME is not set");
-        return err_hint(err, "set it, or give the key with --pubkey each time");
+        return err_hint(err, "set HOME, or give the key with --pubkey each time");
     }
     key->path = str_format(arena, "%s/%s.pub", folder, key->name);
     if (os_make_dirs(folder, err) && key_save(key->path, &key->key, err))
         return true;
     if (err->kind == ERR_INPUT)
-        return err_hint(err, "another key has that name; choose one with --name");
+        return err_hint(err, "another key has that name; choose a different name with --name");
     return key->of_machine &&
            err_hint(
                err,

@@ -6,7 +6,8 @@
 
 #include <inttypes.h>
 
-#define COPY_ONLY_THESE "copy only that again, or use `repair` if there is parity or a second copy"
+#define COPY_ONLY_THESE                                                                            \
+    N_("copy only the named volumes again, or use `repair` if there is parity or a second copy")
 
 enum { FAULTS_SHOWN = 10 };
 
@@ -60,9 +61,9 @@ static bool read_joined(void *self, uint64_t offset, void *out, size_t count, Er
                  at = (offset + done) % joined->volume_bytes;
         size_t step = MIN(count - done, joined->volume_bytes - at);
         if (index >= VOLUMES_MAX || at + step > joined->parts[index].size) {
-            err_set(err, ERR_INTEGRITY, "the volume %s.%03" PRIu64 " is missing or cut short",
+            err_set(err, ERR_INTEGRITY, "the volume %s.%03ju is missing or cut short",
                     path_name(joined->stem), index + 1);
-            return err_hint(err, COPY_ONLY_THESE);
+            return err_hint(err, "%s", COPY_ONLY_THESE);
         }
         if (!source_read(joined->parts[index], at, (char *)out + done, step, err))
             return false;
@@ -98,9 +99,9 @@ bool volumes_open(Arena *arena, const char *stem, uint64_t *volume_bytes, Source
 }
 
 static bool fail_volumes(Arena *arena, const char *stem, TextList faults, Err *err) {
-    err_set(err, ERR_INTEGRITY, "of the volumes of %s:\n  %s", stem,
+    err_set(err, ERR_INTEGRITY, "these volumes of %s are not right:\n  %s", stem,
             msg_join_some(arena, faults, FAULTS_SHOWN, "\n  "));
-    return err_hint(err, COPY_ONLY_THESE);
+    return err_hint(err, "%s", COPY_ONLY_THESE);
 }
 
 /* Twice the faults, and one more unless it is a size that someone would type. */
@@ -140,11 +141,11 @@ bool volumes_check(const char *stem, uint64_t total, Err *err) {
         uint64_t expected = MIN(volume_bytes, total - i * volume_bytes);
         OsStat stat = os_stat(path);
         if (stat.kind != OS_FILE)
-            list_add(&scratch, &faults, str_format(&scratch, "%s is missing", path_name(path)));
+            list_add(&scratch, &faults, msg_format(&scratch, "%s is missing", path_name(path)));
         else if (stat.size != expected)
             list_add(&scratch, &faults,
-                     str_format(&scratch, "%s has %" PRIu64 " bytes and should have %" PRIu64,
-                                path_name(path), stat.size, expected));
+                     msg_format(&scratch, "%s has %ju bytes and should have %ju", path_name(path),
+                                stat.size, expected));
     }
     return faults.len == 0 || fail_volumes(&scratch, stem, faults, err);
 }
@@ -153,7 +154,7 @@ const char *volumes_label(Arena *arena, const char *stem, uint64_t volume_bytes,
                           uint64_t size) {
     uint64_t first = start / volume_bytes, last = (start + size - 1) / volume_bytes;
     const char *name = volume_path(arena, path_name(stem), first);
-    return first == last ? name : str_format(arena, "%s to .%03" PRIu64, name, last + 1);
+    return first == last ? name : msg_format(arena, "%s to .%03ju", name, last + 1);
 }
 
 typedef VEC(Digest) Digests;
@@ -165,16 +166,16 @@ static const char *find_fault(Arena *arena, const char *path, const Digests *lis
     Digest hash;
     Err unreadable;
     if (os_stat(path).kind != OS_FILE)
-        return "is missing";
+        return N_("is missing");
     if (!os_open_source(&scratch, path, &content, &unreadable) ||
         !blake2b_of_source(content, &hash, &unreadable))
-        return "cannot be read";
+        return N_("cannot be read");
     if (digest_equal(hash, listed->items[index]))
         return NULL;
     for (size_t i = 0; i < listed->len; i++)
         if (digest_equal(hash, listed->items[i]))
-            return str_format(arena, "is swapped: it holds volume %03zu, so rename it", i + 1);
-    return "is damaged, cut short, or of another bundle";
+            return msg_format(arena, "is swapped: it holds volume %03zu, so rename it", i + 1);
+    return N_("is damaged, cut short, or of another bundle");
 }
 
 void volumes_explain(const char *stem, Err *err) {
@@ -196,7 +197,7 @@ void volumes_explain(const char *stem, Err *err) {
         const char *path = volume_path(&scratch, stem, i),
                    *fault = find_fault(&scratch, path, &listed, i);
         if (fault)
-            list_add(&scratch, &faults, str_format(&scratch, "%s %s", path_name(path), fault));
+            list_add(&scratch, &faults, msg_format(&scratch, "%s %s", path_name(path), fault));
     }
     if (faults.len > 0)
         fail_volumes(&scratch, stem, faults, err);

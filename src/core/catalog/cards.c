@@ -248,7 +248,7 @@ const char *card_suggest(Arena *arena, const CardTable *table, const char *name)
     for (size_t i = 0; i < found.len; i++)
         list_add(&scratch, &names, found.items[i].name);
     if (names.len > 0)
-        return list_join(arena, &names, " or ");
+        return msg_join(arena, &names, " or ");
     for (size_t i = 0; i < table->models.len; i++) {
         Str words = words_of(&scratch, table->models.items[i].name);
         do {
@@ -271,13 +271,15 @@ Fitness card_driver_fitness(Arena *arena, const CardTable *table, Card card, con
         return (Fitness){.fit = FIT_GOOD};
     const char *first = row->first_driver[platform_index(platform_named(platform))];
     if (dotted_is_older(driver, first))
-        return (Fitness){FIT_DOUBTFUL,
-                         str_format(arena, "driver %s probably predates %s, which came with %s",
-                                    driver, card_label(arena, card), first)};
+        return (Fitness){
+            FIT_DOUBTFUL,
+            msg_format(arena,
+                       "driver %s is probably too old for %s, which was released with driver %s",
+                       driver, card_label(arena, card), first)};
     /* A branch has ten numbers: 470 runs on as 471 to 475 on Windows. */
     if (row->last_branch && dotted_part(driver, 0) / 10 > dotted_part(row->last_branch, 0) / 10)
         return (Fitness){FIT_DOUBTFUL,
-                         str_format(arena,
+                         msg_format(arena,
                                     "driver %s probably no longer runs %s: branch %s was the last "
                                     "for %s cards",
                                     driver, card_label(arena, card), row->last_branch, row->name)};

@@ -86,17 +86,18 @@ const NvidiaFile *nvidia_file_with_name(const NvidiaFiles *nvidia_files, const c
 }
 
 const char *nvidia_file_label(Arena *arena, const NvidiaFile *nvidia_file) {
-    static const char *const titles[NVIDIA_ROLE_COUNT] = {[ROLE_TOOLKIT] = "the installer of CUDA",
-                                                          [ROLE_CUDNN] = "cuDNN",
-                                                          [ROLE_DRIVER] = "the driver",
-                                                          [ROLE_MANIFEST] = "the manifest of CUDA"};
-    const char *facts[][2] = {{" ", nvidia_file->version},
-                              {" for CUDA ", nvidia_file->cuda},
-                              {" on ", nvidia_file->platform}};
+    static const char *const titles[NVIDIA_ROLE_COUNT] = {
+        [ROLE_TOOLKIT] = N_("the installer of CUDA"),
+        [ROLE_CUDNN] = "cuDNN",
+        [ROLE_DRIVER] = N_("the driver"),
+        [ROLE_MANIFEST] = N_("the manifest of CUDA")};
     const char *label = titles[nvidia_file->role] ? titles[nvidia_file->role] : nvidia_file->name;
-    for (size_t i = 0; i < COUNT(facts); i++)
-        if (facts[i][1])
-            label = str_format(arena, "%s%s%s", label, facts[i][0], facts[i][1]);
+    if (nvidia_file->version)
+        label = msg_format(arena, "%s %s", label, nvidia_file->version);
+    if (nvidia_file->cuda)
+        label = msg_format(arena, "%s for CUDA %s", label, nvidia_file->cuda);
+    if (nvidia_file->platform)
+        label = msg_format(arena, "%s on %s", label, nvidia_file->platform);
     return label;
 }
 

@@ -26,7 +26,7 @@ static const Str *built_in(Arena *arena, const char *name, Err *err) {
             return sections[i].text;
         list_add(arena, &names, sections[i].name);
     }
-    err_set(err, ERR_INPUT, "its \"section\" is not one of %s", list_join(arena, &names, ", "));
+    err_set(err, ERR_INPUT, "its \"section\" is not one of %s", msg_join(arena, &names, ", "));
     err_hint(err, "start from a file of gapcrate's recipes/catalog/");
     return NULL;
 }

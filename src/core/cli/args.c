@@ -9,10 +9,10 @@
 #define HELP_MARGIN 34
 
 static const Option common_options[] = {
-    {.name = "json", .help = "Print the result, or the error, as JSON"},
-    {.name = "quiet", .help = "Print only warnings and errors", .letter = 'q'},
-    {"threads", "N", "Use at most N cores (default: all, up to 32)"},
-    {.name = "help", .help = "Show this help", .letter = 'h'},
+    {.name = "json", .help = N_("Print the result, or the error, as JSON")},
+    {.name = "quiet", .help = N_("Print only warnings and errors"), .letter = 'q'},
+    {"threads", "N", N_("Use at most N cores (default: all, up to 32)")},
+    {.name = "help", .help = N_("Show this help"), .letter = 'h'},
     {0},
 };
 
@@ -66,8 +66,7 @@ bool cli_number(const CommandContext *cli, const char *option, uint64_t least, u
     if (takes_percent(cli, option))
         str_eat_end(&digits, "%");
     return (str_to_u64(digits, out) && *out >= least && *out <= most) ||
-           err_set(err, ERR_INPUT,
-                   "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", option,
+           err_set(err, ERR_INPUT, "--%s takes a whole number from %ju to %ju, not '%s'", option,
                    least, most, typed);
 }
 
@@ -102,8 +101,10 @@ static bool take_option(const TextList *words, size_t *at, CommandContext *cli, 
         !str_starts(str_from(words->items[*at + 1]), "--"))
         value = words->items[++*at];
     if (option->value ? !value[0] : has_attached) {
-        err_set(err, ERR_INPUT, "--%s takes %s", option->name,
-                option->value ? option->value : "no value");
+        if (option->value)
+            err_set(err, ERR_INPUT, "--%s takes %s", option->name, option->value);
+        else
+            err_set(err, ERR_INPUT, "--%s takes no value", option->name);
         return hint_help(cli, err);
     }
     TextList *values = map_get(&cli->options, str_from(option->name));
@@ -151,25 +152,30 @@ static void add_option_help(Arena *arena, Buf *out, const Option *option) {
     const char *letter = option->letter ? str_format(arena, "-%c,", option->letter) : "";
     const char *spelling =
         str_format(arena, "  %-4s--%s %s", letter, option->name, str_from(option->value).ptr);
-    TextList lines = text_wrap(arena, option->help, SCREEN_WIDTH - HELP_MARGIN);
+    TextList lines =
+        text_wrap(arena, msg_translate(arena, option->help), SCREEN_WIDTH - HELP_MARGIN);
     for (size_t i = 0; i < lines.len; i++)
         buf_format(out, "%-*s%s\n", HELP_MARGIN, i == 0 ? spelling : "", lines.items[i]);
 }
 
 void args_help(Buf *out, const Program *program, const Command *command) {
     AUTO(arena_free) Arena scratch = {0};
+    buf_format(out, "%s\n\n", msg_translate(&scratch, command ? command->about : program->about));
     if (!command) {
-        buf_format(out, "%s\n\nUsage: %s COMMAND [OPTIONS]\n\n", program->about, program->name);
+        buf_add_text(out, msg_localize(&scratch, "Usage: %s COMMAND [OPTIONS]\n\n", program->name));
         for (const Command *const *row = program->commands; *row; row++)
-            buf_format(out, "  %-10s%s\n", (*row)->name, (*row)->about);
-        buf_format(out, "\n`%s COMMAND --help` has the options and an example.\n", program->name);
-        buf_format(out, "`%s --version` shows the version.\n", program->name);
+            buf_format(out, "  %-10s%s\n", (*row)->name, msg_translate(&scratch, (*row)->about));
+        buf_add_text(out, msg_localize(&scratch,
+                                       "\n`%s COMMAND --help` has the options and an example.\n`%s "
+                                       "--version` shows the version.\n",
+                                       program->name, program->name));
         return;
     }
-    buf_format(out, "%s\n\nUsage: %s %s [OPTIONS]%s%s\n\n", command->about, program->name,
-               command->name, command->usage[0] ? " " : "", command->usage);
+    buf_add_text(out, msg_localize(&scratch, "Usage: %s %s [OPTIONS]%s%s\n\n", program->name,
+                                   command->name, command->usage[0] ? " " : "", command->usage));
     Options options = args_options(&scratch, command);
     for (size_t i = 0; i < options.len; i++)
         add_option_help(&scratch, out, options.items[i]);
-    buf_format(out, "\nExample:\n  %s %s %s\n", program->name, command->name, command->example);
+    buf_add_text(out, msg_localize(&scratch, "\nExample:\n  %s %s %s\n", program->name,
+                                   command->name, command->example));
 }

@@ -7,7 +7,8 @@
 #include "core/os/dir.h"
 
 const Option catalog_options[] = {
-    {"catalog", "FILE_OR_DIR", "Newer GPU facts, in the form of recipes/catalog/", .repeats = true},
+    {"catalog", "FILE_OR_DIR", N_("Use newer GPU facts, in the form of recipes/catalog/"),
+     .repeats = true},
     {0},
 };
 

@@ -21,7 +21,7 @@ static const Command *find_command(Arena *arena, const Program *program, const c
     if (near)
         err_hint(err, "did you mean '%s'?", near);
     else
-        err_hint(err, "its commands are %s", list_join(arena, &names, ", "));
+        err_hint(err, "its commands are %s", msg_join(arena, &names, ", "));
     return NULL;
 }
 
@@ -65,7 +65,7 @@ static bool dispatch(const Program *program, TextList words, CommandContext *cli
     os_limit_workers(threads);
     console_step(cli->console, command->runs_command ? NULL
                                : command->step       ? command->step
-                                                     : "Working");
+                                                     : N_("Working"));
     bool is_done = command->run(cli, err);
     console_step(cli->console, NULL);
     return is_done;
@@ -133,7 +133,7 @@ int program_main(const Program *program, int argc, char **argv) {
     if (!done && err.kind == ERR_INTEGRITY && cli.volumes)
         volumes_explain(cli.volumes, &err);
     if (!done && os_interrupted())
-        err_set(&err, ERR_OTHER, "interrupted; nothing was left half-made");
+        err_set(&err, ERR_OTHER, "interrupted; nothing was left half-finished");
     if (!done) {
         console_error(cli.console, &err);
         json_put(cli.result, "error", error_to_json(&err));

@@ -7,9 +7,9 @@
 #include <inttypes.h>
 
 const Option trust_options[] = {
-    {"pubkey", "KEY", "The builder's public key: a file or its text (default: the trust store)",
+    {"pubkey", "KEY", N_("The builder's public key: a file or its text (default: the trust store)"),
      .repeats = true},
-    {"require-signers", "N", "Accept a bundle only if N different trusted keys have signed it"},
+    {"require-signers", "N", N_("Accept a bundle only if N different trusted keys have signed it")},
     {0},
 };
 
@@ -54,7 +54,7 @@ void cli_track(CommandContext *cli, Bundle *bundle, const char *verb) {
 }
 
 bool cli_check_bundle(CommandContext *cli, Bundle *bundle, Err *err) {
-    cli_track(cli, bundle, "Checking");
+    cli_track(cli, bundle, N_("Checking"));
     if (!bundle_check_rest(bundle, err))
         return false;
     progress_finish(bundle->progress);
@@ -82,54 +82,57 @@ void cli_show_summary(CommandContext *cli, const Bundle *bundle) {
     const Needs *needs = &manifest->needs;
     const char *stack = stack_summary(cli->arena, &manifest->stack);
     Console *console = cli->console;
-    console_result(console, "Name:      %s (serial %" PRIu64 ")", manifest->name, manifest->serial);
+    console_row(console, ROW_MARGIN, N_("Name:"), "%s (serial %ju)", manifest->name,
+                manifest->serial);
     if (manifest->base.name)
-        console_result(console, "Updates:   %s (serial %" PRIu64 "), and installs only over that",
-                       manifest->base.name, manifest->base.serial);
+        console_row(console, ROW_MARGIN, N_("Updates:"),
+                    "%s (serial %ju), and installs only over that", manifest->base.name,
+                    manifest->base.serial);
     if (stack[0])
-        console_result(console, "Stack:     %s", stack);
-    console_result(console, "Needs:     %s%s%s", manifest->target.platform,
-                   needs->glibc ? ", glibc " : "", needs->glibc ? needs->glibc : "");
+        console_row(console, ROW_MARGIN, N_("Stack:"), "%s", stack);
+    console_row(console, ROW_MARGIN, N_("Needs:"), "%s%s%s", manifest->target.platform,
+                needs->glibc ? ", glibc " : "", needs->glibc ? needs->glibc : "");
     if (needs->cpu_features.len > 0)
-        console_result(console, "           a CPU with %s",
-                       list_join(cli->arena, &needs->cpu_features, ", "));
+        console_row(console, ROW_MARGIN, "", "a CPU with %s",
+                    msg_join(cli->arena, &needs->cpu_features, ", "));
     if (needs->python)
-        console_result(console, "           its own Python %s, named with --python", needs->python);
+        console_row(console, ROW_MARGIN, "", "its own Python %s, named with --python",
+                    needs->python);
     for (size_t i = 0; i < needs->libraries.len; i++)
-        console_result(console, "           %s, for %s", needs->libraries.items[i].name,
-                       needs->libraries.items[i].package);
+        console_row(console, ROW_MARGIN, "", "%s, for %s", needs->libraries.items[i].name,
+                    needs->libraries.items[i].package);
     for (size_t i = 0; i < manifest->scripts.len; i++)
-        console_result(console, "%-11s%s", i == 0 ? "Scripts:" : "",
-                       manifest->scripts.items[i].path);
-    console_result(console, "Size:      %s; installed, %s in %" PRIu64 " files",
-                   size_label(bundle->file.size).text, size_label(needs->disk_bytes).text,
-                   needs->files);
+        console_row(console, ROW_MARGIN, i == 0 ? N_("Scripts:") : "", "%s",
+                    manifest->scripts.items[i].path);
+    console_row(console, ROW_MARGIN, N_("Size:"), "%s; installed, %s in %ju files",
+                size_label(bundle->file.size).text, size_label(needs->disk_bytes).text,
+                needs->files);
     if (manifest->is_compact)
-        console_result(console,
-                       "           compact: it holds the files, and not the upstream packages");
-    console_result(console, "Made by:   %s", manifest->created_by);
-    console_result(console, "Signed by: key %s, %s\n           fingerprint %s",
-                   key_id(&bundle->signer.key).text,
-                   bundle->signer.trusted ? "trusted" : "NOT TRUSTED (check it with --pubkey)",
-                   key_fingerprint(&bundle->signer.key).text);
+        console_row(console, ROW_MARGIN, "",
+                    "compact: it holds the installed files, and not the original packages");
+    console_row(console, ROW_MARGIN, N_("Made by:"), "%s", manifest->created_by);
+    console_row(console, ROW_MARGIN, N_("Signed by:"),
+                bundle->signer.trusted
+                    ? N_("key %s, trusted\nfingerprint %s")
+                    : N_("key %s, NOT TRUSTED (check it with --pubkey)\nfingerprint %s"),
+                key_id(&bundle->signer.key).text, key_fingerprint(&bundle->signer.key).text);
     for (size_t i = 0; i < bundle->head.signature_count; i++) {
         const PublicKey *key = &bundle->head.signatures[i].signer;
         if (!key_equal(key, &bundle->signer.key))
-            console_result(console, "Also by:   key %s\n           fingerprint %s",
-                           key_id(key).text, key_fingerprint(key).text);
+            console_row(console, ROW_MARGIN, N_("Also by:"), "key %s\nfingerprint %s",
+                        key_id(key).text, key_fingerprint(key).text);
     }
     for (size_t i = 0; i < manifest->notes.len; i++)
-        console_result(
-            console, "Note:      %s",
-            str_replace(cli->arena, str_from(manifest->notes.items[i]), "\n", "\n           "));
+        console_row(console, ROW_MARGIN, N_("Note:"), "%s", manifest->notes.items[i]);
 }
 
 bool check_has_packages(const Bundle *bundle, const char *purpose, Err *err) {
     if (!bundle->manifest.is_compact)
         return true;
-    err_set(err, ERR_INPUT,
-            "%s is compact, and %s needs the upstream packages, which it does not hold",
-            bundle->path, purpose);
+    err_set(
+        err, ERR_INPUT,
+        "%s was built with --compact, so it does not hold the original packages, which %s needs",
+        bundle->path, purpose);
     return err_hint(err,
                     "build it again without --compact; `extract --only lock.json` gives its lock");
 }

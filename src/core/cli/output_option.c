@@ -23,7 +23,7 @@ bool output_is_blank(const char *path) {
 }
 
 bool output_fail_other_kind(const char *path, const char *kind, Err *err) {
-    err_set(err, ERR_INPUT, "'%s' exists and is not a %s, so it was left alone", path, kind);
+    err_set(err, ERR_INPUT, "'%s' exists and is not %s, so it was not changed", path, kind);
     return err_hint(err, "name another file with -o, or delete this one first");
 }
 
@@ -34,7 +34,7 @@ bool output_check_text(const char *path, const TextKind *kind, Err *err) {
         return true;
     if (kind)
         return output_fail_other_kind(path, kind->name, err);
-    err_set(err, ERR_INPUT, "'%s' exists already, and was left alone", path);
+    err_set(err, ERR_INPUT, "'%s' exists already, and was not changed", path);
     return err_hint(err, "name another file with -o");
 }
 

@@ -64,15 +64,13 @@ bool weights_check(const char *path, Source content, Err *err) {
     if (!source_load(&scratch, content, 0, MIN(content.size, MESSAGE_BYTES_MAX), &start, err))
         return false;
     if (str_starts(start, "version https://git-lfs.github.com/spec/")) {
-        err_set(err, ERR_INTEGRITY,
-                "%s is a Git LFS pointer of %" PRIu64 " bytes, not the file itself", path,
-                content.size);
+        err_set(err, ERR_INTEGRITY, "%s is a Git LFS pointer of %ju bytes, not the file itself",
+                path, content.size);
         return err_hint(err, "run `git lfs pull` in its repository");
     }
     if (is_servers_message(start)) {
-        err_set(err, ERR_INTEGRITY,
-                "%s is a server's message of %" PRIu64 " bytes, not the file itself", path,
-                content.size);
+        err_set(err, ERR_INTEGRITY, "%s is a server's message of %ju bytes, not the file itself",
+                path, content.size);
         return err_hint(err, "download it again, with a login if the site needs one");
     }
     if (str_has(start, "xmlns:tal=") || str_has(start, "metal:")) /* a page template, also .pt */

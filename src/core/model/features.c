@@ -32,14 +32,11 @@ bool features_from_json(Fields *fields, const json_t *root, const char *what, Te
         if (!is_known(out->items[i]))
             list_add(fields->arena, &unknown, out->items[i]);
     if (unknown.len > 0)
-        return err_set(err, ERR_INPUT,
-                       "this %s requires %s, which gapcrate " GAPCRATE_VERSION " does not support",
-                       what, list_join(fields->arena, &unknown, " and "));
+        return err_set(err, ERR_INPUT, "%s requires %s, which gapcrate %s does not support", what,
+                       msg_join(fields->arena, &unknown, " and "), GAPCRATE_VERSION);
     if (format > features_format(out))
-        return err_set(err, ERR_INPUT,
-                       "it has %s format %" PRIu64 " in a form that gapcrate " GAPCRATE_VERSION
-                       " cannot read",
-                       what, format);
+        return err_set(err, ERR_INPUT, "%s has format %ju, which gapcrate %s cannot read", what,
+                       format, GAPCRATE_VERSION);
     field_require(fields, format == features_format(out), "format");
     return true;
 }

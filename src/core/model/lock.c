@@ -71,20 +71,18 @@ bool stack_expects_gpu(const Stack *stack, const Target *target) {
 }
 
 const char *stack_summary(Arena *arena, const Stack *stack) {
-    const struct {
-        const char *before, *version, *after;
-    } facts[] = {{"", stack->framework, ""},
-                 {"Python ", stack->python, ""},
-                 {"CUDA ", stack->cuda, ""},
-                 {"cuDNN ", stack->cudnn, ""},
-                 {"CUDA ", stack->extra_cuda, " in " EXTRA_CUDA_FOLDER "/"}};
+    const char *facts[][2] = {{"", stack->framework},
+                              {"Python ", stack->python},
+                              {"CUDA ", stack->cuda},
+                              {"cuDNN ", stack->cudnn}};
     TextList parts = {0};
     for (size_t i = 0; i < COUNT(facts); i++)
-        if (facts[i].version)
-            list_add(
-                arena, &parts,
-                str_format(arena, "%s%s%s", facts[i].before, facts[i].version, facts[i].after));
-    return list_join(arena, &parts, ", ");
+        if (facts[i][1])
+            list_add(arena, &parts, str_format(arena, "%s%s", facts[i][0], facts[i][1]));
+    if (stack->extra_cuda)
+        list_add(arena, &parts,
+                 msg_format(arena, "CUDA %s in %s/", stack->extra_cuda, EXTRA_CUDA_FOLDER));
+    return msg_join(arena, &parts, ", ");
 }
 
 json_t *stack_to_json(const Stack *stack) {
@@ -200,7 +198,7 @@ bool lock_parse(Arena *arena, Str text, Lock *out, Err *err) {
         return false;
     Fields fields = {.arena = arena};
     Lock lock = {0};
-    if (!features_from_json(&fields, root, "lock", &lock.features, err))
+    if (!features_from_json(&fields, root, N_("this lock"), &lock.features, err))
         return err_hint(err, "use a newer gapcrate");
     lock.name = field_text(&fields, root, "name");
     lock.serial = field_optional_size(&fields, root, "serial");

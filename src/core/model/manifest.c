@@ -317,8 +317,8 @@ bool manifest_parse(Arena *arena, Str text, Manifest *out, Err *err) {
     *out = (Manifest){0};
     bool parsed = json_parse(&scratch, text, &root, err);
     Fields fields = {.arena = arena};
-    if (parsed && !features_from_json(&fields, root, "bundle", &out->features, err))
-        return err_hint(err, "use the " UNPACKER_NAME " that came with it, or a newer one");
+    if (parsed && !features_from_json(&fields, root, N_("this bundle"), &out->features, err))
+        return err_hint(err, "use the %s that came with it, or a newer one", UNPACKER_NAME);
     if (parsed && read_manifest(fields, root, out, err))
         return true;
     err->kind = ERR_INTEGRITY;

@@ -41,7 +41,8 @@ bool plan_check(const PlanEntry *entry, Err *err) {
                err_set(err, ERR_INTEGRITY, "a stream's window is over the limit of 128 MiB");
     Str rest = str_from(entry->path);
     if (str_is_any_case(str_take_until(&rest, "/"), RECEIPT_FOLDER))
-        return err_set(err, ERR_INTEGRITY, "the path '%s' is kept for the receipt", entry->path);
+        return err_set(err, ERR_INTEGRITY, "the path '%s' is reserved for the receipt",
+                       entry->path);
     for (size_t i = 0; i < entry->parts.len; i++)
         if (entry->parts.items[i].kind != PART_TEXT &&
             !check_optional_path(entry->parts.items[i].text, err))
@@ -222,7 +223,7 @@ bool plan_next(PlanReader *reader, const PlanEntry **entry, Err *err) {
     if (!parse_entry(&reader->arena, reader->line, parsed, err) ||
         !check_order(reader, parsed->op, err)) {
         err->kind = ERR_INTEGRITY;
-        return err_wrap(err, "line %" PRIu64 " of the plan", reader->lines.number);
+        return err_wrap(err, "line %ju of the plan", reader->lines.number);
     }
     *entry = parsed;
     reader->paths += parsed->op != PLAN_STREAM;

@@ -20,7 +20,7 @@ static bool set_platform(Target *target, const char *value, Err *err) {
     for (size_t i = 0; i < PLATFORM_COUNT; i++)
         list_add(&scratch, &names, platforms[i].name);
     err_set(err, ERR_INPUT, "'%s' is not a platform that gapcrate knows", value);
-    return err_hint(err, "use %s", list_join(&scratch, &names, " or "));
+    return err_hint(err, "use %s", msg_join(&scratch, &names, " or "));
 }
 
 bool target_set(Arena *arena, Target *target, const char *key, const char *value, Err *err) {
@@ -36,7 +36,7 @@ bool target_set(Arena *arena, Target *target, const char *key, const char *value
     } else if (text_equal(key, "glibc")) {
         if (!dotted_valid(value) || dotted_parts(value) < 2 || dotted_part(value, 0) != 2) {
             err_set(err, ERR_INPUT, "'%s' is not a glibc version such as 2.17", value);
-            return err_hint(err, "`ldd --version` on the target machine shows it");
+            return err_hint(err, "run `ldd --version` on the target machine to see it");
         }
         target->glibc = dotted_series(arena, value);
     } else if (text_equal(key, "driver")) {

@@ -69,8 +69,8 @@ bool os_check_replaceable(const char *tree, Console *console, Err *err) {
         return false;
     if (check.other_owner)
         console_warn(console,
-                     "'%s' has another owner, and only an administrator can keep that. You will "
-                     "be the owner of the folders and files that are written again",
+                     "'%s' has another owner, and only an administrator can keep that owner. You "
+                     "will be the owner of the folders and files that are written again",
                      check.other_owner);
     if (check.other_group)
         console_warn(console,

@@ -144,7 +144,7 @@ bool console_can_ask(const Console *console) {
 bool console_confirm(Console *console, const char *format, ...) {
     AUTO(arena_free) Arena scratch = {0};
     const char *step = console_step(console, NULL);
-    SHOW_ARGUMENTS(stderr, plain, " [yes/no] ");
+    SHOW_ARGUMENTS(stderr, plain, msg_translate(&scratch, N_(" [yes/no] ")));
     const char *line = os_read_line(&scratch);
     console_step(console, step);
     Str answer = str_trim(str_from(line));

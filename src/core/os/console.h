@@ -5,6 +5,9 @@
 #include "core/base/buf.h"
 #include "core/os/thread.h"
 
+/* For console_row: where the text starts, after short labels and after longer ones. */
+enum { ROW_MARGIN = 11, WIDE_ROW_MARGIN = 13 };
+
 typedef struct {
     bool quiet, no_results;
     bool terminal, colour;

@@ -16,7 +16,7 @@ bool os_make_dirs(const char *path, Err *err) {
         return false;
     if (platform_make_dir(path))
         return true;
-    platform_fail(err, "create the folder", path);
+    platform_fail(err, N_("cannot create the folder"), path);
     return os_stat(path).kind == OS_DIRECTORY; /* another run was quicker */
 }
 

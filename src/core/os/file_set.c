@@ -63,7 +63,7 @@ static bool exchange(const OsFileSet *set, const char *journal, Err *err) {
         if (!os_temp_commit(set->files.items[i], err))
             return false;
     os_discard_tree(journal, set->name);
-    return os_lstat(journal).kind == OS_MISSING || platform_fail(err, "remove", journal);
+    return os_lstat(journal).kind == OS_MISSING || platform_fail(err, N_("cannot remove"), journal);
 }
 
 bool os_file_set_commit(const OsFileSet *set, Err *err) {

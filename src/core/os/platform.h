@@ -42,8 +42,8 @@ void stage_end(OsStage *stage);
 /* Each platform's. One that returns false and takes no `err` leaves its reason for platform_fail.
  */
 
-/* Reports "cannot VERB 'PATH': REASON". Always false. */
-bool platform_fail(Err *err, const char *verb, const char *path);
+/* Reports "FAILURE 'PATH': REASON", as in "cannot read". Always false. */
+bool platform_fail(Err *err, const char *failure, const char *path);
 /* From the file's own position. `*count` is zero at its end. Fails with ERR_INPUT. */
 MUST_USE bool platform_read(OsFile *file, void *out, size_t room, size_t *count, Err *err);
 /* A new file, which is not abandoned while it is open. Errors call it `shown`. */

@@ -29,14 +29,15 @@ void progress_add(Progress *progress, uint64_t bytes) {
         return;
     uint64_t reached = progress->done + progress->skipped, total = progress->total;
     uint64_t rate = bytes_per_second(progress, now);
-    AUTO(buf_free) Buf line = {0};
-    buf_format(&line, "%s %s", progress->verb, size_label(reached).text);
-    if (total >= reached)
-        buf_format(&line, " of %s", size_label(total).text);
-    buf_format(&line, ", %s/s", size_label(rate).text);
-    if (total >= reached && rate > 0)
-        buf_format(&line, ", %s left", duration_label((total - reached) / rate + 1).text);
-    console_transient(progress->console, buf_text(&line));
+    AUTO(arena_free) Arena scratch = {0};
+    const char *verb = msg_translate(&scratch, progress->verb);
+    Label done = size_label(reached), speed = size_label(rate);
+    console_transient(progress->console,
+                      total >= reached && rate > 0
+                          ? msg_localize(&scratch, "%s %s of %s, %s/s, %s left", verb, done.text,
+                                         size_label(total).text, speed.text,
+                                         duration_label((total - reached) / rate + 1).text)
+                          : msg_localize(&scratch, "%s %s, %s/s", verb, done.text, speed.text));
 }
 
 void progress_skip(Progress *progress, uint64_t bytes) {
@@ -56,11 +57,12 @@ void progress_finish_if_long(Progress *progress) {
 }
 
 void progress_finish(Progress *progress) {
+    AUTO(arena_free) Arena scratch = {0};
     uint64_t now = os_milliseconds();
     console_substep(progress->console, NULL);
     if (progress->done > 0)
-        console_status(progress->console, "%s %s took %s (%s/s)", progress->verb,
-                       size_label(progress->done).text,
+        console_status(progress->console, "%s %s took %s (%s/s)",
+                       msg_translate(&scratch, progress->verb), size_label(progress->done).text,
                        duration_label((now - progress->started_at + 999) / 1000).text,
                        size_label(bytes_per_second(progress, now)).text);
 }

@@ -5,7 +5,7 @@
 #include "core/os/thread.h"
 
 static bool fail_not_empty(const char *destination, Err *err) {
-    err_set(err, ERR_INPUT, "'%s' exists and is not an empty folder; it was left alone",
+    err_set(err, ERR_INPUT, "'%s' exists and is not an empty folder; it was not changed",
             destination);
     return err_hint(err, "choose another folder, or move this one away first");
 }
@@ -39,7 +39,8 @@ bool os_stage_check(const char *destination, OsStageGoal goal, Err *err) {
     if (is_mount_point)
         err_set(err, ERR_INPUT, "'%s' is a mount point, which cannot be replaced", destination);
     else
-        err_set(err, ERR_INPUT, "cannot write in '%s', where '%s' is put together", parent,
+        err_set(err, ERR_INPUT,
+                "cannot write in '%s', where a temporary folder for '%s' must be made", parent,
                 destination);
     if (os_lstat(destination).kind == OS_DIRECTORY)
         return err_hint(err, "use a folder inside it, such as '%s'",
@@ -127,7 +128,7 @@ bool os_stage_commit(OsStage *stage, Err *err) {
     if (!platform_stage_finish(stage, err) || !os_keep_going(err))
         return false;
     if (!platform_move_dir(stage->path, stage->destination)) {
-        platform_fail(err, "move the finished tree to", stage->destination);
+        platform_fail(err, N_("cannot move the finished tree to"), stage->destination);
         check_is_free(stage->destination, err); /* the better reason, if it is not */
         return false;
     }

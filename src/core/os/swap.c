@@ -13,8 +13,8 @@
 #define OLDER_ROLE "older"
 #define MOVED_ROLE "moved"
 #define IN_USE_HINT                                                                                \
-    "close Python, Jupyter, and any editor, terminal or Explorer window that is in that folder, "  \
-    "and try again; nothing was changed"
+    N_("close Python, Jupyter, and any editor, terminal or Explorer window that is in that "       \
+       "folder, and try again; nothing was changed")
 
 const char *os_previous_tree(Arena *arena, const char *tree) {
     return sibling_named(arena, tree, "previous");
@@ -33,7 +33,7 @@ bool os_remove_previous_tree(const char *tree, Err *err) {
     const char *previous = os_previous_tree(&scratch, tree);
     os_discard_tree(previous, tree);
     if (os_lstat(previous).kind == OS_DIRECTORY)
-        return platform_fail(err, "remove", previous);
+        return platform_fail(err, N_("cannot remove"), previous);
     siblings_remove_abandoned(tree, STAGE_ROLE);
     return true;
 }
@@ -42,7 +42,8 @@ static bool settle(const char *tree, const char *role, const char *place, Err *e
     AUTO(arena_free) Arena scratch = {0};
     const char *waiting = sibling_named(&scratch, tree, role);
     if (os_lstat(waiting).kind == OS_DIRECTORY && os_lstat(place).kind == OS_MISSING)
-        return platform_move_dir(waiting, place) || platform_fail(err, "put back", place);
+        return platform_move_dir(waiting, place) ||
+               platform_fail(err, N_("cannot put back"), place);
     os_discard_tree(waiting, tree);
     return true;
 }
@@ -52,8 +53,8 @@ static bool put_back(const char *tree, Err *err) {
     const char *moved = sibling_named(&scratch, tree, MOVED_ROLE);
     if (os_lstat(moved).kind != OS_DIRECTORY || platform_move_dir(moved, tree))
         return true;
-    platform_fail(err, "put back", tree);
-    return err_hint(err, "its files are in '%s'; give that folder its name again", moved);
+    platform_fail(err, N_("cannot put back"), tree);
+    return err_hint(err, "its files are in '%s'; rename that folder to its earlier name", moved);
 }
 
 const char *os_withdrawn_tree(Arena *arena, const char *tree) {
@@ -75,7 +76,7 @@ bool os_trial_accept(const char *tree, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     os_remove_file(path_join(&scratch, tree, OS_TRIAL_MARK));
     if (os_is_on_trial(tree))
-        return platform_fail(err, "remove", path_join(&scratch, tree, OS_TRIAL_MARK));
+        return platform_fail(err, N_("cannot remove"), path_join(&scratch, tree, OS_TRIAL_MARK));
     os_discard_tree(sibling_named(&scratch, tree, OLDER_ROLE), tree);
     return true;
 }
@@ -85,10 +86,10 @@ bool os_trial_withdraw(const char *tree, Err *err) {
     const char *withdrawn = os_withdrawn_tree(&scratch, tree),
                *previous = os_previous_tree(&scratch, tree);
     if (os_is_on_trial(tree) && !platform_move_dir(tree, withdrawn))
-        return platform_fail(err, "withdraw", tree);
+        return platform_fail(err, N_("cannot withdraw"), tree);
     bool replaced = os_lstat(path_join(&scratch, withdrawn, OS_TRIAL_MARK)).size > 0;
     if (replaced && os_lstat(tree).kind == OS_MISSING && !platform_move_dir(previous, tree))
-        return platform_fail(err, "put back", tree);
+        return platform_fail(err, N_("cannot put back"), tree);
     return settle(tree, OLDER_ROLE, previous, err);
 }
 
@@ -98,7 +99,7 @@ bool os_tree_lock(OsTreeLock *tree_lock, const char *tree, Err *err) {
         return false;
     if (!os_file_is_open(&tree_lock->lock)) {
         err_set(err, ERR_OTHER, "another gapcrate is changing '%s'", tree);
-        return err_hint(err, "wait until it has ended");
+        return err_hint(err, "wait until it has ended, and try again");
     }
     return put_back(tree, err) && settle(tree, NEXT_ROLE, tree, err) &&
            os_trial_withdraw(tree, err);
@@ -123,21 +124,21 @@ bool os_check_unused(const char *tree, Err *err) {
     TextList programs = os_programs_holding(&scratch, tree);
     if (programs.len == 0)
         return true;
-    err_set(err, ERR_OTHER, "'%s' is in use by %s", tree, list_join(&scratch, &programs, ", "));
-    return err_hint(err, IN_USE_HINT);
+    err_set(err, ERR_OTHER, "'%s' is in use by %s", tree, msg_join(&scratch, &programs, ", "));
+    return err_hint(err, "%s", IN_USE_HINT);
 }
 
-static bool fail_to_move(const char *verb, const char *tree, Err *err) {
-    platform_fail(err, verb, tree);
+static bool fail_to_move(const char *failure, const char *tree, Err *err) {
+    platform_fail(err, failure, tree);
     if (os_check_unused(tree, err) && !err->hint[0])
-        err_hint(err, "it may be in use: " IN_USE_HINT);
+        err_hint(err, "it may be in use: %s", IN_USE_HINT);
     return false;
 }
 
 bool os_check_movable(const char *tree, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     const char *aside = sibling_named(&scratch, tree, MOVED_ROLE);
-    return (platform_move_dir(tree, aside) || fail_to_move("remove", tree, err)) &&
+    return (platform_move_dir(tree, aside) || fail_to_move(N_("cannot remove"), tree, err)) &&
            put_back(tree, err);
 }
 
@@ -145,18 +146,18 @@ bool os_check_movable(const char *tree, Err *err) {
 static bool swap(const OsStage *stage, const char *previous, const char *next, Err *err) {
     const char *tree = stage->destination;
     if (!platform_move_dir(stage->path, previous))
-        return platform_fail(err, "move the finished tree to", previous);
+        return platform_fail(err, N_("cannot move the finished tree to"), previous);
     if (platform_exchange(previous, tree))
         return true;
     if (!platform_move_dir(previous, next)) {
-        platform_fail(err, "move the finished tree to", next);
+        platform_fail(err, N_("cannot move the finished tree to"), next);
         platform_move_dir(previous, stage->path);
         return false;
     }
     bool is_aside = platform_move_dir(tree, previous);
     if (is_aside && platform_move_dir(next, tree))
         return true;
-    fail_to_move("replace", tree, err);
+    fail_to_move(N_("cannot replace"), tree, err);
     /* Should even this fail, "next" stays for the next run to move in. */
     if (!is_aside || platform_move_dir(previous, tree))
         platform_move_dir(next, stage->path);
@@ -171,7 +172,7 @@ bool os_stage_swap(OsStage *stage, Err *err) {
     if (!os_stage_finish(stage, err) || !os_keep_going(err) || !os_check_unused(tree, err))
         return false;
     if (has_older && !platform_move_dir(previous, older))
-        return fail_to_move("replace", previous, err);
+        return fail_to_move(N_("cannot replace"), previous, err);
     if (!swap(stage, previous, sibling_named(&scratch, tree, NEXT_ROLE), err)) {
         if (has_older)
             platform_move_dir(older, previous);

@@ -25,7 +25,7 @@ static bool runs_the_cards(CommandContext *cli, const Cards *cards, const char *
         Fitness fitness = card_driver_fitness(cli->arena, &table, cards->items[i],
                                               os_platform(cli->arena), driver);
         if (fitness.fit != FIT_GOOD) {
-            console_warn(cli->console, "a driver in this bundle is of no use here: %s",
+            console_warn(cli->console, "a driver in this bundle is of no use on this machine: %s",
                          fitness.reason);
             return false;
         }
@@ -73,19 +73,17 @@ bool cli_show_driver_steps(CommandContext *cli, const Bundle *bundle, const Driv
                                          driver->in_toolkit ? " --silent --driver" : ""),
                               "sudo reboot"));
     json_put(cli->result, "driver_commands", json_text_list(&commands));
-    console_warn(
-        cli->console,
-        "this bundle holds the driver %s, which gapcrate never installs. An administrator "
-        "can, with these commands:\n  %s\n%s%s",
-        driver->driver, list_join(arena, &commands, "\n  "),
-        windows
-            ? "They are for a Command Prompt that is run as administrator."
-            : "The second closes any desktop. The installer needs gcc, make and this kernel's "
-              "headers. "
-              "Remove first any driver that the system's packages installed, and disable nouveau.",
-        present->cards.len
-            ? ""
-            : " The card is not known, so first check that this driver supports it.");
+    console_warn(cli->console,
+                 "this bundle holds the driver %s, which gapcrate never installs. An administrator "
+                 "can install it with these commands:\n  %s\n%s%s",
+                 driver->driver, msg_join(arena, &commands, "\n  "),
+                 windows ? N_("Type them in a Command Prompt that is run as administrator.")
+                         : N_("The second command closes any desktop. The installer needs gcc, "
+                              "make and this kernel's headers. First remove any driver that the "
+                              "system's packages installed, and disable nouveau."),
+                 present->cards.len
+                     ? ""
+                     : N_(" The card is not known, so first check that this driver supports it."));
     return true;
 }
 
@@ -97,7 +95,7 @@ void cli_show_carried(CommandContext *cli, const Bundle *bundle) {
             list_add(cli->arena, &members, manifest->carried.items[i].member);
     json_put(cli->result, "carried", json_text_list(&members));
     if (members.len > 0)
-        console_result(cli->console, "Carried:   %s\n           take one out with: %s",
-                       list_join(cli->arena, &members, ", "),
-                       extract_command(cli, bundle, "carried", members.items[0]));
+        console_row(cli->console, ROW_MARGIN, N_("Carried:"), "%s\ntake one out with: %s",
+                    msg_join(cli->arena, &members, ", "),
+                    extract_command(cli, bundle, "carried", members.items[0]));
 }

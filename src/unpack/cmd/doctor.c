@@ -16,37 +16,38 @@
 #define SECONDS_MAX 86400
 #define FINDING_MARGIN 13
 #define LAYER_MARGIN 23
+#define STATUS_WIDTH 9
 
 static const Option own_options[] = {
-    {"log", "FILE", "A framework's output to explain, or - for standard input"},
-    {"timeout", "SECONDS", "How long the framework may take (default: 600)"},
+    {"log", "FILE", N_("Explain this output of a framework; - means standard input")},
+    {"timeout", "SECONDS", N_("How long the framework may take (default: 600)")},
     {0},
 };
 
 /* `label` goes into the margin of the first line. */
-static void show_wrapped(CommandContext *cli, int margin, const char *label, const char *text) {
-    TextList lines = text_wrap(cli->arena, text, (size_t)(SCREEN_WIDTH - margin));
+static void show_wrapped(CommandContext *cli, size_t margin, const char *label, const char *text) {
+    TextList lines = text_wrap(cli->arena, msg_translate(cli->arena, text), SCREEN_WIDTH - margin);
     for (size_t i = 0; i < lines.len; i++)
-        console_result(cli->console, "%-*s%s", margin, i == 0 ? label : "", lines.items[i]);
+        console_row(cli->console, margin, i == 0 ? label : "", "%s", lines.items[i]);
 }
 
 static void show_finding(CommandContext *cli, const LogFinding *finding) {
-    static const char *const labels[ROLE_COUNT] = {
-        "Root cause:", "As a result:", "Also:", "Harmless:"};
-    static const char *const effects[SEVERITY_COUNT] = {"stops the program",
-                                                        "the GPU cannot be used",
-                                                        "falls back to the CPU",
-                                                        "may stop the program",
-                                                        "a warning",
-                                                        "harmless"};
+    static const char *const labels[ROLE_COUNT] = {N_("Root cause:"), N_("As a result:"),
+                                                   N_("Also:"), N_("Harmless:")};
+    static const char *const effects[SEVERITY_COUNT] = {N_("stops the program"),
+                                                        N_("the GPU cannot be used"),
+                                                        N_("falls back to the CPU"),
+                                                        N_("may stop the program"),
+                                                        N_("a warning"),
+                                                        N_("not a problem")};
     show_wrapped(cli, FINDING_MARGIN, labels[finding->role], finding->cause);
     if (finding->role == ROLE_HARMLESS)
         return;
-    show_wrapped(cli, FINDING_MARGIN, "  seen:",
-                 str_format(cli->arena, "line %" PRIu64 ", \"%s\" (%s)", finding->line,
-                            finding->evidence, effects[finding->severity]));
+    show_wrapped(cli, FINDING_MARGIN, N_("  seen:"),
+                 msg_format(cli->arena, "line %ju, \"%s\" (%s)", finding->line, finding->evidence,
+                            effects[finding->severity]));
     if (finding->fix && finding->role != ROLE_CONSEQUENCE)
-        show_wrapped(cli, FINDING_MARGIN, "  fix:", finding->fix);
+        show_wrapped(cli, FINDING_MARGIN, N_("  fix:"), finding->fix);
 }
 
 /* A NULL path is standard input. An empty log shows nothing. */
@@ -71,8 +72,8 @@ static bool explain_log(CommandContext *cli, const char *path, bool *empty, Err 
         show_finding(cli, &findings.items[i]);
     if (!root)
         console_result(cli->console,
-                       "No known fault is in this log, which does not prove that there is none.\n"
-                       "To test an environment, run `%s doctor PREFIX`.",
+                       "This log shows no fault that gapcrate knows. There may still be another "
+                       "one.\nTo test an environment, run `%s doctor PREFIX`.",
                        cli->program);
     return true;
 }
@@ -118,13 +119,17 @@ static bool read_order(CommandContext *cli, DoctorOptions *options, Err *err) {
 }
 
 static void show_layer(CommandContext *cli, const char *name, const Layer *layer) {
-    const char *status = layer->status == HEALTH_FAILED ? "FAILED" : health_names[layer->status];
-    show_wrapped(cli, LAYER_MARGIN, str_format(cli->arena, "%-8s %s", status, name),
+    static const char *const statuses[HEALTH_COUNT] = {N_("skipped"), N_("ok"), N_("warning"),
+                                                       N_("FAILED")};
+    const char *status =
+        text_pad(cli->arena, msg_translate(cli->arena, statuses[layer->status]), STATUS_WIDTH);
+    show_wrapped(cli, LAYER_MARGIN,
+                 str_format(cli->arena, "%s%s", status, msg_translate(cli->arena, name)),
                  layer->summary);
     for (size_t i = 0; i < layer->details.len; i++)
         show_wrapped(cli, LAYER_MARGIN, "", layer->details.items[i]);
     if (layer->fix)
-        show_wrapped(cli, LAYER_MARGIN, "           fix:", layer->fix);
+        show_wrapped(cli, LAYER_MARGIN, N_("           fix:"), layer->fix);
 }
 
 /* Every failure is named, since the first is often only that this is a login node. */
@@ -136,7 +141,7 @@ static bool conclude(CommandContext *cli, const DoctorReport *report, Err *err) 
             continue;
         first = failures.len ? first : i;
         list_add(cli->arena, &failures,
-                 str_format(cli->arena, "%s: %s", layer_names[i], report->layers[i].summary));
+                 msg_format(cli->arena, "%s: %s", layer_names[i], report->layers[i].summary));
     }
     bool on_gpu = report->layers[LAYER_GPU].status == HEALTH_OK ||
                   report->layers[LAYER_GPU].status == HEALTH_WARNING;
@@ -146,16 +151,16 @@ static bool conclude(CommandContext *cli, const DoctorReport *report, Err *err) 
     json_put_text(cli->result, "first_failure", failures.len ? layer_names[first] : NULL);
     if (failures.len == 0) {
         console_result(cli->console, "%s",
-                       on_gpu ? "The GPU works."
+                       on_gpu ? N_("The GPU works.")
                        : report->layers[LAYER_CPU].status == HEALTH_OK
-                           ? "It works, on the CPU."
-                           : "No fault was found, but nothing was computed.");
+                           ? N_("It works, on the CPU.")
+                           : N_("No fault was found, but nothing was computed."));
         return true;
     }
     err_set(err, ERR_UNFIT, "%s\n  %s",
-            report->needs_gpu && !on_gpu ? "THE GPU CANNOT BE USED"
-                                         : "this environment does not run as it was bundled",
-            list_join(cli->arena, &failures, "\n  "));
+            report->needs_gpu && !on_gpu ? N_("THE GPU CANNOT BE USED")
+                                         : N_("this environment does not run as it was bundled"),
+            msg_join(cli->arena, &failures, "\n  "));
     return report->layers[first].fix && err_hint(err, "%s", report->layers[first].fix);
 }
 
@@ -168,7 +173,8 @@ static bool run_doctor_report(CommandContext *cli, Err *err) {
         console_status(cli->console, "Examining %s (%s)", options.prefix,
                        stack_summary(cli->arena, &options.receipt->manifest.stack));
     else
-        console_note(cli->console, "no PREFIX is given or active: checking card and driver only");
+        console_note(cli->console,
+                     "no PREFIX is given or active, so only the card and driver are checked");
     if (options.prefix)
         cli_show_warnings(cli, &options.receipt->manifest);
     if (!doctor_report_run(cli->arena, &options, &report, err))
@@ -193,10 +199,10 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_doctor = {
     .name = "doctor",
     .usage = "[PREFIX]",
-    .about = "Find out whether the GPU works, and why not; or explain an error log",
+    .about = N_("Find out whether the GPU works, and why not; or explain an error log"),
     .example = "~/tf2",
     .max_operands = 1,
     .options = {own_options, catalog_options},
-    .step = "Examining",
+    .step = N_("Examining"),
     .run = run,
 };

@@ -5,7 +5,8 @@
 #include "unpack/install/install.h"
 
 static const Option own_options[] = {
-    {"only", "MEMBER", "Take out only this member, such as files/data.zip, or a file of that name",
+    {"only", "MEMBER",
+     N_("Take out only this member, such as files/data.zip, or a file of that name"),
      .repeats = true},
     {0},
 };
@@ -23,8 +24,8 @@ static bool find_members(CommandContext *cli, const Manifest *manifest, TextList
             err_set(err, ERR_INPUT, "--only: %s has no member '%s'", manifest->name,
                     named.items[i]);
             if (manifest->is_compact)
-                return err_hint(err, "it is compact, and so holds no upstream package; build it "
-                                     "again without --compact");
+                return err_hint(err, "the bundle is compact, and so holds no original package; "
+                                     "build it again without --compact");
             return err_hint(err, "`%s info` lists its files", cli->program);
         }
     }
@@ -38,14 +39,13 @@ static bool run(CommandContext *cli, Err *err) {
     if (!cli_open_bundle(cli, TRUST_REQUIRED, &bundle, err) ||
         !find_members(cli, &bundle.manifest, &only, err))
         return false;
-    cli_track(cli, &bundle, "Extracting");
+    cli_track(cli, &bundle, N_("Extracting"));
     if (!extract_bundle(&bundle, folder, &only, err))
         return false;
     progress_finish(bundle.progress);
     if (bundle.manifest.is_compact && only.len == 0)
-        console_warn(
-            cli->console,
-            "it is compact: env/ has the packages' files, and the upstream packages are not in it");
+        console_warn(cli->console, "the bundle is compact: env/ has the packages' files, and the "
+                                   "original packages are not in it");
     json_put_text(cli->result, "folder", folder);
     console_result(cli->console, "Extracted %s into %s", bundle.manifest.name, folder);
     return true;
@@ -54,7 +54,7 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_extract = {
     .name = "extract",
     .usage = "BUNDLE DIR",
-    .about = "Check a bundle and take out its packages and documents, without installing",
+    .about = N_("Check a bundle and take out its packages and documents, without installing"),
     .example = "tf2.tar.zst tf2-files --pubkey builder.pub",
     .min_operands = 2,
     .max_operands = 2,

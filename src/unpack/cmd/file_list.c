@@ -129,12 +129,13 @@ bool cli_list_own_files(CommandContext *cli, Bundle *bundle, const Lock *lock, E
         list_sort(&paths);
         json_push(rows, json_pack("{so so so}", "file", json_text(package->file), "in_prefix",
                                   json_boolean(in_prefix), "paths", json_text_list(&paths)));
-        console_result(cli->console, "Files:     %s%s", package->file, paths.len ? " holds" : "");
+        console_row(cli->console, ROW_MARGIN, N_("Files:"), paths.len ? N_("%s holds") : N_("%s"),
+                    package->file);
         for (size_t i = 0; i < paths.len; i++)
             console_result(cli->console, "  %s%s", in_prefix ? "PREFIX/" : "", paths.items[i]);
     }
     if (json_array_size(rows) == 0)
-        console_result(cli->console, "Files:     it holds no files of the user's own");
+        console_row(cli->console, ROW_MARGIN, N_("Files:"), "it holds no files of the user's own");
     json_put(cli->result, "files", json_incref(rows));
     return true;
 }

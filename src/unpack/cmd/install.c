@@ -19,21 +19,21 @@
 #include <inttypes.h>
 
 static const Option own_options[] = {
-    {"prefix", "DIR", "Where to install: a new or empty folder", .letter = 'p'},
-    {.name = "replace", .help = "Replace the environment that is there, and keep your own files"},
-    {"python", "EXE", "This machine's Python, for a bundle that was built with --wheels-only"},
-    {.name = "compile", .help = "Also write .pyc files, so that the first import is fast"},
+    {"prefix", "DIR", N_("Where to install: a new or empty folder"), .letter = 'p'},
+    {.name = "replace",
+     .help = N_("Replace the environment that is there, and keep your own files")},
+    {"python", "EXE", N_("This machine's Python, for a bundle that was built with --wheels-only")},
+    {.name = "compile", .help = N_("Also write .pyc files, so that the first import is fast")},
     {.name = "shared",
-     .help = "Install for many users: readable by all, read-only, with .pyc files"},
-    {"link-from", "PREFIX", "Share the files that this other prefix has too, to save space"},
+     .help = N_("Install for many users: readable by all, read-only, with .pyc files")},
+    {"link-from", "PREFIX", N_("Share the files that this other prefix has too, to save space")},
     {.name = "scripts",
-     .help = "Run conda's link scripts, which is the default unless you are root"},
-    {.name = "no-scripts", .help = "Run none of conda's link scripts"},
-    {.name = "dry-run", .help = "Make every check, and write nothing"},
+     .help = N_("Run conda's link scripts, which is the default unless you are root")},
+    {.name = "no-scripts", .help = N_("Run none of conda's link scripts")},
+    {.name = "dry-run", .help = N_("Make every check, and write nothing")},
     {.name = "force",
-     .help = "Go on although the system, CPU, libraries, driver, card or free space looks unfit, "
-             "or the "
-             "serial goes down"},
+     .help = N_("Install even if the system, CPU, libraries, driver, card or free space look "
+                "unsuitable, or the bundle is older than the installed one")},
     {0},
 };
 
@@ -44,12 +44,12 @@ static void show_module(CommandContext *cli, const char *file) {
     if (os_stat(file).kind != OS_FILE)
         return;
     if (str_all(str_from(file), is_plain_in_module_path))
-        console_result(cli->console, "Module:    module use %s && module load %s",
-                       path_parent(cli->arena, file), path_name(file));
+        console_row(cli->console, ROW_MARGIN, N_("Module:"), "module use %s && module load %s",
+                    path_parent(cli->arena, file), path_name(file));
     else
-        console_result(cli->console,
-                       "Module:    copy %s to a folder of MODULEPATH, then: module load %s",
-                       shell_word(cli->arena, file), path_name(file));
+        console_row(cli->console, ROW_MARGIN, N_("Module:"),
+                    "copy %s to a folder of MODULEPATH, then: module load %s",
+                    shell_word(cli->arena, file), path_name(file));
 }
 
 static void show_next_steps(CommandContext *cli, const Manifest *manifest, const char *prefix) {
@@ -59,21 +59,21 @@ static void show_next_steps(CommandContext *cli, const Manifest *manifest, const
     console_result(cli->console, "Installed %s in %s", manifest->name, prefix);
     if (manifest->stack.python) {
         console_result(cli->console, "  %s", stack_summary(arena, &manifest->stack));
-        console_result(cli->console, "Run:       %s",
-                       shell_word(arena, path_join(arena, prefix, manifest_python(manifest))));
+        console_row(cli->console, ROW_MARGIN, N_("Run:"), "%s",
+                    shell_word(arena, path_join(arena, prefix, manifest_python(manifest))));
     }
     if (target_system(&manifest->target)->is_windows)
-        console_result(cli->console, "Activate:  %s\n           or in PowerShell: & %s",
-                       shell_word(arena, path_join(arena, prefix, "Scripts/activate.bat")),
-                       shell_word(arena, path_join(arena, prefix, "Scripts/Activate.ps1")));
+        console_row(cli->console, ROW_MARGIN, N_("Activate:"), "%s\nor in PowerShell: & %s",
+                    shell_word(arena, path_join(arena, prefix, "Scripts/activate.bat")),
+                    shell_word(arena, path_join(arena, prefix, "Scripts/Activate.ps1")));
     else
-        console_result(cli->console, "Activate:  . %s",
-                       shell_word(arena, path_join(arena, prefix, "bin/activate")));
+        console_row(cli->console, ROW_MARGIN, N_("Activate:"), ". %s",
+                    shell_word(arena, path_join(arena, prefix, "bin/activate")));
     if (cli_has(cli, "shared"))
         show_module(cli, path_join(arena, prefix, manifest_modulefile(arena, manifest)));
     if (stack_expects_gpu(&manifest->stack, &manifest->target))
-        console_result(cli->console, "Check GPU: %s doctor %s", cli->program,
-                       shell_word(arena, prefix));
+        console_row(cli->console, ROW_MARGIN, N_("Check GPU:"), "%s doctor %s", cli->program,
+                    shell_word(arena, prefix));
 }
 
 /* The prefix is whole without it, so a failure is only a warning. */
@@ -99,7 +99,7 @@ static bool prepare(CommandContext *cli, Bundle *bundle, const char *prefix, con
                      "pip has replaced or removed these packages, and this update does not hold "
                      "all of their files, so they stay as pip left them: %s. To get the bundle's "
                      "versions, run `repair` with the earlier bundles too",
-                     list_join(cli->arena, &out->left.projects, ", "));
+                     msg_join(cli->arena, &out->left.projects, ", "));
     return true;
 }
 
@@ -218,7 +218,7 @@ static bool put_in_place(CommandContext *cli, Installation *job, OsTreeLock *tre
         !(os_make_dirs(path_parent(cli->arena, job->prefix), err) &&
           os_tree_lock(tree_lock, job->prefix, err)))
         return false;
-    cli_track(cli, &job->bundle, "Installing");
+    cli_track(cli, &job->bundle, N_("Installing"));
     if (!(job->replaces
               ? replacement_install(cli->arena, &job->replacement, &job->request, files, err)
               : install_bundle(&job->bundle, job->prefix, &job->request, err)))
@@ -249,14 +249,14 @@ static void report_links(CommandContext *cli, const LinkSource *source) {
         cli->result, "linked",
         json_pack("{so so}", "files", json_size(source->files), "size", json_size(source->bytes)));
     if (source->files > 0)
-        console_result(cli->console, "Shared:    %s in %" PRIu64 " files, with %s",
-                       size_label(source->bytes).text, (uint64_t)source->files, source->prefix);
+        console_row(cli->console, ROW_MARGIN, N_("Shared:"), "%s in %ju files, with %s",
+                    size_label(source->bytes).text, (uint64_t)source->files, source->prefix);
     else
-        console_warn(
-            cli->console,
-            "no file is shared with %s. That needs one file system, and either one that clones "
-            "files, such as Btrfs or XFS, or two prefixes that you installed with --shared",
-            source->prefix);
+        console_warn(cli->console,
+                     "no file is shared with %s. To share files, both prefixes must be on one file "
+                     "system. Either that file system must clone files, as Btrfs and XFS do, or "
+                     "you must install both prefixes with --shared",
+                     source->prefix);
 }
 
 /* It can be repeated, so an installation that was stopped here is finished by the next. */
@@ -267,10 +267,8 @@ static bool complete(CommandContext *cli, const Installation *job, Err *err) {
         compile_bytecode(cli, manifest, job->prefix);
     bool is_done = !options->is_shared || share(cli, job, err);
     prefix_list_add(job->prefix, options->is_shared);
-    return is_done ||
-           err_hint(
-               err,
-               "the prefix is installed, but not yet open to all; install again with --replace");
+    return is_done || err_hint(err, "the prefix is installed, but other users cannot read it yet; "
+                                    "install again with --replace");
 }
 
 static bool run(CommandContext *cli, Err *err) {
@@ -323,11 +321,11 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_install = {
     .name = "install",
     .usage = "BUNDLE --prefix DIR",
-    .about = "Check a bundle and install it",
+    .about = N_("Check a bundle and install it"),
     .example = "tf2.tar.zst --prefix ~/tf2 --pubkey builder.pub",
     .min_operands = 1,
     .max_operands = 1,
     .options = {own_options, trust_options},
-    .step = "Installing",
+    .step = N_("Installing"),
     .run = run,
 };

@@ -37,9 +37,10 @@ bool cli_check_machine(CommandContext *cli, const Bundle *bundle, const char *pr
     bool fits = preflight_machine(cli->arena, &manifest, prefix, cli_has(cli, "force"),
                                   cli->console, &driver, err);
     bool holds_driver = driver.wants_newer && cli_show_driver_steps(cli, bundle, &driver);
-    return fits || (holds_driver &&
-                    err_hint(err, "have the driver above installed, and install again; or add "
-                                  "--force to install now, and upgrade the driver later"));
+    return fits ||
+           (holds_driver &&
+            err_hint(err, "ask an administrator to install the driver above, and install again; or "
+                          "add --force to install now, and upgrade the driver later"));
 }
 
 bool cli_check_libraries(CommandContext *cli, const Manifest *manifest, const HostPython *python,
@@ -47,7 +48,7 @@ bool cli_check_libraries(CommandContext *cli, const Manifest *manifest, const Ho
     if (preflight_libraries(manifest, python->executable, err))
         return true;
     if (cli_has(cli, "force"))
-        console_warn(cli->console, "%s; going on because of --force", err->text);
+        console_warn(cli->console, "%s; continuing because of --force", err->text);
     return cli_has(cli, "force");
 }
 
@@ -78,8 +79,7 @@ bool cli_choose_scripts(CommandContext *cli, const Manifest *manifest, bool *run
 static bool check_serial(CommandContext *cli, const Manifest *new, const Manifest *old, Err *err) {
     if (new->serial >= old->serial || cli_has(cli, "force"))
         return true;
-    err_set(err, ERR_INTEGRITY,
-            "this bundle has the serial %" PRIu64 ", and would replace the newer %" PRIu64,
+    err_set(err, ERR_INTEGRITY, "this bundle has the serial %ju, and would replace the newer %ju",
             new->serial, old->serial);
     return err_hint(err, "to go back on purpose, use `rollback`, or add --force");
 }

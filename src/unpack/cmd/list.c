@@ -23,11 +23,11 @@ static void show(CommandContext *cli, const char *prefix, bool is_own, json_t *r
                               json_text(manifest->name), "serial", json_size(manifest->serial),
                               "stack", stack_to_json(&manifest->stack), "can_roll_back",
                               can_roll_back, "shared", receipt.options.is_shared));
-    console_result(cli->console, "%s: %s (serial %" PRIu64 ")%s%s", prefix, manifest->name,
+    console_result(cli->console, "%s: %s (serial %ju)%s%s", prefix, manifest->name,
                    manifest->serial, stack[0] ? ", " : "", stack);
     if (can_roll_back)
-        console_result(cli->console, "  before that: %s (serial %" PRIu64 ")",
-                       previous.manifest.name, previous.manifest.serial);
+        console_result(cli->console, "  before that: %s (serial %ju)", previous.manifest.name,
+                       previous.manifest.serial);
 }
 
 static bool run(CommandContext *cli, Err *err) {
@@ -38,14 +38,14 @@ static bool run(CommandContext *cli, Err *err) {
     for (size_t i = 0; i < prefixes.len; i++)
         show(cli, prefixes.items[i], prefix_list_is_own(prefixes.items[i]), rows);
     if (json_array_size(rows) == 0)
-        console_status(cli->console, "This user has installed no prefix here");
+        console_status(cli->console, "You have not installed any prefix on this machine");
     return true;
 }
 
 const Command cmd_list = {
     .name = "list",
     .usage = "",
-    .about = "List the prefixes that you have installed, and the shared ones",
+    .about = N_("List the prefixes that you have installed, and the shared ones"),
     .example = "--json",
     .run = run,
 };

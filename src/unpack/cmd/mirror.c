@@ -11,7 +11,8 @@
 
 static const Option own_options[] = {
     {.name = "share-files",
-     .help = "Also publish a bundle that holds your own files, and so those files"},
+     .help =
+         N_("Also publish a bundle that holds your own files; everyone can then read those files")},
     {0},
 };
 
@@ -20,25 +21,26 @@ static void report(CommandContext *cli, const char *folder, const MirrorIndex *c
     json_put_text(cli->result, "folder", folder);
     json_put(cli->result, "bundles", json_incref(json_object_get(all, "bundles")));
     json_put(cli->result, "files", json_size(contents->files.len));
-    console_result(cli->console, "%s has %zu bundle%s, with %zu package files", folder,
-                   contents->bundles.len, contents->bundles.len == 1 ? "" : "s",
-                   contents->files.len);
+    console_result(cli->console,
+                   contents->bundles.len == 1 ? N_("%s has %zu bundle, with %zu package files")
+                                              : N_("%s has %zu bundles, with %zu package files"),
+                   folder, contents->bundles.len, contents->files.len);
 }
 
 /* Said only once the mirror has changed. */
 static const char *what_is_published(Arena *arena, const MirrorBundle *entry, const TextList *own) {
     const char *files = msg_join_some(arena, *own, PATHS_SHOWN, ", ");
     if (entry->is_withheld)
-        return str_format(arena,
+        return msg_format(arena,
                           "published only the packages of %s. The bundle holds your own files "
                           "(%s); to publish it with them, add --share-files",
                           entry->file, files);
     if (own->len > 0)
-        return str_format(arena,
+        return msg_format(arena,
                           "published %s and its packages. Whoever can reach the mirror can read "
                           "your own files in it (%s)",
                           entry->file, files);
-    return str_format(arena, "published %s and its packages", entry->file);
+    return msg_format(arena, "published %s and its packages", entry->file);
 }
 
 static bool add_one(CommandContext *cli, MirrorChange *change, const char *path, TextList *outcomes,
@@ -47,7 +49,7 @@ static bool add_one(CommandContext *cli, MirrorChange *change, const char *path,
     Lock lock;
     bool is_new = false;
     if (!cli_open_bundle_at(cli, path, TRUST_REQUIRED, &bundle, err) ||
-        !check_has_packages(&bundle, "a mirror", err) ||
+        !check_has_packages(&bundle, N_("a mirror"), err) ||
         !read_bundled_lock(cli->arena, &bundle, &lock, err))
         return false;
     MirrorBundle entry = {.file = path_name(bundle.stem),
@@ -87,10 +89,12 @@ static bool change_mirror(CommandContext *cli, const char *folder, bool adds, Er
     for (size_t i = 0; i < outcomes.len; i++)
         console_note(cli->console, "%s", outcomes.items[i]);
     report(cli, folder, &change.contents);
-    if (adds)
-        console_result(cli->console, "Serve it:  %s serve %s\nOr use:    %s/simple and .../conda",
-                       cli->program, shell_word(cli->arena, folder),
-                       url_from_path(cli->arena, folder));
+    if (!adds)
+        return true;
+    console_row(cli->console, ROW_MARGIN, N_("Serve it:"), "%s serve %s", cli->program,
+                shell_word(cli->arena, folder));
+    console_row(cli->console, ROW_MARGIN, N_("Or use:"), "%s/simple and .../conda",
+                url_from_path(cli->arena, folder));
     return true;
 }
 
@@ -100,9 +104,9 @@ static bool list(CommandContext *cli, const char *folder, Err *err) {
         return false;
     for (const MirrorBundle *bundle = contents.bundles.items; bundle != VEC_END(&contents.bundles);
          bundle++) {
-        console_result(cli->console, "%s: %s (serial %" PRIu64 "), %s, %s%s%s", bundle->file,
-                       bundle->name, bundle->serial, bundle->platform,
-                       size_label(bundle->size).text, bundle->stack[0] ? ", " : "", bundle->stack);
+        console_result(cli->console, "%s: %s (serial %ju), %s, %s%s%s", bundle->file, bundle->name,
+                       bundle->serial, bundle->platform, size_label(bundle->size).text,
+                       bundle->stack[0] ? ", " : "", bundle->stack);
         if (bundle->is_withheld)
             console_result(cli->console, "  only its packages are published");
         if (bundle->base)
@@ -132,7 +136,7 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_mirror = {
     .name = "mirror",
     .usage = "add DIR BUNDLE... | list DIR | remove DIR NAME...",
-    .about = "Keep bundles as a Python index and a conda channel for a whole lab",
+    .about = N_("Turn bundles into a Python index and a conda channel for a whole lab"),
     .example = "add ~/mirror tf2.tar.zst --pubkey builder.pub",
     .min_operands = 1,
     .max_operands = SIZE_MAX,

@@ -33,8 +33,10 @@ void cli_report_set_aside(CommandContext *cli, const char *prefix, const SetAsid
         json_push(json_object_get(cli->result, "set_aside"), file);
     }
     if (aside->paths.len > 0)
-        console_warn(cli->console, "what you changed or added %s set aside in %s: %s",
-                     aside->folder ? "was" : "would be", path_join(arena, prefix, folder),
+        console_warn(cli->console,
+                     aside->folder ? N_("what you changed or added was set aside in %s: %s")
+                                   : N_("what you changed or added would be set aside in %s: %s"),
+                     path_join(arena, prefix, folder),
                      msg_join_some(arena, aside->names, PATHS_SHOWN, ", "));
 }
 
@@ -50,10 +52,10 @@ void cli_report_replaced(CommandContext *cli, const char *prefix, const UserFile
     cli_report_user_files(cli, prefix, files);
     json_put_text(cli->result, "previous", os_previous_tree(arena, prefix));
     if (files->added.len > 0)
-        console_result(cli->console, "Kept:      %s",
-                       msg_join_some(arena, files->added, PATHS_SHOWN, ", "));
-    console_result(cli->console, "Undo:      %s rollback %s", cli->program,
-                   shell_word(arena, prefix));
+        console_row(cli->console, ROW_MARGIN, N_("Kept:"), "%s",
+                    msg_join_some(arena, files->added, PATHS_SHOWN, ", "));
+    console_row(cli->console, ROW_MARGIN, N_("Undo:"), "%s rollback %s", cli->program,
+                shell_word(arena, prefix));
 }
 
 bool cli_stands_in(CommandContext *cli, const char *folder) {

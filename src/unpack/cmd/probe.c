@@ -12,8 +12,10 @@
 #define SMI_BYTES_MAX (2 * MIB)
 
 static const Option own_options[] = {
-    {"smi", "FILE", "Another machine's nvidia-smi output to describe, or - for standard input"},
-    {"output", "FILE", "The file to write for --target, or - for standard output", .letter = 'o'},
+    {"smi", "FILE",
+     N_("Describe another machine from its nvidia-smi output; - means standard input")},
+    {"output", "FILE", N_("The file to write for --target, or - for standard output"),
+     .letter = 'o'},
     {0},
 };
 
@@ -41,30 +43,35 @@ static bool read_pasted(CommandContext *cli, const json_t *newer, Probe *out, Er
     if (!os_copy_input(piped ? NULL : path, (Sink){collect, &text}, err))
         return false;
     return probe_from_smi(cli->arena, newer, buf_str(&text), out, err) ||
-           err_wrap(err, "%s", piped ? "standard input" : path);
+           err_wrap(err, "%s", piped ? N_("standard input") : path);
 }
 
-static const char *or_unknown(const char *text) { return text && text[0] ? text : "unknown"; }
+static const char *or_unknown(Arena *arena, const char *text) {
+    return text && text[0] ? text : msg_translate(arena, N_("unknown"));
+}
 
 static void show(CommandContext *cli, const Probe *probe) {
     const Target *target = &probe->target;
     Console *console = cli->console;
-    console_result(console, "Platform:  %s%s", or_unknown(target->platform),
-                   probe->wsl ? " (WSL2)" : "");
+    console_row(console, ROW_MARGIN, N_("Platform:"), "%s%s",
+                or_unknown(cli->arena, target->platform), probe->wsl ? " (WSL2)" : "");
     if (target_system(target)->has_glibc)
-        console_result(console, "glibc:     %s", or_unknown(target->glibc));
-    console_result(console, "CPU:       %s",
-                   or_unknown(list_join(cli->arena, &target->cpu_features, " ")));
-    console_result(console, "Driver:    %s", or_unknown(target->driver));
+        console_row(console, ROW_MARGIN, N_("glibc:"), "%s", or_unknown(cli->arena, target->glibc));
+    console_row(console, ROW_MARGIN, N_("CPU:"), "%s",
+                or_unknown(cli->arena, list_join(cli->arena, &target->cpu_features, " ")));
+    console_row(console, ROW_MARGIN, N_("Driver:"), "%s", or_unknown(cli->arena, target->driver));
     if (probe->max_cuda)
-        console_result(console, "CUDA:      up to %s (the driver's ceiling, not an installed CUDA)",
-                       probe->max_cuda);
+        console_row(console, ROW_MARGIN, N_("CUDA:"),
+                    "up to %s (the newest that the driver supports, not an installed CUDA)",
+                    probe->max_cuda);
     if (target->cards.len == 0)
-        console_result(console, "GPU:       %s", probe->status == GPU_NO_CARD ? "none" : "unknown");
+        console_row(console, ROW_MARGIN, N_("GPU:"),
+                    probe->status == GPU_NO_CARD ? N_("none") : N_("unknown"));
     for (size_t i = 0; i < target->cards.len; i++) {
         uint64_t memory = probe->details.items[i].memory_mib;
-        console_result(console, "GPU:       %s%s", card_label(cli->arena, target->cards.items[i]),
-                       memory ? str_format(cli->arena, ", %" PRIu64 " MiB", memory) : "");
+        console_row(console, ROW_MARGIN, N_("GPU:"), "%s%s",
+                    card_label(cli->arena, target->cards.items[i]),
+                    memory ? str_format(cli->arena, ", %" PRIu64 " MiB", memory) : "");
     }
 }
 
@@ -72,7 +79,8 @@ static void explain_gaps(CommandContext *cli, const Probe *probe) {
     const Target *target = &probe->target;
     TextList strangers = {0};
     for (size_t i = 0; i < probe->system_cudas.len; i++)
-        console_note(cli->console, "PATH has %s. A bundle brings its own, whatever that is",
+        console_note(cli->console,
+                     "PATH has %s. That does not matter, since a bundle brings its own CUDA",
                      system_cuda_label(cli->arena, probe->system_cudas.items[i]));
     if (probe->status != GPU_OK) {
         console_warn(cli->console, "%s; %s", probe_problem(cli->arena, probe), probe_remedy(probe));
@@ -84,16 +92,20 @@ static void explain_gaps(CommandContext *cli, const Probe *probe) {
         if (!target->cards.items[i].compute_capability)
             list_add_once(cli->arena, &strangers, target->cards.items[i].name);
     for (size_t i = 0; i < strangers.len; i++)
-        console_warn(cli->console,
-                     card_name_is_cut(strangers.items[i])
-                         ? "'%s' is cut too short to tell the card; add the output of nvidia-smi -L"
-                         : "the catalog lacks '%s'; give its compute capability, as in --gpu 8.6",
-                     strangers.items[i]);
+        console_warn(
+            cli->console,
+            card_name_is_cut(strangers.items[i])
+                ? N_("the name '%s' is cut too short to identify the card; add the output of "
+                     "nvidia-smi -L")
+                : N_("the catalog lacks '%s'; give its compute capability, as in --gpu 8.6"),
+            strangers.items[i]);
     if (!target->driver)
         console_note(cli->console, "the driver is not shown; add the output of plain nvidia-smi");
     if (!target->platform)
-        console_note(cli->console, "the platform is not shown; for Windows, build with "
-                                   "--platform " PLATFORM_WINDOWS);
+        console_note(cli->console,
+                     "the platform is not shown; for Windows, build with "
+                     "--platform %s",
+                     PLATFORM_WINDOWS);
 }
 
 static bool starts_probe(Str start) {
@@ -102,7 +114,8 @@ static bool starts_probe(Str start) {
 }
 
 static bool save(CommandContext *cli, const char *path, const Probe *probe, Err *err) {
-    return output_check_text(path, &(TextKind){"file that `probe` wrote", starts_probe}, err) &&
+    return output_check_text(path, &(TextKind){N_("a file that `probe` wrote"), starts_probe},
+                             err) &&
            os_write_file(os_absolute_path(cli->arena, path),
                          json_render(cli->arena, probe_to_json(probe), JSON_INDENTED),
                          OS_MODE_PLAIN, err);
@@ -137,7 +150,7 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_probe = {
     .name = "probe",
     .usage = "",
-    .about = "Describe this machine, so that a bundle can be built for it",
+    .about = N_("Describe this machine, so that a bundle can be built for it"),
     .example = "-o machine.json",
     .options = {own_options, catalog_options},
     .run = run,

@@ -3,8 +3,8 @@
 
 static const Command *const commands[] = {OFFLINE_COMMANDS, NULL};
 
-const Program program_unpack = {.name = "gapcrate-unpack",
-                                .about =
-                                    "Installs gapcrate bundles, with no network, root or Python.",
-                                .commands = commands,
-                                .wizard = wizard_install};
+const Program program_unpack = {
+    .name = "gapcrate-unpack",
+    .about = N_("Installs gapcrate bundles, with no network, root or Python."),
+    .commands = commands,
+    .wizard = wizard_install};

@@ -5,9 +5,9 @@
 #include "unpack/install/registration.h"
 
 static const Option own_options[] = {
-    {"name", "NAME", "What to call the Jupyter kernel (default: the prefix's folder)"},
-    {.name = "machine", .help = "Add the Jupyter kernel for all users, as an administrator"},
-    {.name = "remove", .help = "Undo it, also for a prefix that is gone"},
+    {"name", "NAME", N_("What to call the Jupyter kernel (default: the prefix's folder)")},
+    {.name = "machine", .help = N_("Add the Jupyter kernel for all users, as an administrator")},
+    {.name = "remove", .help = N_("Remove the registration, even if the prefix is gone")},
     {0},
 };
 
@@ -26,7 +26,7 @@ static bool remove_entries(CommandContext *cli, const char *prefix) {
     TextList changed = unregister(cli->arena, prefix, cli->console);
     json_put(cli->result, "removed", json_text_list(&changed));
     console_result(cli->console,
-                   changed.len > 0 ? "%s is no longer registered" : "%s was not registered",
+                   changed.len > 0 ? N_("%s is no longer registered") : N_("%s was not registered"),
                    prefix);
     return true;
 }
@@ -57,19 +57,20 @@ static bool run(CommandContext *cli, Err *err) {
     json_put_text(cli->result, "kernel", kernel ? path_name(kernel) : NULL);
     json_put_text(cli->result, "conda_list", list);
     if (kernel)
-        console_result(cli->console, "Jupyter:   the kernel %s, in %s", path_name(kernel), kernel);
+        console_row(cli->console, ROW_MARGIN, N_("Jupyter:"), "the kernel %s, in %s",
+                    path_name(kernel), kernel);
     else
-        console_warn(cli->console,
-                     "it is no Jupyter kernel, since it has no ipykernel; add that to the spec");
+        console_warn(cli->console, "the prefix is not a Jupyter kernel, since it has no ipykernel; "
+                                   "add ipykernel to the spec");
     if (list)
-        console_result(cli->console, "conda:     listed in %s", list);
+        console_row(cli->console, ROW_MARGIN, N_("conda:"), "listed in %s", list);
     return true;
 }
 
 const Command cmd_register = {
     .name = "register",
     .usage = "PREFIX",
-    .about = "Make a prefix appear in Jupyter, in conda's list and in editors",
+    .about = N_("Make a prefix appear in Jupyter, in conda's list and in editors"),
     .example = "~/tf2",
     .min_operands = 1,
     .max_operands = 1,

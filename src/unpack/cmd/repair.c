@@ -8,9 +8,10 @@
 #include "unpack/install/restore.h"
 
 static const Option own_options[] = {
-    {"from", "BUNDLE", "Another copy, or a prefix's bundle; it may be given without --from",
+    {"from", "BUNDLE",
+     N_("Another copy of the bundle, or the bundle of a prefix; the word --from may be left out"),
      .repeats = true},
-    {"parity", "FILE", "The bundle's parity (default: NAME.parity beside it)"},
+    {"parity", "FILE", N_("The bundle's parity file (default: NAME.parity beside the bundle)")},
     {0},
 };
 
@@ -28,10 +29,10 @@ static bool repair_bundle(CommandContext *cli, const TextList *copies, Err *err)
     cli_report_signed(cli, &repaired.bundle.manifest, &repaired.bundle.signer);
     json_put(cli->result, "repaired", json_text_list(&repaired.files));
     if (repaired.files.len == 0)
-        console_result(cli->console, "%s is intact, and was left as it is", options.path);
+        console_result(cli->console, "%s is intact, and was not changed", options.path);
     else
         console_result(cli->console,
-                       "Repaired %s: %s were written anew, and every byte is now as it was signed",
+                       "Repaired %s: %s were written again, and every byte is now as it was signed",
                        msg_join_some(cli->arena, repaired.files, PATHS_SHOWN, ", "),
                        size_label(repaired.bytes).text);
     return true;
@@ -85,9 +86,10 @@ static bool repair_prefix(CommandContext *cli, const char *prefix, const TextLis
         console_result(cli->console, "%s is intact", prefix);
         return true;
     }
-    err_set(err, bundles->len ? ERR_INTEGRITY : ERR_INPUT, "%s in %s: %s",
-            bundles->len ? "these bundles cannot restore" : "a bundle is needed to restore", prefix,
-            msg_join_some(cli->arena, damaged, PATHS_SHOWN, ", "));
+    err_set(err, bundles->len ? ERR_INTEGRITY : ERR_INPUT,
+            bundles->len ? N_("these bundles cannot restore these files in %s: %s")
+                         : N_("a bundle is needed to restore these files in %s: %s"),
+            prefix, msg_join_some(cli->arena, damaged, PATHS_SHOWN, ", "));
     return err_hint(
         err, "name the bundle of %s after the prefix, and for an update also those before it",
         receipt.manifest.name);
@@ -104,11 +106,11 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_repair = {
     .name = "repair",
     .usage = "BUNDLE [COPY...] | PREFIX BUNDLE...",
-    .about = "Repair a bundle from its parity or other copies, or a prefix from its bundle",
+    .about = N_("Repair a bundle from its parity or other copies, or a prefix from its bundle"),
     .example = "tf2.tar.zst",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .options = {own_options, trust_options},
-    .step = "Repairing",
+    .step = N_("Repairing"),
     .run = run,
 };

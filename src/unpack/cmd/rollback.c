@@ -14,8 +14,8 @@ static bool run(CommandContext *cli, Err *err) {
     json_put_text(cli->result, "name", restored.manifest.name);
     json_put(cli->result, "serial", json_size(restored.manifest.serial));
     json_put_text(cli->result, "prefix", prefix);
-    console_result(cli->console, "%s has %s (serial %" PRIu64 ") again", prefix,
-                   restored.manifest.name, restored.manifest.serial);
+    console_result(cli->console, "%s has %s (serial %ju) again", prefix, restored.manifest.name,
+                   restored.manifest.serial);
     cli_report_replaced(cli, prefix, &files);
     return true;
 }
@@ -23,10 +23,10 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_rollback = {
     .name = "rollback",
     .usage = "PREFIX",
-    .about = "Go back to what a prefix held before it was last replaced",
+    .about = N_("Go back to the environment that a prefix held before it was last replaced"),
     .example = "~/tf2",
     .min_operands = 1,
     .max_operands = 1,
-    .step = "Rolling back",
+    .step = N_("Rolling back"),
     .run = run,
 };

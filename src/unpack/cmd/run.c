@@ -14,7 +14,7 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_run = {
     .name = "run",
     .usage = "PREFIX -- COMMAND...",
-    .about = "Run a command with an installed environment activated",
+    .about = N_("Run a command with an installed environment activated"),
     .example = "~/tf2 -- python train.py",
     .min_operands = 2,
     .max_operands = SIZE_MAX,

@@ -7,8 +7,8 @@
 #define DEFAULT_PORT 8080
 
 static const Option own_options[] = {
-    {"port", "NUMBER", "The port, or 0 for any that is free (default: 8080)"},
-    {"bind", "ADDRESS", "Where to listen; 0.0.0.0 lets other machines in (default: 127.0.0.1)"},
+    {"port", "NUMBER", N_("The port, or 0 for any free port (default: 8080)")},
+    {"bind", "ADDRESS", N_("Where to listen; 0.0.0.0 lets other machines in (default: 127.0.0.1)")},
     {0},
 };
 
@@ -30,9 +30,10 @@ static bool run(CommandContext *cli, Err *err) {
                    server.address, server.port);
     console_step(cli->console, NULL);
     console_result(cli->console, "Serving %s at %s", server.folder, url);
-    console_status(cli->console,
-                   "That page has the settings for pip, conda and Hugging Face. Ctrl-C stops.%s",
-                   cli_has(cli, "bind") ? "" : " For other machines, add --bind 0.0.0.0");
+    console_status(
+        cli->console,
+        "That page has the settings for pip, conda and Hugging Face. Press Ctrl-C to stop.%s",
+        cli_has(cli, "bind") ? "" : N_(" For other machines, add --bind 0.0.0.0"));
     if (cli->json) { /* now, since whoever reads it needs the port */
         os_print(stdout, str_copy(cli->arena,
                                   json_render(cli->arena,
@@ -49,7 +50,7 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_serve = {
     .name = "serve",
     .usage = "DIR",
-    .about = "Serve a mirror to pip, conda and browsers",
+    .about = N_("Serve a mirror to pip, conda and browsers"),
     .example = "~/mirror --bind 0.0.0.0 --port 8080",
     .min_operands = 1,
     .max_operands = 1,

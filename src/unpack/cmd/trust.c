@@ -5,8 +5,8 @@
 #include "unpack/cmd/commands.h"
 
 static const Option own_options[] = {
-    {"name", "NAME", "What to call an added key (default: its file's name, or its id)"},
-    {.name = "machine", .help = "Change the store of all users, as an administrator"},
+    {"name", "NAME", N_("What to call an added key (default: its file's name, or its id)")},
+    {.name = "machine", .help = N_("Change the store of all users, as an administrator")},
     {0},
 };
 
@@ -38,7 +38,7 @@ static bool add(CommandContext *cli, const StoredKeys *keys, const char *typed, 
         if (keys->items[i].of_machine == added.of_machine &&
             key_equal(&keys->items[i].key, &added.key)) {
             json_put(cli->result, "unchanged", json_true());
-            show(cli, "Trusted already: ", &keys->items[i]);
+            show(cli, N_("Trusted already: "), &keys->items[i]);
             return true;
         }
     }
@@ -49,12 +49,12 @@ static bool add(CommandContext *cli, const StoredKeys *keys, const char *typed, 
     if (strchr(added.name, '/') || !path_check(added.name, err) ||
         !windows_check_path(added.name, err)) {
         err_set(err, ERR_INPUT, "'%s' cannot be the name of a key's file", added.name);
-        return err_hint(err, "choose a plain one with --name");
+        return err_hint(err, "choose a plain name with --name");
     }
     if (!trust_store_add(cli->arena, &added, err))
         return false;
     json_put(cli->result, "unchanged", json_false());
-    show(cli, "Now trusted: ", &added);
+    show(cli, N_("Now trusted: "), &added);
     return true;
 }
 
@@ -75,18 +75,20 @@ static bool remove_key(CommandContext *cli, const StoredKeys *keys, const char *
         if (is_meant(&keys->items[i], typed) && (!meant || keys->items[i].of_machine == of_machine))
             meant = &keys->items[i];
     if (!meant || meant->of_machine != of_machine) {
-        err_set(err, ERR_INPUT, "the %s's store has no key '%s'", of_machine ? "machine" : "user",
+        err_set(err, ERR_INPUT,
+                of_machine ? N_("the machine's store has no key '%s'")
+                           : N_("the user's store has no key '%s'"),
                 typed);
         return err_hint(err, "%s",
-                        !meant       ? "`trust list` shows them"
-                        : of_machine ? "leave out --machine"
-                                     : "an administrator can remove it with --machine");
+                        !meant       ? N_("`trust list` shows them")
+                        : of_machine ? N_("leave out --machine")
+                                     : N_("an administrator can remove it with --machine"));
     }
     for (const StoredKey *stored = keys->items; stored != VEC_END(keys); stored++) {
         if (!key_equal(&stored->key, &meant->key))
             continue;
         if (stored->of_machine != of_machine) {
-            console_warn(cli->console, "it is still trusted, through %s", stored->path);
+            console_warn(cli->console, "the key is still trusted, through %s", stored->path);
             continue;
         }
         os_remove_file(stored->path);
@@ -94,7 +96,7 @@ static bool remove_key(CommandContext *cli, const StoredKeys *keys, const char *
             err_set(err, ERR_OTHER, "cannot remove '%s'", stored->path);
             return err_hint(err, "check the permissions; --machine needs an administrator");
         }
-        show(cli, "Removed: ", stored);
+        show(cli, N_("Removed: "), stored);
     }
     return true;
 }
@@ -124,7 +126,7 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_trust = {
     .name = "trust",
     .usage = "add KEY | list | remove KEY",
-    .about = "Keep the public keys whose bundles need no --pubkey",
+    .about = N_("Save public keys, so that their bundles need no --pubkey"),
     .example = "add builder.pub --name lab",
     .min_operands = 1,
     .max_operands = 2,

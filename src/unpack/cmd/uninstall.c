@@ -19,10 +19,10 @@ static bool run(CommandContext *cli, Err *err) {
     cli_report_user_files(cli, prefix, &kept);
     console_result(cli->console, "Uninstalled %s from %s", receipt.manifest.name, prefix);
     if (kept.added.len > 0)
-        console_result(cli->console, "Left, since you added them: %s",
+        console_result(cli->console, "Kept, since you added them: %s",
                        msg_join_some(cli->arena, kept.added, PATHS_SHOWN, ", "));
     if (kept.changed.len > 0)
-        console_result(cli->console, "Left, since they were changed: %s",
+        console_result(cli->console, "Kept, since they were changed: %s",
                        msg_join_some(cli->arena, kept.changed, PATHS_SHOWN, ", "));
     return true;
 }
@@ -30,10 +30,10 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_uninstall = {
     .name = "uninstall",
     .usage = "PREFIX",
-    .about = "Remove what was installed in a prefix, and leave your own files",
+    .about = N_("Remove what was installed in a prefix, and leave your own files"),
     .example = "~/tf2",
     .min_operands = 1,
     .max_operands = 1,
-    .step = "Removing",
+    .step = N_("Removing"),
     .run = run,
 };

@@ -46,15 +46,14 @@ static bool verify_prefix(CommandContext *cli, Err *err) {
     report(cli, "missing", &audit.missing);
     if (audit.changed.len + audit.missing.len > 0) {
         err_set(err, ERR_INTEGRITY,
-                "%s is not as installed: %zu changed and %zu missing, of %" PRIu64 " files", prefix,
+                "%s is not as installed: %zu changed and %zu missing, of %ju files", prefix,
                 audit.changed.len, audit.missing.len, audit.checked);
         return err_hint(err,
                         "unless you changed them yourself, `repair PREFIX BUNDLE` restores them");
     }
-    console_result(cli->console,
-                   "%s is intact: %" PRIu64 " files match the receipt, signed by key %s%s", prefix,
-                   audit.checked, key_id(&signer.key).text,
-                   signer.trusted ? "" : " (not checked: no --pubkey)");
+    console_result(cli->console, "%s is intact: %ju files match the receipt, signed by key %s%s",
+                   prefix, audit.checked, key_id(&signer.key).text,
+                   signer.trusted ? "" : N_(" (not checked: no --pubkey)"));
     return true;
 }
 
@@ -70,11 +69,11 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_verify = {
     .name = "verify",
     .usage = "BUNDLE | PREFIX | FILE",
-    .about = "Check a bundle or an installed prefix, or whether a file is NVIDIA's original",
+    .about = N_("Check a bundle or an installed prefix, or whether a file is NVIDIA's original"),
     .example = "~/tf2",
     .min_operands = 1,
     .max_operands = 1,
     .options = {trust_options, catalog_options},
-    .step = "Checking",
+    .step = N_("Checking"),
     .run = run,
 };

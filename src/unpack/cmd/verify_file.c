@@ -44,7 +44,7 @@ bool cli_verify_file(CommandContext *cli, Err *err) {
         !nvidia_files_load(arena, newer, &nvidia_files, err) ||
         !os_open_source(arena, path, &meter.source, err))
         return false;
-    progress_start(&progress, cli->console, "Hashing", meter.source.size);
+    progress_start(&progress, cli->console, N_("Hashing"), meter.source.size);
     if (!portable_sha256_of(meter_source(&meter), &sha256, err))
         return false;
     progress_finish(&progress);

@@ -53,14 +53,15 @@ static bool choose_prefix(CommandContext *cli, const Manifest *manifest, TextLis
     Arena *arena = cli->arena;
     const char *usual = os_absolute_path(arena, path_join(arena, "~", manifest->name));
     for (;;) {
-        const char *typed = ask_path(cli, "Install into which folder?", usual);
+        const char *typed = ask_path(cli, N_("Install into which folder?"), usual);
         if (!typed)
             return fail_stopped(err);
         const char *prefix = cli_prefix(cli, typed);
         bool is_ours = receipt_exists(prefix);
         if (is_ours &&
-            !console_confirm(cli->console,
-                             "It holds an environment. Replace that, and keep your own files?"))
+            !console_confirm(
+                cli->console,
+                "That folder holds an environment. Replace it, and keep your own files?"))
             continue;
         if (!preflight_place(manifest, prefix, is_ours ? OS_STAGE_SWAP : OS_STAGE_NEW, err)) {
             console_error(cli->console, err);
@@ -94,7 +95,7 @@ bool wizard_install(CommandContext *cli, TextList *words, Err *err) {
         return false;
     if (!bundle.manifest.needs.python)
         return true;
-    const char *python = ask_path(cli, "With which Python?", "python");
+    const char *python = ask_path(cli, N_("With which Python?"), "python");
     list_add_all(arena, words, &LIST_OF("--python", python));
     return python || fail_stopped(err);
 }

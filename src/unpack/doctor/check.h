@@ -6,8 +6,8 @@
 #include "unpack/host/probe.h"
 
 #define FIX_REINSTALL                                                                              \
-    "Install the bundle again into a new prefix; `gapcrate-unpack verify PREFIX` lists all that "  \
-    "has changed."
+    N_("Install the bundle again into a new prefix; `gapcrate-unpack verify PREFIX` lists all "    \
+       "that has changed.")
 
 /* The shared libraries that were installed. */
 typedef struct {

@@ -18,14 +18,15 @@ static void check_library_variables(CheckContext *check) {
             : system_cudas_find(check->arena, variable, &check->logs.cuda_libraries);
     for (size_t i = 0; i < system_cudas.len; i++)
         if (is_outside(check, system_cudas.items[i].folder))
-            check_note(
-                check, LAYER_SURROUNDINGS, HEALTH_WARNING,
-                str_format(check->arena, "Take it off %s: the prefix has its own CUDA.", variable),
-                "%s has %s", variable, system_cuda_label(check->arena, system_cudas.items[i]));
+            check_note(check, LAYER_SURROUNDINGS, HEALTH_WARNING,
+                       msg_format(check->arena, "Remove it from %s: the prefix has its own CUDA.",
+                                  variable),
+                       "%s has %s", variable,
+                       system_cuda_label(check->arena, system_cudas.items[i]));
     for (Str rest = str_from(os_env("LD_PRELOAD")), word; str_next_word(&rest, ": ", &word);) {
         const char *path = str_copy(check->arena, word);
         if (patterns_match(&check->logs.cuda_libraries, path_name(path)) && is_outside(check, path))
-            check_note(check, LAYER_SURROUNDINGS, HEALTH_WARNING, "Take it out of LD_PRELOAD.",
+            check_note(check, LAYER_SURROUNDINGS, HEALTH_WARNING, N_("Remove it from LD_PRELOAD."),
                        "LD_PRELOAD has another CUDA's %s", path);
     }
 }
@@ -34,7 +35,8 @@ static void check_compiler(CheckContext *check) {
     const char *nvcc = os_find_program(check->arena, "nvcc");
     if (nvcc && is_outside(check, nvcc))
         check_note(check, LAYER_SURROUNDINGS, HEALTH_WARNING,
-                   "Go by `versions`, above. That toolkit matters only for compiling extensions.",
+                   N_("The line `versions`, above, shows this prefix's CUDA. The other toolkit "
+                      "matters only for compiling extensions."),
                    "PATH has another CUDA's %s, so `nvcc -V` says nothing about this prefix", nvcc);
 }
 
@@ -57,8 +59,8 @@ static void check_packages(CheckContext *check) {
             list_has(&imported, module) || str_has(log, path_join(check->arena, folder, module));
         check_note(check, LAYER_SURROUNDINGS, used ? HEALTH_FAILED : HEALTH_WARNING,
                    json_is_true(json_object_get(row, "user_site"))
-                       ? "Set PYTHONNOUSERSITE=1, or remove the package from that folder."
-                       : "Take that folder off PYTHONPATH.",
+                       ? N_("Set PYTHONNOUSERSITE=1, or remove the package from that folder.")
+                       : N_("Remove that folder from PYTHONPATH."),
                    "%s in %s hides the prefix's own", module, folder);
     }
 }
@@ -80,12 +82,12 @@ static void check_visible_devices(CheckContext *check) {
         json_array_size(json_object_get(smoke_test_facts(&check->smoke_test, "devices"), "gpus"));
     if (value && !sees_gpu && hides_every_card(check, value))
         check_note(check, LAYER_SURROUNDINGS, HEALTH_FAILED,
-                   "Unset CUDA_VISIBLE_DEVICES, or give it a number from `nvidia-smi -L`. On a "
-                   "cluster, ask the scheduler for a GPU.",
+                   N_("Unset CUDA_VISIBLE_DEVICES, or give it a number from `nvidia-smi -L`. On a "
+                      "cluster, ask the scheduler for a GPU."),
                    "CUDA_VISIBLE_DEVICES is '%s', which hides every card", value);
     else if (value)
         list_add(check->arena, &check->report->layers[LAYER_SURROUNDINGS].details,
-                 str_format(check->arena, "CUDA_VISIBLE_DEVICES is '%s'", value));
+                 msg_format(check->arena, "CUDA_VISIBLE_DEVICES is '%s'", value));
 }
 
 void check_environment(CheckContext *check) {

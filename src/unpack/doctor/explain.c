@@ -151,31 +151,35 @@ static bool write_bytes(void *self, Str bytes, Err *err) {
 
 Sink explainer_sink(Explainer *explainer) { return (Sink){write_bytes, explainer}; }
 
-/* False if the sentence names a fact that the log did not give. */
-static bool fill_sentence(Arena *arena, const LogFinding *finding, Str rest, Buf *out) {
+/* NULL if the sentence names a fact that the log did not give. Its id has %s for each {name}. */
+static const char *fill_sentence(Arena *arena, const LogFinding *finding, Str rest) {
+    AUTO(buf_free) Buf id = {0};
+    Message message = {0};
     for (Str before, name; rest.len > 0;) {
         bool has_hole = str_cut(rest, "{", &before, &rest);
-        buf_add(out, before);
+        buf_add_text(&id, str_replace(arena, before, "%", "%%"));
         if (!has_hole || !str_cut(rest, "}", &name, &rest))
             break;
         const char *value = str_is(name, FACT_MISSING) && finding->missing.len > 0
                                 ? list_join(arena, &finding->missing, ", ")
                                 : fact_of(finding, name);
         if (!value)
-            return false;
-        buf_add_text(out, value);
+            return NULL;
+        buf_add_text(&id, "%s");
+        list_add(arena, &message.args, value);
     }
-    return true;
+    message.id = buf_text(&id);
+    return msg_restore(arena, &message);
 }
 
 static const char *fill(Arena *arena, const LogFinding *finding, const TextList *sentences) {
     TextList filled = {0};
     for (size_t i = 0; i < sentences->len; i++) {
-        AUTO(buf_free) Buf text = {0};
-        if (fill_sentence(arena, finding, str_from(sentences->items[i]), &text))
-            list_add(arena, &filled, str_copy(arena, buf_str(&text)));
+        const char *text = fill_sentence(arena, finding, str_from(sentences->items[i]));
+        if (text)
+            list_add(arena, &filled, text);
     }
-    return filled.len ? list_join(arena, &filled, " ") : NULL;
+    return filled.len ? msg_join(arena, &filled, " ") : NULL;
 }
 
 static void describe(const Explainer *explainer, LogFinding *finding) {

@@ -41,19 +41,20 @@ static bool prefix_has_one_like(const CheckContext *check, const char *name) {
 static const char *fix_for_stranger(const CheckContext *check, const char *path) {
     const char *folder = path_parent(check->arena, path);
     if (check->system->is_windows)
-        return str_format(
-            check->arena,
-            "Something loaded it before the framework was imported. Take %s off PATH, "
-            "or remove the copy from there: the prefix has its own CUDA.",
-            folder);
+        return msg_format(check->arena,
+                          "Something loaded it before the framework was imported. Remove %s from "
+                          "PATH, or delete the copy in that folder: the prefix has its own CUDA.",
+                          folder);
     if (str_has(str_from(os_env("LD_PRELOAD")), str_copy(check->arena, stem(path))))
-        return str_format(check->arena, "Take %.*s out of LD_PRELOAD.", STR_ARG(stem(path)));
+        return msg_format(check->arena, "Remove %.*s from LD_PRELOAD.", STR_ARG(stem(path)));
     if (os_env("LD_LIBRARY_PATH"))
-        return str_format(
-            check->arena,
-            "Take %s off LD_LIBRARY_PATH, or unset that: the prefix has its own CUDA.", folder);
-    return "See whether a package outside the prefix brings it in (`surroundings`, below). If not, "
-           "install the bundle again into a new prefix.";
+        return msg_format(check->arena,
+                          "Remove %s from LD_LIBRARY_PATH, or unset LD_LIBRARY_PATH: the prefix "
+                          "has its own CUDA.",
+                          folder);
+    return N_(
+        "See whether a package outside the prefix brings it in (`surroundings`, below). If not, "
+        "install the bundle again into a new prefix.");
 }
 
 static void judge_path(CheckContext *check, const char *name, const char *path) {
@@ -80,8 +81,9 @@ static void check_archive(CheckContext *check, const json_t *paths) {
     check_fact(check, LAYER_LIBRARIES, "not_loaded", json_text_list(&closed));
     if (closed.len == 0)
         return;
-    const char *summary = str_format(
-        check->arena, "not loaded when the framework is imported, so out of its reach: %s",
+    const char *summary = msg_format(
+        check->arena,
+        "not loaded when the framework is imported, so the framework cannot use them: %s",
         some_of(check->arena, &closed));
     /* The log would blame whatever the framework missed next, such as the driver. */
     Str log = smoke_test_log(&check->smoke_test, "import"), before, reason;
@@ -96,7 +98,7 @@ void check_libraries(CheckContext *check) {
     size_t open = json_object_size(paths);
     check_files(check);
     check_fact(check, LAYER_LIBRARIES, "paths", paths ? json_incref(paths) : json_object());
-    if (check_step_failed(check, LAYER_LIBRARIES, "libraries", "listing the loaded libraries"))
+    if (check_step_failed(check, LAYER_LIBRARIES, "libraries", N_("listing the loaded libraries")))
         return;
     for (void *at = json_object_iter(paths); at; at = json_object_iter_next(paths, at))
         if (json_is_string(json_object_iter_value(at)))
@@ -126,11 +128,11 @@ static void compare_version(CheckContext *check, const char *what, const char *l
         return;
     check_note(
         check, LAYER_VERSIONS, dotted_is_update(loaded, bundled) ? HEALTH_WARNING : HEALTH_FAILED,
-        str_format(arena,
+        msg_format(arena,
                    "%s. If a package was replaced after installing, install the bundle again "
                    "into a new prefix.",
-                   check->system->is_windows ? "Take other CUDAs off PATH"
-                                             : "Unset LD_LIBRARY_PATH and LD_PRELOAD"),
+                   check->system->is_windows ? N_("Remove other CUDAs from PATH")
+                                             : N_("Unset LD_LIBRARY_PATH and LD_PRELOAD")),
         "%s %s is loaded, but the bundle has %s", what, loaded, bundled);
 }
 
@@ -139,7 +141,7 @@ static void add_version(Arena *arena, TextList *parts, const char *what, const c
     if (loaded)
         list_add(arena, parts, str_format(arena, "%s %s", what, loaded));
     else if (bundled)
-        list_add(arena, parts, str_format(arena, "%s %s (as bundled; not asked)", what, bundled));
+        list_add(arena, parts, msg_format(arena, "%s %s (as bundled; not asked)", what, bundled));
 }
 
 void check_versions(CheckContext *check) {
@@ -151,14 +153,14 @@ void check_versions(CheckContext *check) {
     check_fact(check, LAYER_VERSIONS, "cudnn", json_text(cudnn));
     check_fact(check, LAYER_VERSIONS, "built_for_cuda", json_text(built_for));
     if (check_step_failed(check, LAYER_VERSIONS, "versions",
-                          "asking CUDA and cuDNN their versions"))
+                          N_("asking CUDA and cuDNN their versions")))
         return;
     compare_version(check, "CUDA", cuda, check->stack.cuda);
     compare_version(check, "cuDNN", cudnn, check->stack.cudnn);
     add_version(check->arena, &parts, "CUDA", cuda, check->stack.cuda);
     add_version(check->arena, &parts, "cuDNN", cudnn, check->stack.cudnn);
     check_note(check, LAYER_VERSIONS, cuda || cudnn ? HEALTH_OK : HEALTH_SKIPPED, NULL, "%s",
-               parts.len ? list_join(check->arena, &parts, ", ") : "no CUDA is loaded");
+               parts.len ? msg_join(check->arena, &parts, ", ") : N_("no CUDA is loaded"));
     if (built_for && check->report->needs_gpu)
         check_note(check, LAYER_VERSIONS, HEALTH_SKIPPED, NULL,
                    "the framework was built for CUDA %s", built_for);

@@ -158,7 +158,7 @@ static TextList toolkits_with_all(Arena *arena, const LogCatalog *catalog, const
 static const char *span(Arena *arena, const TextList *series) {
     if (series->len <= 1)
         return series->len ? series->items[0] : NULL;
-    return str_format(arena, "%s %s %s", series->items[0], series->len == 2 ? "or" : "to",
+    return msg_format(arena, series->len == 2 ? N_("%s or %s") : N_("%s to %s"), series->items[0],
                       series->items[series->len - 1]);
 }
 

@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 static const char *fix_by_planning(const CheckContext *check, const char *lead) {
-    return str_format(check->arena,
+    return msg_format(check->arena,
                       "%s Run `gapcrate-unpack probe -o machine.json` here, and build with "
                       "--target machine.json.",
                       lead);
@@ -34,8 +34,8 @@ static void judge_cards(CheckContext *check) {
     for (size_t i = 0; i < cards->len; i++) {
         Fitness fitness = judge_card(check, i);
         const char *fix = fitness.fit == FIT_BAD && !all_bad
-                              ? "Leave that card out of CUDA_VISIBLE_DEVICES."
-                              : fix_by_planning(check, "Bundle a stack that suits the card.");
+                              ? N_("Leave that card out of CUDA_VISIBLE_DEVICES.")
+                              : fix_by_planning(check, N_("Bundle a stack that suits the card."));
         if (fitness.fit == FIT_GOOD)
             check_note(check, LAYER_CARD, HEALTH_OK, NULL, "%s",
                        card_label(check->arena, cards->items[i]));
@@ -50,7 +50,8 @@ void check_card(CheckContext *check) {
     const Cards *cards = &probe->target.cards;
     check_fact(check, LAYER_CARD, "gpus", cards_to_json(cards));
     if (!check->report->needs_gpu && cards->len > 0)
-        check_note(check, LAYER_CARD, HEALTH_WARNING, fix_by_planning(check, "Bundle a GPU stack."),
+        check_note(check, LAYER_CARD, HEALTH_WARNING,
+                   fix_by_planning(check, N_("Bundle a GPU stack.")),
                    "this bundle is for the CPU only, so %s goes unused",
                    card_label(check->arena, cards->items[0]));
     else if (!check->report->needs_gpu)
@@ -59,19 +60,21 @@ void check_card(CheckContext *check) {
         check_note(check, LAYER_CARD, HEALTH_FAILED, remedy(check), "%s",
                    probe_problem(check->arena, probe));
     else if (cards->len == 0)
-        check_note(check, LAYER_CARD, HEALTH_SKIPPED, NULL, "only a working driver can name it");
+        check_note(check, LAYER_CARD, HEALTH_SKIPPED, NULL,
+                   "only a working driver can name the card");
     else
         judge_cards(check);
 }
 
 static void judge_driver(CheckContext *check) {
     const Target *target = &check->probe.target;
-    const char *cuda = check->stack.cuda ? check->stack.cuda : "for this stack";
-    const char *fix = fix_by_planning(check, "Update the driver, or bundle a stack that suits it.");
+    const char *cuda = check->stack.cuda ? check->stack.cuda : N_("for this stack");
+    const char *fix =
+        fix_by_planning(check, N_("Update the driver, or bundle a stack that suits it."));
     Fitness fitness = driver_fitness(check->arena, &check->stack.gpu, cuda, target->driver);
     if (fitness.fit == FIT_GOOD)
         check_note(check, LAYER_DRIVER, HEALTH_OK, NULL, "%s",
-                   target->driver ? target->driver : "running, of an unknown version");
+                   target->driver ? target->driver : N_("running, of an unknown version"));
     else
         check_note(check, LAYER_DRIVER, fitness.fit == FIT_BAD ? HEALTH_FAILED : HEALTH_WARNING,
                    fix, "%s", fitness.reason);
@@ -80,11 +83,11 @@ static void judge_driver(CheckContext *check) {
                                       target->platform, target->driver);
         if (fitness.fit != FIT_GOOD)
             check_note(check, LAYER_DRIVER, HEALTH_WARNING,
-                       "Install a driver that supports the card.", "%s", fitness.reason);
+                       N_("Install a driver that supports the card."), "%s", fitness.reason);
     }
     if (check->probe.max_cuda)
         check_note(check, LAYER_DRIVER, HEALTH_OK, NULL,
-                   "nvidia-smi's \"CUDA Version: %s\" is only a ceiling: the newest CUDA that this "
+                   "nvidia-smi's \"CUDA Version: %s\" is only the newest CUDA that this "
                    "driver supports in full, not one that is installed. Older ones work too.",
                    check->probe.max_cuda);
 }

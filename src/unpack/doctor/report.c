@@ -3,9 +3,9 @@
 #include "core/base/path.h"
 #include "core/os/process.h"
 
-const char *const layer_names[LAYER_COUNT] = {"card",     "driver",       "python",    "libraries",
-                                              "versions", "surroundings", "framework", "cpu",
-                                              "gpu",      "packages"};
+const char *const layer_names[LAYER_COUNT] = {
+    N_("card"),         N_("driver"),    N_("python"), N_("libraries"), N_("versions"),
+    N_("surroundings"), N_("framework"), N_("cpu"),    N_("gpu"),       N_("packages")};
 const char *const health_names[HEALTH_COUNT] = {"skipped", "ok", "warning", "failed"};
 
 void check_note(CheckContext *check, LayerId id, Health status, const char *fix, const char *format,
@@ -13,7 +13,7 @@ void check_note(CheckContext *check, LayerId id, Health status, const char *fix,
     Layer *layer = &check->report->layers[id];
     va_list args;
     va_start(args, format);
-    const char *text = str_vformat(check->arena, format, args);
+    const char *text = msg_vformat(check->arena, format, args);
     va_end(args);
     if (layer->summary && status <= layer->status) {
         list_add(check->arena, &layer->details, text);
@@ -50,15 +50,16 @@ bool check_step_failed(CheckContext *check, LayerId id, const char *step, const 
     if (!failure)
         return false;
     bool hung = check->smoke_test.hung && text_equal(check->smoke_test.broken_step, step);
-    const char *fix = hung ? "Allow more time with --timeout: a slow disk delays the import, and "
-                             "compiling kernels for a newer card can take half an hour. If it "
-                             "still hangs, see whether nvidia-smi answers."
-                           : FIX_REINSTALL;
+    const char *fix = hung
+                          ? N_("Allow more time with --timeout: a slow disk delays the import, and "
+                               "compiling kernels for a newer card can take half an hour. If it "
+                               "still hangs, see whether nvidia-smi answers.")
+                          : FIX_REINSTALL;
     Str log = smoke_test_log(&check->smoke_test, step);
     check_fact(check, id, "output", json_text(str_copy(check->arena, str_trim(log))));
     /* Here the interpreter is the right one, whatever a log would suggest. */
     bool lacks_module = str_starts(str_from(failure), "ModuleNotFoundError");
-    check_fail_from_log(check, id, str_format(check->arena, "%s failed: %s", doing, failure),
+    check_fail_from_log(check, id, msg_format(check->arena, "%s failed: %s", doing, failure),
                         lacks_module ? STR("") : log, fix);
     return true;
 }
@@ -124,7 +125,7 @@ static void trust_the_result(DoctorReport *report) {
         Layer *layer = &report->layers[id];
         if (layer->status == HEALTH_FAILED && (gpu == HEALTH_OK || gpu == HEALTH_WARNING)) {
             layer->status = HEALTH_WARNING;
-            layer->fix = "None is needed: the framework reached a GPU all the same.";
+            layer->fix = N_("No fix is needed: the framework reached a GPU anyway.");
         }
     }
 }

@@ -52,10 +52,10 @@ static const char *describe_crash(Arena *arena, Str log) {
     Str before, after;
     if (str_cut(log, "Fatal Python error: ", &before, &after) ||
         str_cut(log, "Windows fatal exception: ", &before, &after))
-        return str_format(arena, "it crashed (%s)", last_line(arena, str_take_until(&after, "\n")));
+        return msg_format(arena, "it crashed (%s)", last_line(arena, str_take_until(&after, "\n")));
     const char *line = last_line(arena, log);
-    return line[0] ? str_format(arena, "it ended early, after: %s", line)
-                   : "it ended early, with no message";
+    return line[0] ? msg_format(arena, "it ended early, after: %s", line)
+                   : N_("it ended early, with no message");
 }
 
 bool smoke_test_run(Arena *arena, const SmokeTestOptions *options, SmokeTest *out, Err *err) {
@@ -75,8 +75,7 @@ bool smoke_test_run(Arena *arena, const SmokeTestOptions *options, SmokeTest *ou
         read_output(arena, str_from(str_replace(arena, outcome.output, "\r\n", "\n")), out);
     out->hung = outcome.timed_out;
     if (out->hung)
-        out->ending =
-            str_format(arena, "it had not finished after %" PRIu64 " s", options->seconds);
+        out->ending = msg_format(arena, "it had not finished after %ju s", options->seconds);
     else if (out->broken_step)
         out->ending = describe_crash(arena, smoke_test_log(out, out->broken_step));
     return true;

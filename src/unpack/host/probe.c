@@ -198,8 +198,8 @@ bool probe_from_smi(Arena *arena, const json_t *newer, Str text, Probe *out, Err
     SmiReport report = smi_read(arena, &table, text_plain_spaces(arena, text));
     if (!report.driver && report.cards.len == 0 && !report.complaint) {
         err_set(err, ERR_INPUT, "%s",
-                str_trim(text).len == 0 ? "it is empty"
-                                        : "it shows no driver, card or message of nvidia-smi");
+                str_trim(text).len == 0 ? N_("it is empty")
+                                        : N_("it shows no driver, card or message of nvidia-smi"));
         return err_hint(err, "on the target machine, run: nvidia-smi > smi.txt");
     }
     if (report.other_driver) {

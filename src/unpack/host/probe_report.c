@@ -4,39 +4,44 @@ static const struct {
     const char *name, *problem, *remedy;
 } statuses[] = {
     [GPU_OK] = {"ok"},
-    [GPU_NO_CARD] = {"no_card", "no NVIDIA card was found",
-                     "on a cluster, use a GPU node; start a container with --gpus all"},
-    [GPU_NO_DRIVER] = {"driver_not_running", "no NVIDIA driver is running",
-                       "have an administrator install the driver and reboot; after a kernel update "
-                       "its module must be built again, and under Secure Boot it must be signed"},
+    [GPU_NO_CARD] =
+        {"no_card", N_("no NVIDIA card was found"),
+         N_("on a cluster, use a GPU node; in Docker, start the container with --gpus all")},
+    [GPU_NO_DRIVER] =
+        {"driver_not_running", N_("no NVIDIA driver is running"),
+         N_("ask an administrator to install the driver and reboot; after a kernel update its "
+            "module must be built again, and under Secure Boot it must be signed")},
     [GPU_MISMATCH] = {"driver_library_mismatch",
-                      "the loaded NVIDIA driver and its libraries are of different versions",
-                      "reboot, so that the updated driver is loaded"},
-    [GPU_NO_ANSWER] = {"smi_timed_out", "nvidia-smi did not answer in time",
-                       "a stuck driver needs a reboot; if it is only slow, raise "
-                       "GAPCRATE_SMI_SECONDS"},
-    [GPU_FAILED] = {"smi_failed", "nvidia-smi failed",
-                    "check that this job or container was given a GPU, and look for NVRM in dmesg"},
+                      N_("the loaded NVIDIA driver and its libraries are of different versions"),
+                      N_("reboot, so that the updated driver is loaded")},
+    [GPU_NO_ANSWER] = {"smi_timed_out", N_("nvidia-smi did not answer in time"),
+                       N_("a stuck driver needs a reboot; if it is only slow, raise "
+                          "GAPCRATE_SMI_SECONDS")},
+    [GPU_FAILED] =
+        {"smi_failed", N_("nvidia-smi failed"),
+         N_("check that this job or container was given a GPU, and look for NVRM in dmesg")},
     [GPU_UNKNOWN_FIELD] = {"unsupported_query_field",
-                           "the driver's nvidia-smi does not know a field of the query",
-                           "run nvidia-smi without arguments, and then nvidia-smi -L"},
+                           N_("the driver's nvidia-smi does not know a field of the query"),
+                           N_("run nvidia-smi without arguments, and then nvidia-smi -L")},
 };
 
 const char *probe_problem(Arena *arena, const Probe *probe) {
     const char *problem = statuses[probe->status].problem;
     bool quotes = probe->complaint && probe->status == GPU_FAILED;
-    return quotes ? str_format(arena, "%s: %s", problem, probe->complaint) : problem;
+    return quotes ? msg_format(arena, "%s: %s", problem, probe->complaint) : problem;
 }
 
 const char *probe_remedy(const Probe *probe) {
     bool lacks_driver = probe->status == GPU_NO_DRIVER || probe->status == GPU_FAILED;
     if (target_system(&probe->target)->is_windows && probe->status == GPU_NO_CARD)
-        return "if Device Manager shows one under Display adapters, have NVIDIA's driver installed";
+        return N_("if Device Manager shows an NVIDIA card under Display adapters, ask an "
+                  "administrator to install NVIDIA's driver");
     if (target_system(&probe->target)->is_windows && lacks_driver)
-        return "have an administrator install NVIDIA's driver and restart; on a laptop, check that "
-               "the card is not switched off";
+        return N_("ask an administrator to install NVIDIA's driver and restart; on a laptop, check "
+                  "that the card is not switched off");
     if (probe->wsl && (probe->status == GPU_NO_CARD || probe->status == GPU_NO_DRIVER))
-        return "install NVIDIA's driver in Windows and none inside WSL2, then run: wsl --shutdown";
+        return N_(
+            "install NVIDIA's driver in Windows and none inside WSL2, then run: wsl --shutdown");
     return statuses[probe->status].remedy;
 }
 

@@ -42,12 +42,13 @@ bool host_python(Arena *arena, const char *program, const char *oldest, HostPyth
     if (!str_is(kind, "cpython")) {
         err_set(err, ERR_UNFIT, "the wheels are for an ordinary 64-bit CPython, and '%s' is %.*s",
                 program, STR_ARG(kind));
-        return err_hint(err, "name another, or build the bundle without --wheels-only");
+        return err_hint(err, "name another Python, or build the bundle without --wheels-only");
     }
     if (dotted_agree(series, out->version) && dotted_compare(out->version, oldest) >= 0)
         return true;
     err_set(err, ERR_UNFIT, "the wheels are for Python %s%s, and '%s' is %s", oldest,
-            dotted_parts(oldest) > 2 ? str_format(arena, " or a later %s", series) : "", program,
+            dotted_parts(oldest) > 2 ? msg_format(arena, " or a later %s", series) : "", program,
             out->version);
-    return err_hint(err, "name another, or build the bundle again with --python %s", out->version);
+    return err_hint(err, "name another Python, or build the bundle again with --python %s",
+                    out->version);
 }

@@ -48,5 +48,5 @@ SystemCudas system_cudas_on_path(Arena *arena) {
 }
 
 const char *system_cuda_label(Arena *arena, SystemCuda system_cuda) {
-    return str_format(arena, "another CUDA: %s, with %s", system_cuda.folder, system_cuda.library);
+    return msg_format(arena, "another CUDA: %s, with %s", system_cuda.folder, system_cuda.library);
 }

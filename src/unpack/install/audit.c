@@ -125,7 +125,8 @@ bool audit_prefix(Arena *arena, const char *prefix, const Receipt *receipt, Audi
     Progress progress;
     *out = (Audit){0};
     if (receipt->console && scope == AUDIT_ALL) {
-        progress_start(&progress, receipt->console, "Checking", receipt->manifest.needs.disk_bytes);
+        progress_start(&progress, receipt->console, N_("Checking"),
+                       receipt->manifest.needs.disk_bytes);
         auditor.progress = &progress;
     }
     if (!receipt_open_plan(&scratch, prefix, &receipt->manifest, &plan.lines.source, err) ||

@@ -23,7 +23,7 @@ static void judge_cards(Arena *arena, const CardTable *table, const GpuNeeds *ne
         Fitness fitness = card_fitness(arena, needs, card, machine->driver);
         if (!card.compute_capability)
             fitness = (Fitness){FIT_DOUBTFUL,
-                                str_format(arena, "cannot tell whether %s can run this stack",
+                                msg_format(arena, "cannot tell whether %s can run this stack",
                                            card_label(arena, card))};
         if (fitness.fit == FIT_BAD && probe->details.items[i].recalled)
             fitness.fit = FIT_DOUBTFUL;
@@ -39,8 +39,8 @@ static void judge_cards(Arena *arena, const CardTable *table, const GpuNeeds *ne
     }
     if (one_may_fit && unfit.len > 0)
         list_add(arena, &findings->doubts,
-                 str_format(arena, "%s; choose the other cards with CUDA_VISIBLE_DEVICES",
-                            list_join(arena, &unfit, "; ")));
+                 msg_format(arena, "%s; choose the other cards with CUDA_VISIBLE_DEVICES",
+                            msg_join(arena, &unfit, "; ")));
     if (!one_may_fit)
         list_add_all(arena, &findings->faults, &unfit);
 }
@@ -81,7 +81,7 @@ bool gpu_check(Arena *arena, const Manifest *manifest, Console *console, DriverS
         console_warn(console, "%s", findings.doubts.items[i]);
     if (findings.faults.len == 0)
         return true;
-    err_set(err, ERR_UNFIT, "%s", list_join(arena, &findings.faults, "; "));
-    return err_hint(err, "save `probe -o machine.json` here and build again with --target "
+    err_set(err, ERR_UNFIT, "%s", msg_join(arena, &findings.faults, "; "));
+    return err_hint(err, "run `probe -o machine.json` here and build again with --target "
                          "machine.json; if the bundle is to run on other nodes, add --force");
 }

@@ -57,7 +57,7 @@ static void decide_packages(Decider *decider, Handover *out) {
                          package->files.items[k]->path, decider);
         if (!is_kept)
             list_add(decider->arena, &out->names,
-                     str_format(decider->arena, "%s (installed with pip)", package->label));
+                     msg_format(decider->arena, "%s (installed with pip)", package->label));
     }
 }
 

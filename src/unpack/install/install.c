@@ -26,7 +26,8 @@ static bool install_entry(const InstallContext *install, const PlanEntry *entry,
         return os_stage_dir(install->stage, entry->path, err);
     if (target_system(&install->bundle->manifest.target)->is_windows)
         return err_set(err, ERR_INTEGRITY,
-                       "the plan has the link '%s', and one for Windows has none", entry->path);
+                       "the plan has the link '%s', but a plan for Windows may have no links",
+                       entry->path);
     return os_stage_link(install->stage, entry->path, entry->target, err);
 }
 

@@ -74,7 +74,8 @@ static bool check_no_junction(const Inventory *inventory, Err *err) {
     for (size_t i = 0; i < inventory->entries.len; i++) {
         const TreeEntry *entry = inventory->entries.items[i];
         if (entry->kind == OS_LINK) {
-            err_set(err, ERR_INPUT, "'%s/%s' is a link or a junction, which cannot be taken along",
+            err_set(err, ERR_INPUT,
+                    "'%s/%s' is a link or a junction, which cannot be moved to the new environment",
                     inventory->root, entry->path);
             return err_hint(err, "move it out of that folder, and back afterwards");
         }
@@ -160,7 +161,8 @@ bool prefix_roll_back(Arena *arena, const char *prefix, const Receipt *receipt, 
     TreeIndex next;
     if (!receipt_exists(os_previous_tree(arena, prefix))) {
         err_set(err, ERR_INPUT, "'%s' has no previous installation", prefix);
-        return err_hint(err, "`install --replace` keeps one; give it the older bundle instead");
+        return err_hint(err, "only `install --replace` keeps the previous installation; run it "
+                             "with the older bundle instead");
     }
     if (!prefix_check_replaceable(arena, prefix, receipt, console, &current, err) ||
         !previous_open(arena, prefix, AUDIT_ALL, receipt->console, &previous, err) ||

@@ -49,7 +49,8 @@ bool patcher_start(Patcher *patcher, const Patch *patch, const char *prefix, Sin
     buf_format(&patcher->replacement, "%s%s%s%s", mark, prefix, inside ? "/" : "",
                inside ? inside : "");
     if (patch->kind == PATCH_BINARY && patcher->replacement.len > strlen(patch->placeholder))
-        return err_set(err, ERR_INPUT, "the prefix is longer than the %zu bytes it has room for",
+        return err_set(err, ERR_INPUT,
+                       "the prefix is longer than the %zu bytes that this file has room for",
                        strlen(patch->placeholder));
     return true;
 }

@@ -27,14 +27,14 @@ static bool check_prefix_text(const Needs *needs, const char *prefix, Err *err) 
     }
     if (needs->plain_prefix && !str_all(text, is_plain_char)) {
         err_set(err, ERR_INPUT,
-                "the prefix '%s' has one of ' \" ` $, which would break the scripts that this "
-                "bundle's packages write it into",
+                "the prefix '%s' has one of ' \" ` $, which would break the scripts of this bundle "
+                "that hold the prefix's path",
                 prefix);
         return err_hint(err, "choose a folder without them");
     }
     if (needs->max_prefix_bytes && text.len > needs->max_prefix_bytes) {
         err_set(err, ERR_INPUT,
-                "the prefix is %zu bytes long, and this bundle's programs have room for %" PRIu64,
+                "the prefix is %zu bytes long, and this bundle's programs have room for %ju",
                 text.len, needs->max_prefix_bytes);
         return err_hint(err, "choose a shorter path than '%s'", prefix);
     }
@@ -72,28 +72,31 @@ bool preflight_base(const Manifest *manifest, const char *prefix, bool replaces,
     Receipt old;
     if (!base->name)
         return true;
-    const char *has = "nothing that gapcrate installed";
+    const char *has = N_("nothing that gapcrate installed");
     if (receipt_exists(prefix)) {
         if (!receipt_load(&scratch, prefix, &old, err))
             return false;
-        has = str_format(&scratch, "%s (serial %" PRIu64 ", packages %.8s)", old.manifest.name,
+        has = msg_format(&scratch, "%s (serial %ju, packages %.8s)", old.manifest.name,
                          old.manifest.serial, digest_hex(old.manifest.packages_blake2b).text);
         if (digest_equal(old.manifest.packages_blake2b, base->packages_blake2b)) {
             if (!replaces) {
-                err_set(err, ERR_INPUT, "this bundle is an update of what '%s' has", prefix);
+                err_set(err, ERR_INPUT, "this bundle is an update of the environment in '%s'",
+                        prefix);
                 return err_hint(err, "to apply it, add --replace");
             }
             if (text_equal(os_path_within(prefix, old.installed_at), ""))
                 return true;
-            has = str_format(&scratch, "it, but was moved there from '%s'", old.installed_at);
+            has = msg_format(&scratch, "that bundle, but was moved there from '%s'",
+                             old.installed_at);
         } else if (digest_equal(old.manifest.packages_blake2b, manifest->packages_blake2b)) {
-            has = "this update already";
+            has = N_("this update already");
         }
     }
     err_set(err, ERR_UNFIT,
-            "this bundle is an update of %s (serial %" PRIu64 ", packages %.8s), and '%s' has %s",
+            "this bundle is an update of %s (serial %ju, packages %.8s), and '%s' has %s",
             base->name, base->serial, digest_hex(base->packages_blake2b).text, prefix, has);
-    return err_hint(err, "install that bundle there first, or build a whole one, without --since");
+    return err_hint(err,
+                    "install that bundle there first, or build a complete bundle, without --since");
 }
 
 typedef struct {
@@ -143,8 +146,9 @@ static bool check_cpu(const Preflight *preflight, Err *err) {
         return true;
     err_set(err, ERR_UNFIT,
             "this machine's CPU lacks %s, so the bundle would stop with \"Illegal instruction\"",
-            list_join(preflight->arena, &missing, ", "));
-    return err_hint(err, "use a newer machine; in a virtual one, set the CPU type to the host's");
+            msg_join(preflight->arena, &missing, ", "));
+    return err_hint(err,
+                    "use a newer machine; in a virtual machine, set the CPU type to the host's");
 }
 
 static bool check_gpu(const Preflight *preflight, Err *err) {
@@ -160,9 +164,8 @@ static bool check_length(const Preflight *preflight, Err *err) {
     if (limit && longest > limit)
         console_warn(
             preflight->console,
-            "some of the code would have a path of %" PRIu64
-            " characters, and Python can open only %" PRIu64
-            " here; choose a shorter prefix, or have an administrator set LongPathsEnabled",
+            "some of the code would have a path of %ju characters, and Python can open only %ju "
+            "here; choose a shorter prefix, or ask an administrator to set LongPathsEnabled",
             longest, limit);
     return true;
 }
@@ -175,8 +178,8 @@ static bool check_runtime(const Preflight *preflight, Err *err) {
         target_system(&preflight->manifest->target)->is_windows &&
         os_stat(os_plain_path(preflight->arena, dll)).kind == OS_MISSING)
         console_warn(preflight->console,
-                     "this machine lacks msvcp140.dll, which many wheels need; have Microsoft's "
-                     "Visual C++ Redistributable installed, or build without --wheels-only");
+                     "this machine lacks msvcp140.dll, which many wheels need; install Microsoft's "
+                     "Visual C++ Redistributable, or build without --wheels-only");
     return true;
 }
 
@@ -210,7 +213,7 @@ bool preflight_machine(Arena *arena, const Manifest *manifest, const char *prefi
             continue;
         if (!force || err->kind == ERR_INPUT || os_interrupted())
             return false;
-        console_warn(console, "%s; going on because of --force", err->text);
+        console_warn(console, "%s; continuing because of --force", err->text);
     }
     return true;
 }
@@ -237,17 +240,17 @@ bool preflight_libraries(const Manifest *manifest, const char *python, Err *err)
             own && os_stat(own).kind == OS_FILE ? own : os_find_library(&scratch, library->name);
         if (!path)
             list_add(&scratch, &faults,
-                     str_format(&scratch, "%s needs %s, which this machine lacks", library->package,
+                     msg_format(&scratch, "%s needs %s, which this machine lacks", library->package,
                                 library->name));
         else if (!has_version(path, library->version))
             list_add(&scratch, &faults,
-                     str_format(&scratch, "%s needs %s, and this machine's %s is older",
+                     msg_format(&scratch, "%s needs %s, and this machine's %s is older",
                                 library->package, library->version, path));
     }
     if (faults.len == 0)
         return true;
-    err_set(err, ERR_UNFIT, "%s", list_join(&scratch, &faults, "; "));
-    return err_hint(err, "have the library installed, or build a bundle that has it: from the "
-                         "spec, without --wheels-only, and with this machine's `probe` file as "
-                         "--target. To install all the same, add --force");
+    err_set(err, ERR_UNFIT, "%s", msg_join(&scratch, &faults, "; "));
+    return err_hint(err, "ask an administrator to install the library. Or build a bundle that has "
+                         "it: build from the spec, without --wheels-only, and with this machine's "
+                         "`probe` file as --target. To install anyway, add --force");
 }

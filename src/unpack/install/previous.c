@@ -88,8 +88,8 @@ bool previous_open(Arena *arena, const char *prefix, AuditScope scope, Console *
     out->receipt.console = console;
     if (!is_read || !inventory_take(arena, root, receipt, scope, &out->inventory, err))
         return err->kind == ERR_INTEGRITY &&
-               err_hint(err, "take your own files out of that previous tree, delete it, and try "
-                             "again");
+               err_hint(err, "move your own files out of that previous installation, delete it, "
+                             "and try again");
     return inventory_check(&out->inventory, err) && os_check_removable(root, err);
 }
 

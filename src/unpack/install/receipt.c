@@ -143,7 +143,7 @@ bool receipt_load(Arena *arena, const char *prefix, Receipt *out, Err *err) {
             "the installation in '%s' has not finished: its scripts are running, or were stopped",
             prefix);
     return err_hint(
-        err, "wait until it has ended; if it was stopped, have the prefix's owner install again");
+        err, "wait until it has ended; if it was stopped, ask the prefix's owner to install again");
 }
 
 bool receipt_check_place(const char *prefix, const Receipt *receipt, Err *err) {
@@ -152,7 +152,7 @@ bool receipt_check_place(const char *prefix, const Receipt *receipt, Err *err) {
         return true;
     err_set(err, ERR_UNFIT,
             "this environment was installed in '%s' and has been moved or copied, but its programs "
-            "hold that path",
+            "still use that path",
             receipt->installed_at);
     return err_hint(err, "move it back, or install the bundle again in the new place");
 }

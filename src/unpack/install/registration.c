@@ -148,8 +148,9 @@ static void remove_kernels(Arena *arena, const char *kernels, const char *prefix
         if (kernel_state(folder, prefix) == KERNEL_ABSENT)
             list_add(arena, changed, folder);
         else
-            console_warn(console, "the Jupyter kernel in %s is left, since %s", folder,
-                         state == KERNEL_EDITED ? "you have edited it" : "you may not remove it");
+            console_warn(console, "the Jupyter kernel in %s is kept, since %s", folder,
+                         state == KERNEL_EDITED ? N_("you have edited it")
+                                                : N_("you may not remove it"));
     }
 }
 

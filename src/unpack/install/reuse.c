@@ -9,7 +9,7 @@ bool reuse_fail(const char *prefix, const char *path, Err *err) {
             "the update needs '%s' as it was installed in %s, and that is changed or missing", path,
             prefix);
     return err_hint(err, "`repair PREFIX BUNDLE` restores it from the bundle that brought it; or "
-                         "install a whole bundle with --replace");
+                         "install a complete bundle with --replace");
 }
 
 /* NULL if the old receipt lacks it. */

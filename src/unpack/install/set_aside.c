@@ -18,7 +18,7 @@ bool set_aside_check(const char *prefix, const TreeIndex *next, Err *err) {
         return true;
     err_set(err, ERR_INPUT, "'%s' is not a folder, and your changed files must be saved there",
             folder);
-    return err_hint(err, "give it another name, and try again; nothing was changed");
+    return err_hint(err, "rename it, and try again; nothing was changed");
 }
 
 static uint64_t last_number(Arena *arena, const char *root) {

@@ -46,7 +46,7 @@ static bool copy_redirector(const InstallContext *install, const char *home, con
     }
     err_set(err, ERR_UNFIT, "the Python in '%s' lacks %s, which a venv needs", home, places[1]);
     return err_hint(
-        err, "name a whole Python, 3.7.2 or later, or build the bundle without --wheels-only");
+        err, "name a complete Python, 3.7.2 or later, or build the bundle without --wheels-only");
 }
 
 bool install_venv(const InstallContext *install, const HostPython *python, Err *err) {

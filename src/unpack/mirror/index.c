@@ -83,7 +83,7 @@ static bool parse(Arena *arena, Str text, MirrorIndex *out, Err *err) {
         return false;
     if (field_size(&fields, root, "format") > MIRROR_FORMAT_WITH_MODELS) {
         err_set(err, ERR_INPUT, "a newer gapcrate has written it");
-        return err_hint(err, "use that one");
+        return err_hint(err, "use that version of gapcrate");
     }
     const json_t *bundles = field_array(&fields, root, "bundles"),
                  *files = field_array(&fields, root, "files");
@@ -99,7 +99,7 @@ bool mirror_index_load(Arena *arena, const char *folder, MirrorIndex *out, Err *
     Str text;
     *out = (MirrorIndex){0};
     if (!mirror_exists(folder)) {
-        err_set(err, ERR_INPUT, "'%s' is not a mirror: it has no " MIRROR_INDEX_NAME, folder);
+        err_set(err, ERR_INPUT, "'%s' is not a mirror: it has no %s", folder, MIRROR_INDEX_NAME);
         return err_hint(err, "`mirror add DIR BUNDLE` makes one, in a new or empty folder");
     }
     if (!os_read_file(arena, path, MIRROR_INDEX_BYTES_MAX, &text, err))

@@ -30,10 +30,12 @@ static const MirrorFile *find_file(const MirrorIndex *contents, const char *path
 
 static bool fail_other_bytes(const char *path, Err *err) {
     err_set(err, ERR_INTEGRITY,
-            "the mirror has %s already, with other bytes, and clients may have those", path);
-    return err_hint(err, str_starts(str_from(path), "bundles/")
-                             ? "rename this bundle, or first remove the other with `mirror remove`"
-                             : "first remove the bundles that brought it, or use another mirror");
+            "the mirror has %s already, with other bytes, and clients may have downloaded those",
+            path);
+    return err_hint(err,
+                    str_starts(str_from(path), "bundles/")
+                        ? N_("rename this bundle, or first remove the other with `mirror remove`")
+                        : N_("first remove the bundles that brought it, or use another mirror"));
 }
 
 /* Whether the tree has it, or is to. What has gone missing from the old one is written again. */
@@ -100,7 +102,7 @@ static bool add_copy(MirrorChange *change, Bundle *bundle, const char *path, Are
     Head head;
     uint64_t head_size = 0;
     Meter meter = {.source = bundle->file, .progress = &progress};
-    progress_start(&progress, change->console, "Copying", bundle->file.size);
+    progress_start(&progress, change->console, N_("Copying"), bundle->file.size);
     if (!os_stage_write(&change->stage, path, OS_MODE_PLAIN, meter_source(&meter), err))
         return false;
     progress_finish(&progress);
@@ -182,8 +184,10 @@ bool mirror_remove(MirrorChange *change, const char *name, Err *err) {
         }
     }
     if (matches.len != 1) {
-        err_set(err, ERR_INPUT, "the mirror has %s bundle called '%s'",
-                matches.len ? "more than one" : "no", name);
+        err_set(err, ERR_INPUT,
+                matches.len ? N_("the mirror has more than one bundle called '%s'")
+                            : N_("the mirror has no bundle called '%s'"),
+                name);
         return all.len > 0 && err_hint(err, "name one of these files: %s",
                                        msg_join_some(arena, matches.len ? matches : all, 10, ", "));
     }
@@ -227,8 +231,10 @@ static bool check_is_movable(const char *path, bool is_ours, Err *err) {
     bool is_link = os_lstat(path).kind == OS_LINK;
     if (os_stat(path).kind != OS_DIRECTORY || !(is_link ? is_ours : os_is_mount_point(path)))
         return true;
-    err_set(err, ERR_INPUT, "'%s' is a %s, which the new tree cannot take over", path,
-            is_link ? "link" : "mount point");
+    err_set(err, ERR_INPUT,
+            is_link ? N_("'%s' is a link, which cannot be moved into the changed mirror")
+                    : N_("'%s' is a mount point, which cannot be moved into the changed mirror"),
+            path);
     return err_hint(err, "put a plain folder in its place; nothing was changed");
 }
 

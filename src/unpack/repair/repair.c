@@ -61,7 +61,7 @@ static bool open_all(BundleRepair *repair, Arena *reading, Parity *parity, Err *
         return false;
     if (parity->size && !is_for(parity, base)) {
         console_warn(options->console,
-                     "%s is the parity of another bundle, or of this one with other signatures",
+                     "%s is the parity of another bundle, or of this bundle with other signatures",
                      path);
         *parity = (Parity){0};
     }
@@ -89,7 +89,7 @@ static bool find_head(BundleRepair *repair, uint64_t size, Err *err) {
         is_found = true;
     }
     if (!is_found)
-        return err_wrap(err, "nothing here can repair its start");
+        return err_wrap(err, "no parity or copy can repair the start of the file");
     if (!manifest_parse(repair->arena, repair->head.manifest, &repair->manifest, err))
         return false;
     repair->size = repair->head_size + manifest_stored_size(&repair->manifest);
@@ -142,7 +142,7 @@ static bool repair_frames(BundleRepair *repair, Err *err) {
     Progress progress;
     if (!find_head_sizes(repair, head_sizes, err))
         return false;
-    progress_start(&progress, repair->options->console, "Checking", repair->size);
+    progress_start(&progress, repair->options->console, N_("Checking"), repair->size);
     for (size_t i = 0; i < repair->manifest.frames.len; i++) {
         AUTO(buf_free) Buf ours = {0}, theirs = {0};
         const Frame *frame = &repair->manifest.frames.items[i];
@@ -164,10 +164,11 @@ static bool repair_frames(BundleRepair *repair, Err *err) {
         progress_add(&progress, frame->size);
     }
     progress_finish(&progress);
-    return lost == 0 || err_set(err, ERR_INTEGRITY,
-                                "nothing here can repair %" PRIu64
-                                " of its %zu frames, the first of them at byte %" PRIu64,
-                                lost, repair->manifest.frames.len, first_lost);
+    return lost == 0 ||
+           err_set(
+               err, ERR_INTEGRITY,
+               "no parity or copy can repair %ju of its %zu frames, the first of them at byte %ju",
+               lost, repair->manifest.frames.len, first_lost);
 }
 
 /* A sound copy, or much parity, could otherwise be put in the place of any file. */
@@ -193,7 +194,7 @@ static bool check_is_a_copy(BundleRepair *repair, Err *err) {
     if (alike >= needed)
         return true;
     err_set(err, ERR_INTEGRITY,
-            "%s has almost nothing in common with the bundle %s, and was left as it is",
+            "%s has almost nothing in common with the bundle %s, and was not changed",
             repair->options->path, repair->manifest.name);
     return err_hint(err, "name the damaged bundle first, and after it only its own copies");
 }
@@ -301,13 +302,14 @@ bool bundle_repair(Arena *arena, const RepairOptions *options, Repaired *out, Er
         return false;
     if (!find_head(&repair, MAX(parity.size, repair.overlay.base.size), err) ||
         !settle_volumes(&repair, &reading, &parity, err) || !repair_frames(&repair, err)) {
-        err_wrap(err, "%s was left as it is", options->path);
+        err_wrap(err, "%s was not changed", options->path);
         return err->kind == ERR_INTEGRITY &&
-               err_hint(err, parity.size
-                                 ? "more is damaged than the parity can repair; add another copy, "
-                                   "even a damaged one"
-                                 : "put its " PARITY_ENDING
-                                   " file beside it, or add another copy, even a damaged one");
+               err_hint(err,
+                        parity.size
+                            ? N_("more is damaged than the parity can repair; add another copy, "
+                                 "even a damaged one")
+                            : N_("put its .parity file beside it, or add another copy, even a "
+                                 "damaged one"));
     }
     out->bundle.head = repair.head;
     out->bundle.manifest = repair.manifest;

@@ -44,7 +44,7 @@ bool parts_check_offered(const Reading *reading, const char *kind, const TextLis
         err_set(err, ERR_INPUT, "%s has no %s '%s'", reading->label, kind, wanted->items[i]);
         return offered->len > 0
                    ? err_hint(err, "it has %s", msg_join_some(reading->arena, *offered, 20, ", "))
-                   : err_hint(err, "it has none at all, so leave that out");
+                   : err_hint(err, "it has none at all, so leave out that option");
     }
     return true;
 }
@@ -166,7 +166,7 @@ const char *marker_of_python(Arena *arena, const char *specifier) {
                      str_format(arena, "python_full_version %.*s '%.*s'", STR_ARG(op),
                                 STR_ARG(str_trim(clause))));
     }
-    return clauses.len > 0 ? list_join(arena, &clauses, " and ") : NULL;
+    return clauses.len > 0 ? msg_join(arena, &clauses, " and ") : NULL;
 }
 
 const char *with_marker(Arena *arena, const char *text, const char *marker) {

@@ -9,7 +9,7 @@
 const char *reading_origin(const Reading *reading) {
     if (reading->line == 0)
         return reading->label;
-    return str_format(reading->arena, "%s, line %zu", reading->label, reading->line);
+    return msg_format(reading->arena, "%s, line %zu", reading->label, reading->line);
 }
 
 bool reading_fail(const Reading *reading, Err *err) {
@@ -30,10 +30,10 @@ bool reading_fail_at(const Reading *reading, const ConfigNode *node, Err *err) {
 void reading_warn(const Reading *reading, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    const char *text = str_vformat(reading->arena, format, args);
+    const char *text = msg_vformat(reading->arena, format, args);
     va_end(args);
     list_add(reading->arena, &reading->request->warnings,
-             str_format(reading->arena, "%s: %s", reading_origin(reading), text));
+             msg_format(reading->arena, "%s: %s", reading_origin(reading), text));
 }
 
 const char *reading_path(const Reading *reading, const char *path) {

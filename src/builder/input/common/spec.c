@@ -7,7 +7,7 @@
 
 #define SEPARATORS " \t\n\r+,;&()\"'"
 #define OPERATORS "<>=!~"
-#define EXAMPLE "a spec looks like \"tf-gpu 2.0 + CUDA 10.1 + cuDNN 7.6 + pandas\""
+#define EXAMPLE N_("a spec looks like \"tf-gpu 2.0 + CUDA 10.1 + cuDNN 7.6 + pandas\"")
 
 typedef enum { SLOT_FRAMEWORK, SLOT_WHEELS, SLOT_CUDA, SLOT_CUDNN, SLOT_PYTHON } SpecField;
 
@@ -346,7 +346,7 @@ static bool fail_unexpected(Arena *arena, Str text, Err *err) {
         err_set(err, ERR_INPUT, "the version '%.*s' has no name before it", STR_ARG(word));
     else
         err_set(err, ERR_INPUT, "'%.*s' is not a package name", STR_ARG(word));
-    return err_hint(err, EXAMPLE);
+    return err_hint(err, "%s", EXAMPLE);
 }
 
 /* Takes the "2.3.1" off "keras2.3.1". A number with no dot is part of the name, as in "jinja2". */
@@ -439,5 +439,5 @@ bool spec_parse(Arena *arena, Str line, const char *origin, Request *request, Er
     if (items > 0)
         return true;
     err_set(err, ERR_INPUT, "the spec names nothing");
-    return err_hint(err, EXAMPLE);
+    return err_hint(err, "%s", EXAMPLE);
 }

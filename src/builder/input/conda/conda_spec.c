@@ -84,8 +84,9 @@ static const char *add_own_channel(const Reading *reading, const char *typed) {
     Arena *arena = reading->arena;
     const char *channel = channel_tidy(arena, channel_of(reading, typed));
     if (channel_is_anacondas(str_format(arena, "/%s", channel)) || channel_is_anacondas(channel)) {
-        reading_warn(reading,
-                     "Anaconda's own channels are not used, so this package comes from the others");
+        reading_warn(
+            reading,
+            "Anaconda's own channels are not used, so this package comes from the other channels");
         return "*";
     }
     list_add_once(arena, &reading->request->addresses.spec_channels, channel);

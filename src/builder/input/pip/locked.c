@@ -109,7 +109,8 @@ bool locked_set_from_table(const Reading *reading, LockedProject *project, const
                *git = config_get_text(table, "git");
     const char *place = first_of(table, LIST_OF("path", "url", "file"));
     if (first_of(table, LIST_OF("hg", "svn", "bzr"))) {
-        err_set(err, ERR_INPUT, "%s comes from a repository that is not git's", project->name);
+        err_set(err, ERR_INPUT, "%s comes from a repository that is not a git repository",
+                project->name);
         return err_hint(err, "check the project out yourself, and name its folder");
     }
     if (git)

@@ -160,7 +160,7 @@ static bool locate(const Reading *reading, Direct *direct, Err *err) {
     direct->address = NULL;
     if (!direct->version)
         reading_warn(reading,
-                     "`pip freeze` in conda lost the version of %s, so any may be taken; "
+                     "`pip freeze` in conda lost the version of %s, so any version may be used; "
                      "`pip list --format=freeze` and `gapcrate capture` keep it",
                      direct->name);
     return true;

@@ -86,7 +86,8 @@ bool conda_lock_read(const ProjectFiles *files, Err *err) {
     TextList sources = config_texts(arena, config_find(lock->root, "metadata.sources"));
     if (!text_equal(config_text(format), "1"))
         return fail_lock_format(lock, format, "1", CONDA_LOCK_COMMAND, err);
-    reading_limit_platforms(&lock->reading, names, "add the platform with `conda-lock lock -p`");
+    reading_limit_platforms(&lock->reading, names,
+                            N_("add the platform with `conda-lock lock -p`"));
     if (!add_packages(lock, err))
         return false;
     /* With several sources, a later one may override the first. */
@@ -96,7 +97,7 @@ bool conda_lock_read(const ProjectFiles *files, Err *err) {
             reading_warn(&lock->reading,
                          "gapcrate cannot tell whether it still fits %s; `conda-lock lock "
                          "--check-input-hash` can",
-                         list_join(arena, &sources, " and "));
+                         msg_join(arena, &sources, " and "));
         return true;
     }
     Document trial = document_on_trial(manifest);

@@ -64,8 +64,7 @@ static bool add_rows(PixiLock *pixi, const ConfigNode *rows, const Platform *pla
         Reading there = reading_at(&pixi->lock->reading, row);
         there.skipped_on |= ALL_PLATFORMS ^ platform_bit(platform);
         if (!place_of(row) || !package) {
-            err_set(err, ERR_INPUT,
-                    "this is no package of conda's or pip's that the lock describes");
+            err_set(err, ERR_INPUT, "this is not a conda or pip package that the lock describes");
             err_hint(err, "gapcrate does not build conda packages from source; publish it to a "
                           "channel, and run `pixi lock`");
             return reading_fail(&there, err);
@@ -178,7 +177,7 @@ static bool read_lock(const ProjectFiles *files, const char *name, Err *err) {
                      *by_platform = config_get(config_get(environments, name), "packages");
     TextList offered = {0}, subdirs = {0};
     if (!list_has(&LIST_OF("4", "5", "6", "7"), config_text(format)))
-        return fail_lock_format(lock, format, "4 to 7", PIXI_LOCK_COMMAND, err);
+        return fail_lock_format(lock, format, N_("4 to 7"), PIXI_LOCK_COMMAND, err);
     for (size_t i = 0; i < config_key_count(environments); i++)
         list_add(pixi.arena, &offered, environments->children.items[i].key->text);
     if (!parts_check_offered(&lock->reading, "environment", &LIST_OF(name), &offered, err))
@@ -200,7 +199,8 @@ static bool read_lock(const ProjectFiles *files, const char *name, Err *err) {
             !add_rows(&pixi, by_platform->children.items[i].value, platform_find(subdir), err))
             return false;
     }
-    reading_limit_platforms(&lock->reading, subdirs, "add it with `pixi workspace platform add`");
+    reading_limit_platforms(&lock->reading, subdirs,
+                            N_("add it with `pixi workspace platform add`"));
     return !files->manifest || check_fits(&pixi, files->manifest, name, by_platform, &subdirs, err);
 }
 
@@ -211,9 +211,9 @@ bool pixi_read(const ProjectFiles *files, Err *err) {
     parts->took_environment = true;
     if (reading->extras.len + parts->extras.len + parts->groups.len > 0) {
         err_set(err, ERR_INPUT,
-                "%s is pixi's, which has environments in place of extras and groups",
+                "%s is a pixi project, which has environments instead of extras and groups",
                 reading->label);
-        return err_hint(err, "name one with --environment");
+        return err_hint(err, "name an environment with --environment");
     }
     if (files->lock ? !read_lock(files, name, err)
                     : !pixi_manifest_add(files->manifest, name, false, err))

@@ -7,7 +7,7 @@
 
 static bool fail_key(const Reading *reading, const ConfigNode *key, Err *err) {
     return fail_setting(reading, key,
-                        str_format(reading->arena, "the dependency's key '%s'", key->text),
+                        msg_format(reading->arena, "the dependency's key '%s'", key->text),
                         PIXI_LOCK_COMMAND, err);
 }
 

@@ -85,7 +85,7 @@ static bool add_packages(const PixiManifest *pixi, const ConfigNode *feature, Pa
         for (size_t i = 0; i < tables.len; i++) {
             const ConfigNode *table = tables.items[i];
             if (config_get(table, "dev"))
-                return fail_setting(&own, config_get(table, "dev"), "pixi's [dev] table",
+                return fail_setting(&own, config_get(table, "dev"), N_("pixi's [dev] table"),
                                     PIXI_LOCK_COMMAND, err);
             for (size_t k = 0; k < COUNT(of_conda); k++)
                 if (!pixi_conda_add(&own,
@@ -245,7 +245,7 @@ static bool apply_pip_option(const PixiManifest *pixi, ConfigItem option, Err *e
     else if (!list_has(&LIST_OF("extra-index-urls", "find-links", "no-build",
                                 "skip-wheel-filename-check"),
                        key))
-        return fail_setting(&there, option.key, str_format(pixi->arena, "pixi's %s", key),
+        return fail_setting(&there, option.key, msg_format(pixi->arena, "pixi's %s", key),
                             PIXI_LOCK_COMMAND, err);
     return true;
 }
@@ -289,7 +289,7 @@ static bool apply_settings(const PixiManifest *pixi, const ConfigNode *table, Er
     if (config_get(table, "platforms"))
         reading_limit_platforms(pixi->reading,
                                 platform_names(pixi->arena, config_get(table, "platforms")),
-                                "add it with `pixi workspace platform add`");
+                                N_("add it with `pixi workspace platform add`"));
     if (glibc && dotted_valid(glibc))
         request->project_glibc =
             dotted_later(request->project_glibc, dotted_series(pixi->arena, glibc));
@@ -298,10 +298,10 @@ static bool apply_settings(const PixiManifest *pixi, const ConfigNode *table, Er
     if (text_equal(config_get_text(table, "channel-priority"), "disabled"))
         request->addresses.channel_priority = PRIORITY_DISABLED;
     if (strategy && !text_equal(strategy->text, "highest"))
-        return fail_setting(pixi->reading, strategy, "pixi's solve-strategy", PIXI_LOCK_COMMAND,
+        return fail_setting(pixi->reading, strategy, N_("pixi's solve-strategy"), PIXI_LOCK_COMMAND,
                             err);
     if (date && !timestamp_parse(str_from(date->text), &request->policy.exclude_newer))
-        return fail_setting(pixi->reading, date, "pixi's exclude-newer that is no date",
+        return fail_setting(pixi->reading, date, N_("pixi's exclude-newer that is not a date"),
                             PIXI_LOCK_COMMAND, err);
     for (size_t i = 0; i < config_key_count(options); i++)
         if (!apply_pip_option(pixi, options->children.items[i], err))

@@ -37,7 +37,7 @@ static bool apply_sources(const Document *project, Err *err) {
         if (!address &&
             !(is_main_index(config_get_text(source, "name")) && (is_primary || is_secondary)))
             return fail_setting(&project->reading, source,
-                                "a source with no url that is not a primary PyPI",
+                                N_("a source with no url that is not a primary PyPI"),
                                 POETRY_LOCK_COMMAND, err);
         lists_main |= !address;
         has_primary |= address && is_primary;
@@ -91,7 +91,7 @@ static bool add_dependency(const Document *project, const PoetryDependency *depe
                *versions = poetry_versions_as_one(arena, &dependency->versions);
     if (!versions)
         return fail_setting(&there, dependency->place.node,
-                            str_format(arena, "the '||' in the version of %s", name),
+                            msg_format(arena, "the '||' in the version of %s", name),
                             POETRY_LOCK_COMMAND, err);
     if (dependency->allows_prereleases) /* to name one is to allow them */
         versions = str_format(arena, "%s%s>=0.dev0", versions, versions[0] ? "," : "");
@@ -245,7 +245,7 @@ bool poetry_read(const ProjectFiles *files, Err *err) {
     if (!project) {
         reading_warn(
             reading,
-            "its pyproject.toml is not beside it, so only what the project needs is bundled");
+            "its pyproject.toml is not beside it, so only the project's dependencies are bundled");
         return poetry_lock_add(files->lock, NULL, &selection.extras, &selection.groups, err);
     }
     if (!select_all(project, &selection, err))

@@ -116,7 +116,7 @@ static bool check_keys(const Reading *reading, const ConfigNode *table, Err *err
         const ConfigNode *key = table->children.items[i].key;
         if (!list_has(&known, key->text))
             return fail_setting(reading, key,
-                                str_format(reading->arena, "the dependency's key '%s'", key->text),
+                                msg_format(reading->arena, "the dependency's key '%s'", key->text),
                                 POETRY_LOCK_COMMAND, err);
     }
     return true;

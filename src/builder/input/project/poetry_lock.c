@@ -205,7 +205,7 @@ bool poetry_lock_add(const Document *lock, const PoetryDependencies *roots, cons
              offered_groups = {0};
     const char *of_python = NULL;
     if (dotted_part(config_text(format), 0) > 2 || config_find(lock->root, "metadata.hashes"))
-        return fail_lock_format(lock, format, "1.0 to 2.x", POETRY_LOCK_COMMAND, err);
+        return fail_lock_format(lock, format, N_("1.0 to 2.x"), POETRY_LOCK_COMMAND, err);
     if (config_length(config_get(lock->root, "package")) > LIMIT_PACKAGES)
         return err_set(err, ERR_INPUT, "%s has more packages than the limit of 20,000",
                        reading->label);

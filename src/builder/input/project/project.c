@@ -62,8 +62,8 @@ static void read_python_version(const Reading *reading, const char *folder, Text
         list_add(arena, used, ".python-version");
     } else if (line.len > 0) {
         list_add(arena, &reading->request->warnings,
-                 ".python-version names no version of ordinary CPython, so it is not used; name "
-                 "one with --python");
+                 N_(".python-version names no version of ordinary CPython, so it is not used; name "
+                    "one with --python"));
     }
 }
 
@@ -91,7 +91,7 @@ static bool read_with(ProjectTool tool, const ProjectFiles *files, Err *err) {
     }
     if (files->manifest)
         name_bundle(files->manifest);
-    list_add_joined(reading->arena, &reading->request->statuses, "Using ", &used, "");
+    msg_add_listing(reading->arena, &reading->request->statuses, "Using %s", &used);
     reading->request->is_managed |= tool != TOOL_UV || files->lock;
     return tools[tool].read(files, err);
 }
@@ -136,7 +136,7 @@ bool project_read_file(const Document *file, Err *err) {
     }
     if (document_exists(file->folder, tools[tool].lock))
         reading_warn(&file->reading,
-                     "%s lies beside it and is not used; to take its versions, name the folder",
+                     "%s lies beside it and is not used; to use its versions, name the folder",
                      tools[tool].lock);
     file->reading.request->is_managed |= tool != TOOL_UV;
     return check_not_pdms(file, err) && tools[tool].read(&(ProjectFiles){.manifest = file}, err);
@@ -178,8 +178,8 @@ static bool find_lock(Arena *arena, const char *folder, ProjectTool *out, Err *e
     if (found.len <= 1)
         return true;
     err_set(err, ERR_INPUT, "'%s' has more than one lock: %s", folder,
-            list_join(arena, &found, " and "));
-    return err_hint(err, "name the one that you mean in place of the folder");
+            msg_join(arena, &found, " and "));
+    return err_hint(err, "name the lock that you mean instead of the folder");
 }
 
 static bool read_locked(const Reading *from, const char *folder, const char *lock_folder,
@@ -195,7 +195,7 @@ static bool read_locked(const Reading *from, const char *folder, const char *loc
 static bool read_plain_list(const Reading *from, const char *folder, const char *name, Err *err) {
     Arena *arena = from->arena;
     Document file;
-    list_add(arena, &from->request->statuses, str_format(arena, "Using %s", name));
+    list_add(arena, &from->request->statuses, msg_format(arena, "Using %s", name));
     if (!text_equal(name, "requirements.txt"))
         return document_open(from, folder, name, &file, err) &&
                (text_equal(name, "pylock.toml") ? pylock_read : conda_environment_read)(&file, err);

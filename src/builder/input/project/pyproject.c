@@ -57,7 +57,7 @@ static bool read_one(const Document *project, const ConfigNode *node, const char
 static bool check_list(const Document *project, const ConfigNode *list, Err *err) {
     if (!list || list->kind == NODE_LIST)
         return true;
-    err_set(err, ERR_INPUT, "dependencies are written as a list of texts");
+    err_set(err, ERR_INPUT, "dependencies are written as a list of strings");
     err_hint(err, "write them as [\"numpy>=1.20\", \"pandas\"]");
     return reading_fail_at(&project->reading, list, err);
 }

@@ -41,18 +41,20 @@ static bool add_wheel(const Document *project, const TextList *extras, bool take
     bool is_dynamic = pyproject_is_dynamic(project, "dependencies") ||
                       (extras->len > 0 && pyproject_is_dynamic(project, "optional-dependencies"));
     if (is_dynamic && !takes_project) {
-        err_set(err, ERR_INPUT,
-                "%s: its dependencies are dynamic, so only building the project tells them",
-                project->reading.label);
+        err_set(
+            err, ERR_INPUT,
+            "%s: its dependencies are dynamic, so they are known only after the project is built",
+            project->reading.label);
         return err_hint(err, "name the project's folder, without --no-install-project");
     }
     if (!takes_project || !pyproject_name(project))
         return true;
     if (is_dynamic || is_package(project))
         return pyproject_add_wheel(project, is_dynamic ? extras : NULL, err);
-    reading_warn(&project->reading,
-                 "only what the project needs is bundled, since to uv it is no package. To bundle "
-                 "it too, give it a [build-system], or carry its folder with --carry");
+    reading_warn(
+        &project->reading,
+        "only the project's dependencies are bundled, since uv does not treat the project as a "
+        "package. To bundle it too, give it a [build-system], or add its folder with --carry");
     return true;
 }
 

@@ -182,7 +182,7 @@ bool uv_check_conflicts(const Reading *reading, const ConfigNode *conflicts, con
         }
         if (wanted.len > 1) {
             err_set(err, ERR_INPUT, "%s cannot be installed together",
-                    list_join(arena, &wanted, " and "));
+                    msg_join(arena, &wanted, " and "));
             err_hint(err, "ask for one of them");
             return reading_fail_at(reading, set, err);
         }
@@ -225,7 +225,7 @@ static bool add_root(UvLock *uv, LockNode *node, const UvSelection *selection, O
     if (selection->takes_roots && !node->is_left_out &&
         !document_exists(node->project.address, "pyproject.toml")) {
         reading_warn(uv->reading,
-                     "the project %s is not beside its lock, so only what it needs is bundled",
+                     "the project %s is not beside its lock, so only its dependencies are bundled",
                      name);
         node->is_left_out = true;
     }

@@ -82,7 +82,7 @@ static bool add_file(const Reading *from, const char *folder, const char *name,
     if (!document_open(from, folder, name, &file, err))
         return false;
     list_add(from->arena, &from->request->statuses,
-             str_format(from->arena, "Following %s", file.reading.path));
+             msg_format(from->arena, "Following %s", file.reading.path));
     VEC_PUSH(from->arena, layers, (UvSettings){.reading = file.reading, .table = file.root});
     return true;
 }
@@ -133,7 +133,8 @@ static bool apply_indexes(const UvSettings *layer, TextList *defaults, Err *err)
             return reading_fail_at(reading, index, err);
         }
         if (is_explicit && is_default)
-            return fail_setting(reading, index, "an index that is both explicit and the default",
+            return fail_setting(reading, index,
+                                N_("an index that is both explicit and the default"),
                                 UV_LOCK_COMMAND, err);
         list_add_once(reading->arena,
                       is_explicit  ? &addresses->login_urls
@@ -173,7 +174,7 @@ static bool read_choice(const UvSettingsList *layers, const char *key, TextList 
         if (text_equal(choices.items[*out], node->text))
             return true;
     return !layer || fail_setting(&layer->reading, node,
-                                  str_format(layer->reading.arena, "uv's %s = %s", key,
+                                  msg_format(layer->reading.arena, "uv's %s = %s", key,
                                              str_from(node->text).ptr),
                                   UV_LOCK_COMMAND, err);
 }
@@ -196,7 +197,7 @@ static bool check_unsupported(const UvSettingsList *layers, Err *err) {
         const UvSettings *layer = layer_with(layers, refused[i], &node);
         if (layer)
             return fail_setting(&layer->reading, node,
-                                str_format(layer->reading.arena, "uv's %s", refused[i]),
+                                msg_format(layer->reading.arena, "uv's %s", refused[i]),
                                 UV_LOCK_COMMAND, err);
     }
     for (size_t i = 0; i < COUNT(of_builds); i++) {
@@ -230,7 +231,7 @@ static bool apply_resolver_settings(const UvSettingsList *layers, Request *reque
     request->addresses.strategy = strategies[strategy];
     request->policy.prereleases |= prerelease == 1;
     return !layer || timestamp_parse(str_from(date->text), &request->policy.exclude_newer) ||
-           fail_setting(&layer->reading, date, "uv's exclude-newer that is no date",
+           fail_setting(&layer->reading, date, N_("uv's exclude-newer that is not a date"),
                         UV_LOCK_COMMAND, err);
 }
 

@@ -11,7 +11,7 @@ static bool check_keys(const Reading *reading, const ConfigNode *table, Err *err
         const ConfigNode *key = table->children.items[i].key;
         if (!list_has(&known, key->text))
             return fail_setting(reading, key,
-                                str_format(reading->arena, "the source's key '%s'", key->text),
+                                msg_format(reading->arena, "the source's key '%s'", key->text),
                                 UV_LOCK_COMMAND, err);
     }
     return true;
@@ -93,7 +93,7 @@ static bool add_source(const UvWorkspace *workspace, const UvSource *source, Err
         (member && config_is_false(config_find(member->root, "tool.uv"), "package")))
         return fail_setting(
             source->reading, source->place.node,
-            str_format(source->reading->arena, "'package = false' for %s", source->place.name),
+            msg_format(source->reading->arena, "'package = false' for %s", source->place.name),
             UV_LOCK_COMMAND, err);
     return locked_add_source(source->reading, &source->place, source->marker, err);
 }

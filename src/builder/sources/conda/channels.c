@@ -86,7 +86,7 @@ static bool load_form(Loading *loading, ChannelSubdir *subdir_index, bool compre
         return true;
     err->kind = ERR_NETWORK;
     err_wrap(err, "%s is not valid repodata", url_shown(subdir_index->arena, url));
-    return err_hint(err, "check the channel's address, and that no login page stands before it");
+    return err_hint(err, "check the channel's address, and that it does not lead to a login page");
 }
 
 /* A channel on the web may not lead to files on this machine. */
@@ -152,7 +152,7 @@ static bool check_found(const BuilderContext *context, const Channels *channels,
         if (!pair[0]->channel->optional)
             return err_hint(err,
                             "give the address of the folder that holds noarch/, with --channel");
-        console_warn(context->console, "%s; going on without it", err->text);
+        console_warn(context->console, "%s; continuing without it", err->text);
     }
     return true;
 }
@@ -173,7 +173,7 @@ bool channels_load(Arena *arena, const BuilderContext *context, const char *plat
                                         .is_due = true};
         VEC_PUSH(arena, &out->subdir_indexes, subdir_index);
     }
-    progress_start(&loading.progress, context->console, "Fetching repodata:", 0);
+    progress_start(&loading.progress, context->console, N_("Fetching repodata:"), 0);
     if (!os_parallel(out->subdir_indexes.len, PARALLEL_SUBDIRS, load_subdir, &loading, err))
         return false;
     turn_to_fallbacks(context, out);

@@ -33,7 +33,7 @@ void env_vars_plan(Arena *arena, const char *path, Str text, const char *placeho
     if (!json_parse(arena, text_decode(arena, text), &root, &malformed)) {
         list_add(
             arena, &plan->warnings,
-            str_format(
+            msg_format(
                 arena,
                 "its %s is not a JSON object, so its variables are not set; give them with --env",
                 path));
@@ -46,7 +46,7 @@ void env_vars_plan(Arena *arena, const char *path, Str text, const char *placeho
             list_add(arena, &plan->variables, line);
         else
             list_add(arena, &plan->warnings,
-                     str_format(arena,
+                     msg_format(arena,
                                 "the variable %s in its %s is not set, since gapcrate cannot write "
                                 "its value; set it on the target",
                                 name, path));

@@ -186,7 +186,7 @@ static const char *set_key(Arena *arena, Str key, Str value, MatchSpec *spec) {
         VEC_PUSH(arena, &spec->fields, field);
         return fault;
     } else {
-        return str_format(arena, "gapcrate does not know its key '%s'", field.key);
+        return msg_format(arena, "gapcrate does not know its key '%s'", field.key);
     }
     return NULL;
 }

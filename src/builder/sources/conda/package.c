@@ -74,7 +74,7 @@ static bool add_link_script(CondaPlanner *planner, const Scanned *script, Err *e
                 script->path, downloader);
         return err_hint(
             err,
-            "leave out %s or take another version of it, and bring what it downloads under 'files'",
+            "leave out %s or use another version of it, and add what it downloads under 'files'",
             planner->package->name);
     }
     if (!notice)
@@ -110,7 +110,7 @@ static bool add_listed(CondaPlanner *planner, const ListedFile *listed, Err *err
         entry.target = target_within(planner, entry.path, file->target);
         if (!entry.target) {
             list_add(planner->arena, &planner->plan->warnings,
-                     str_format(planner->arena,
+                     msg_format(planner->arena,
                                 "its link %s is left out, since it leads out of the prefix; if the "
                                 "package needs it, run `ln -s %s PREFIX/%s` on the target",
                                 entry.path, file->target, entry.path));

@@ -43,7 +43,7 @@ static void apply_strict_priority(CondaResolver *resolver, SolvePackage *package
         .target = package, .allowed = solver_set(resolver->solver, package), .optional = true};
     for (size_t i = 0; i < package->count && record_of(package, i)->channel == first; i++)
         set_add(rule.allowed, i);
-    rule.text = str_format(resolver->arena, "strict channel priority allows %s only from %s",
+    rule.text = msg_format(resolver->arena, "strict channel priority allows %s only from %s",
                            package->name, first->name);
     if (set_count(rule.allowed) < package->count)
         solver_add_rule(resolver->solver, rule);
@@ -102,24 +102,24 @@ static const char *explain_none(const CondaResolver *resolver, const SolvePackag
         if (record_matches(record_of(package, i), &(MatchSpec){.channel = spec->channel}))
             list_add_once(arena, &versions, record_of(package, i)->version);
     if (spec->channel && versions.len == 0)
-        return str_format(arena, "but the channel '%s' lacks it, or is not among the channels",
+        return msg_format(arena, "but the channel '%s' lacks it, or is not among the channels",
                           spec->channel);
     if (is_virtual(package->name))
-        return str_format(arena, "but the target has %s%s",
-                          versions.len ? versions.items[0] : "none",
-                          text_equal(package->name, "__glibc")  ? " (set by --glibc)"
-                          : text_equal(package->name, "__cuda") ? " (set by --driver)"
+        return msg_format(arena, "but the target has %s%s",
+                          versions.len ? versions.items[0] : N_("none at all"),
+                          text_equal(package->name, "__glibc")  ? N_(" (set by --glibc)")
+                          : text_equal(package->name, "__cuda") ? N_(" (set by --driver)")
                                                                 : "");
     if (versions.len == 0) {
         const char *near = channels_suggest(resolver->channels, package->name);
-        return str_format(arena, "but no channel has that package for %s%s",
+        return msg_format(arena, "but no channel has that package for %s%s",
                           resolver->problem->platform,
-                          near ? str_format(arena, "; did you mean '%s'?", near) : "");
+                          near ? msg_format(arena, "; did you mean '%s'?", near) : "");
     }
     size_t others = versions.len - MIN(versions.len, VERSIONS_LISTED);
     versions.len -= others;
-    return str_format(arena, "but nothing matches; the channels have %s%s",
-                      list_join(arena, &versions, ", "), others ? " and older" : "");
+    return msg_format(arena, "but nothing matches; the channels have %s%s",
+                      msg_join(arena, &versions, ", "), others ? N_(" and older") : "");
 }
 
 /* `rule` has all but its target. */
@@ -128,7 +128,7 @@ static bool add_rule(CondaResolver *resolver, const MatchSpec *spec, SolveRule r
         return false;
     rule.allowed = matching(resolver, rule.target, spec);
     if (set_count(rule.allowed) == 0 && (!rule.optional || rule.target->count > 0))
-        rule.text = str_format(resolver->arena, "%s, %s", rule.text,
+        rule.text = msg_format(resolver->arena, "%s, %s", rule.text,
                                explain_none(resolver, rule.target, spec));
     solver_add_rule(resolver->solver, rule);
     return true;
@@ -138,7 +138,7 @@ static bool add_rule(CondaResolver *resolver, const MatchSpec *spec, SolveRule r
 static bool add_dependency(CondaResolver *resolver, SolvePackage *owner, const char *line,
                            bool optional, Err *err) {
     Arena *arena = resolver->arena;
-    const char *text = str_format(arena, "%s %s", optional ? "allows only" : "needs", line);
+    const char *text = msg_format(arena, optional ? N_("allows only %s") : N_("needs %s"), line);
     Str key = str_from(str_format(arena, "%s %s", owner->name, text));
     if (map_get(&resolver->rules_added, key))
         return true;
@@ -155,7 +155,7 @@ static bool add_dependency(CondaResolver *resolver, SolvePackage *owner, const c
     Err malformed;
     if (matchspec_parse(arena, str_from(line), &spec, &malformed))
         return add_rule(resolver, &spec, rule, err);
-    rule.text = str_format(arena, "has broken metadata: %s", malformed.text);
+    rule.text = msg_format(arena, "has broken metadata: %s", malformed.text);
     solver_add_rule(resolver->solver, rule);
     return true;
 }
@@ -174,7 +174,7 @@ static bool expand(void *self, SolvePackage *package, size_t index, Err *err) {
         return true;
     SolveRule rule = {.owner = package,
                       .owners = set_of_one(resolver->arena, package->count + 1, index),
-                      .text = "comes with pip"};
+                      .text = N_("comes with pip")};
     return add_rule(resolver, &(MatchSpec){.name = "pip"}, rule, err);
 }
 
@@ -266,7 +266,7 @@ static bool add_virtual(CondaResolver *resolver, const char *name, const char *v
     VEC_PUSH(arena, records, (Record){.name = name, .version = version, .build = build});
     map_put(arena, &resolver->virtual_records, str_from(name), records);
     /* Required, so that packages which only constrain it are held to it too. */
-    SolveRule rule = {.text = str_format(arena, "the target has %s %s", name, version)};
+    SolveRule rule = {.text = msg_format(arena, "the target has %s %s", name, version)};
     return add_rule(resolver, &(MatchSpec){.name = name}, rule, err);
 }
 
@@ -303,7 +303,7 @@ static bool add_requirements(CondaResolver *resolver, Err *err) {
     const CondaProblem *problem = resolver->problem;
     for (size_t i = 0; i < problem->requirements.len; i++) {
         const RequestedPackage *requested = &problem->requirements.items[i];
-        SolveRule rule = {.text = str_format(resolver->arena, "%s asks for %s", requested->origin,
+        SolveRule rule = {.text = msg_format(resolver->arena, "%s asks for %s", requested->origin,
                                              requested->text)};
         if (!add_rule(resolver, &resolver->wanted.items[i], rule, err))
             return false;
@@ -312,7 +312,7 @@ static bool add_requirements(CondaResolver *resolver, Err *err) {
         const RequestedPackage *limit = &problem->constraints.items[i];
         SolveRule rule = {
             .optional = true,
-            .text = str_format(resolver->arena, "%s allows only %s", limit->origin, limit->text)};
+            .text = msg_format(resolver->arena, "%s allows only %s", limit->origin, limit->text)};
         MatchSpec spec;
         if (!matchspec_parse(resolver->arena, str_from(limit->text), &spec, err))
             return err_wrap(err, "%s", limit->origin);
@@ -336,7 +336,7 @@ static bool add_cap(CondaResolver *resolver, VersionCap cap, Err *err) {
             left = set_intersection(resolver->arena, left,
                                     matching(resolver, package, &resolver->wanted.items[i]));
     SolveRule rule = {.optional = true,
-                      .text = str_format(resolver->arena, "the catalog keeps %s: %s",
+                      .text = msg_format(resolver->arena, "the catalog allows only %s: %s",
                                          cap.requirement, cap.reason)};
     return set_count(left) == 0 || add_rule(resolver, &spec, rule, err);
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/buf.h"
 #include "core/base/glob.h"
+#include "core/base/message.h"
 
 #include <regex.h>
 
@@ -60,13 +61,14 @@ const char *text_match_compile(Arena *arena, const char *pattern, const Regex **
     if (!str_starts(text, "^"))
         return NULL;
     if (!str_ends(text, "$"))
-        return "its regular expression does not end in $";
+        return N_("its regular expression does not end in $");
     if (text.len > REGEX_BYTES_MAX || !translate(text, &posix))
-        return "its regular expression is too large, or has a look-around, a back-reference or a "
-               "class other than \\d and \\w";
+        return N_(
+            "its regular expression is too large, or has a look-around, a back-reference or a "
+            "class other than \\d and \\w");
     Regex *regex = ARENA_NEW(arena, Regex, 1);
     if (regcomp(&regex->compiled, buf_text(&posix), REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
-        return "its regular expression is malformed";
+        return N_("its regular expression is malformed");
     arena_defer(arena, regex_free, regex);
     *out = regex;
     return NULL;

@@ -13,7 +13,7 @@
 
 const char *diagnose_download(Arena *arena, Source file, uint64_t size) {
     FileFault fault = file_diagnose(arena, file, size, true);
-    return fault.kind ? fault.reason : "differs from the original";
+    return fault.kind ? fault.reason : N_("differs from the original");
 }
 
 void input_file_set_role(InputFile *input, const NvidiaFile *nvidia_file) {
@@ -91,7 +91,7 @@ static bool fetch(const FileFetcher *fetcher, const char *address, Download *dow
     return err_hint(
         err, "%s",
         is_kept && err->kind == ERR_INTEGRITY
-            ? "it has changed since it was locked; to take it as it is now, add --upgrade"
+            ? N_("it has changed since it was locked; to use it as it is now, add --upgrade")
             : way_out);
 }
 
@@ -121,7 +121,7 @@ bool download_nvidia_file(const FileFetcher *fetcher, const NvidiaFile *nvidia_f
     *out = (InputFile){.name = nvidia_file->file};
     take_nvidia_file(fetcher->arena, nvidia_file, out);
     const char *way_out =
-        str_format(fetcher->arena,
+        msg_format(fetcher->arena,
                    "get %s another way and give it with --file, or name a mirror with --nvidia-url",
                    url_shown(fetcher->arena, nvidia_file->url));
     if (!fetch(fetcher, out->package.address, &download, way_out, err))
@@ -176,7 +176,7 @@ static bool acquire_url(const FileFetcher *fetcher, InputFile *input, Err *err) 
     input->package.address = url_public(fetcher->arena, requested->url);
     download.is_private = !text_equal(input->package.address, requested->url);
     if (!fetch(fetcher, requested->md5 ? NULL : input->package.address, &download,
-               "check the address, or download the file yourself and name that copy", err))
+               N_("check the address, or download the file yourself and name that copy"), err))
         return false;
     take_download(&download, input);
     return check_no_signing_key(input->path, input->name, err);
@@ -192,7 +192,7 @@ static bool acquire_path(const FileFetcher *fetcher, InputFile *input, Err *err)
     if (!cache_take_local(&fetcher->context->cache, fetcher->arena, &LIST_OF(path),
                           &(Downloads){&copy, 1}, err))
         return err->kind == ERR_INPUT &&
-               err_hint(err, "check the path; in a recipe it starts from the recipe's folder");
+               err_hint(err, "check the path; in a recipe, it is relative to the recipe's folder");
     take_download(&copy, input);
     return true;
 }
@@ -209,7 +209,7 @@ static bool check_stated(const InputFile *input, Source content, const char *alg
         return true;
     FileFault fault = file_diagnose(&scratch, content, 0, true);
     err_set(err, ERR_INTEGRITY, "%s has the %s %s, not the stated %s%s%s", input->name, algorithm,
-            actual, stated, fault.kind ? ", and " : "", fault.kind ? fault.reason : "");
+            actual, stated, fault.kind ? N_(", and ") : "", fault.kind ? fault.reason : "");
     return err_hint(err,
                     "download or copy it again; if it was meant to change, state the new hash");
 }

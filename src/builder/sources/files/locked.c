@@ -23,16 +23,18 @@ static bool is_pinned(const Lock *lock, const InputFile *input) {
 }
 
 static bool fail_not_pinned(const Lock *lock, const InputFile *input, Err *err) {
+    AUTO(arena_free) Arena scratch = {0};
     const LockedPackage *part = unknown_part(lock, input);
     bool is_single = part && part->extra_file->use == USE_COPY;
-    err_set(err, ERR_INTEGRITY, "%s%s%s is none of the lock's files: its SHA-256 is %s%s",
-            is_single ? part->extra_file->to : "", is_single ? " in " : "", input->name,
+    err_set(err, ERR_INTEGRITY, "%s is none of the lock's files: its SHA-256 is %s%s",
+            is_single ? msg_format(&scratch, "%s in %s", part->extra_file->to, input->name)
+                      : input->name,
             digest_hex(part ? part->sha256 : input->package.sha256).text,
-            input->secrets_left_out ? ", without the secrets that it holds" : "");
-    return err_hint(err,
-                    input->secrets_left_out
-                        ? "lock again from the recipe"
-                        : "give the very file that was locked, or build from the recipe instead");
+            input->secrets_left_out ? N_(", without the secrets that it holds") : "");
+    return err_hint(
+        err, input->secrets_left_out
+                 ? N_("lock again from the recipe")
+                 : N_("give exactly the file that was locked, or build from the recipe instead"));
 }
 
 /* Each way in which the lock has packed a folder, once. Those in parts come last. */

@@ -7,10 +7,12 @@ bool extra_file_locate(Arena *arena, const BuilderContext *context, const void *
                        const LockedPackage *package, Download *download, Err *err) {
     (void)index;
     if (!package->address) {
+        AUTO(arena_free) Arena scratch = {0};
         err_set(err, ERR_INPUT,
-                "%s%s%s is not in the cache, and a lock holds no path or private address",
-                package->file, package->extra_file->is_part ? " of " : "",
-                package->extra_file->is_part ? package->name : "");
+                "%s is not in the cache, and a lock holds no path or private address",
+                package->extra_file->is_part
+                    ? msg_format(&scratch, "%s of %s", package->file, package->name)
+                    : package->file);
         return err_hint(err, "say where it is with --file, or build from the recipe");
     }
     download->http = context->network.indexes.http;

@@ -99,9 +99,9 @@ static bool place_all(Arena *arena, const ExtraFile *extra_file, ArchiveItems *i
     if (lost == 0)
         return true;
     err_set(err, ERR_INPUT,
-            "'strip: %" PRIu64 "' would drop %zu of its %zu files, which lie in fewer folders",
+            "'strip: %ju' would drop %zu of its %zu files, which lie in fewer folders",
             extra_file->strip, lost, lost + files);
-    return err_hint(err, "strip fewer");
+    return err_hint(err, "give 'strip' a smaller number");
 }
 
 bool extra_file_plan(Arena *arena, const LockedPackage *package, const ArchiveRequest *request,

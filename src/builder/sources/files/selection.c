@@ -70,12 +70,12 @@ static bool choose_file(Selection *selection, const char *path, const char *real
     if (secret != SECRET_NONE)
         list_add(
             arena, &selection->warnings,
-            str_format(arena,
-                       is_taken ? "%s goes into the bundle because of 'include', although %s"
+            msg_format(arena,
+                       is_taken ? N_("%s goes into the bundle because of 'include', although %s")
                        : secret == SECRET_SIGNING_KEY
-                           ? "%s is left out: %s, which never goes into a bundle"
-                           : "%s is left out: %s. To take it along, list it under 'include' in "
-                             "a recipe's 'files'",
+                           ? N_("%s is left out: %s, which never goes into a bundle")
+                           : N_("%s is left out: %s. To bundle it, list it under 'include' in a "
+                                "recipe's 'files'"),
                        path_join(&scratch, selection->label, path), secret_reason(secret)));
     return true;
 }

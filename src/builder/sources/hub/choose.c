@@ -225,8 +225,8 @@ static bool check_one_gguf(const Chooser *chooser, Err *err) {
     }
     if (models.len <= 1)
         return true;
-    err_set(err, ERR_INPUT, "it has %zu GGUF models, and nothing says which to take: %s",
-            models.len, msg_join_some(chooser->arena, models, 12, ", "));
+    err_set(err, ERR_INPUT, "it has %zu GGUF models, and you have not chosen one: %s", models.len,
+            msg_join_some(chooser->arena, models, 12, ", "));
     return err_hint(err, "name it in a recipe: models: [{name: ORG/NAME, include: ['%s']}]",
                     models.items[0]);
 }
@@ -244,7 +244,7 @@ static bool check_patterns(const Chooser *chooser, const FolderPatterns *pattern
     for (size_t i = 0; i < patterns->exclude.len; i++)
         if (!list_has(&chooser->used_patterns, patterns->exclude.items[i]))
             list_add(arena, &lock->warnings,
-                     str_format(arena, "the pattern '%s' under 'exclude' leaves out nothing of %s",
+                     msg_format(arena, "the pattern '%s' under 'exclude' leaves out nothing of %s",
                                 patterns->exclude.items[i], model->name));
     return true;
 }
@@ -273,12 +273,15 @@ static void sort_out(Arena *arena, const Chooser *chooser, HubModel *model, Text
     model->files = taken;
     if (others.len > 0)
         list_add(arena, notes,
-                 str_format(arena,
-                            "%s goes along with %s%s weights (%s). Left out are %s: %s. 'include' "
-                            "in a recipe's 'models' takes other files",
-                            model->name, taken_formats.len > 0 ? "its " : "no",
-                            list_join(arena, &taken_formats, " and "), size_label(size).text,
-                            size_label(model->left_out_size).text,
+                 msg_format(arena,
+                            "%s is bundled with %s (%s). Left out are %s: %s. To bundle other "
+                            "files, list them under 'include' in a recipe's 'models'",
+                            model->name,
+                            taken_formats.len > 0
+                                ? msg_format(arena, "its %s weights",
+                                             msg_join(arena, &taken_formats, " and "))
+                                : N_("no weights"),
+                            size_label(size).text, size_label(model->left_out_size).text,
                             msg_join_some(arena, model->left_out, NAMES_SHOWN, ", ")));
 }
 
@@ -304,6 +307,6 @@ bool model_choose_files(Arena *arena, const FolderPatterns *patterns, HubModel *
     sort_out(arena, &chooser, model, &lock->notes);
     if (model->files.len > 0)
         return true;
-    err_set(err, ERR_INPUT, "none of its files is left to take");
+    err_set(err, ERR_INPUT, "none of its files is left to bundle");
     return err_hint(err, "check its revision and 'exclude'");
 }

@@ -7,29 +7,31 @@
 
 #define LISTED_FILES_MAX 100000
 #define PAGES_MAX 2000
-#define TOKEN_HINT "set HF_TOKEN or run `hf auth login`"
+#define TOKEN_HINT N_("set HF_TOKEN or run `hf auth login`")
 
 static void explain_refusal(const Hub *hub, const HttpResponse *response, Err *err) {
     const char *token = hub->token.text ? hub->token.origin : NULL;
     if (token && str_starts(str_from(response->error_message), "Invalid credentials")) {
         err_set(err, ERR_NETWORK, "%s does not accept the token in %s", hub->endpoint, token);
-        err_hint(err, "it may have expired; make a new one, and " TOKEN_HINT);
+        err_hint(err, "it may have expired; make a new one, and %s", TOKEN_HINT);
     } else if (text_equal(response->error_code, "GatedRepo")) {
         err_set(err, ERR_NETWORK, "the model is gated, and %s%s",
-                token ? "this account has no access to it: the token is in " : "no token is set",
+                token ? N_("this account has no access to it: the token is in ")
+                      : N_("no token is set"),
                 str_from(token).ptr);
-        err_hint(err, "accept its terms on its page at huggingface.co, and " TOKEN_HINT);
+        err_hint(err, "accept its terms on its page at huggingface.co, and %s", TOKEN_HINT);
     } else if (text_equal(response->error_code, "RevisionNotFound")) {
         err_set(err, ERR_UNFIT, "%s has no such revision of the model", hub->endpoint);
         err_hint(err,
                  "check the branch, tag or commit; if an earlier lock pinned it, add --upgrade");
     } else if (text_equal(response->error_code, "EntryNotFound")) {
-        err_hint(err, "this mirror has only some files of the model; set HF_ENDPOINT to another");
+        err_hint(err,
+                 "this mirror has only some files of the model; set HF_ENDPOINT to another mirror");
     } else if (response->status != 403) {
         err_set(err, ERR_UNFIT, "%s has no such model, or it is private (HTTP %ld)", hub->endpoint,
                 response->status);
         err_hint(err, "check the name; for a private model, %s%s",
-                 token ? "check that your account can read it: the token is in " : TOKEN_HINT,
+                 token ? N_("check that your account can read it: the token is in ") : TOKEN_HINT,
                  str_from(token).ptr);
     } else {
         err_hint(err,
@@ -45,7 +47,8 @@ static void explain(const void *self, const HttpResponse *response, Err *err) {
         err_hint(
             err,
             "the Hub limits the rate of requests; wait five minutes%s. What was downloaded is kept",
-            hub->token.text ? "" : ", or " TOKEN_HINT " for a higher limit");
+            hub->token.text ? ""
+                            : N_(", or set HF_TOKEN or run `hf auth login` for a higher limit"));
     else
         err_hint(err, "check the network and the proxy, or name a mirror of the Hub in "
                       "HF_ENDPOINT; what was downloaded is kept");
@@ -59,7 +62,7 @@ bool hub_open(Arena *arena, Console *console, Hub **out, Err *err) {
     list_add(arena, &urls, hub_endpoint(arena));
     if (!url_split(urls.items[0], &parts) || !url_is_web(&parts) || url_has_token(urls.items[0])) {
         err_set(err, ERR_INPUT, "HF_ENDPOINT is not a plain http or https address");
-        return err_hint(err, "write it as in " HUB_USUAL_ENDPOINT);
+        return err_hint(err, "write it as in %s", HUB_USUAL_ENDPOINT);
     }
     if (!network_plain_options(arena, &urls, &options, err) || !hub_token(arena, &hub->token, err))
         return false;
@@ -82,7 +85,7 @@ static bool get_json(Arena *arena, const Hub *hub, const char *url, HttpResponse
                        response, &text, err))
         return false;
     *out = json_loadb(text.ptr, text.len, 0, NULL);
-    return *out ? json_keep(arena, *out) != NULL : fail_not_a_hub(hub, "it sent no JSON", err);
+    return *out ? json_keep(arena, *out) != NULL : fail_not_a_hub(hub, N_("it sent no JSON"), err);
 }
 
 /* A model card has one licence or a list of them, and "other" has a name of its own. */
@@ -112,9 +115,9 @@ static bool read_info(Arena *arena, const Hub *hub, const char *revision, HubMod
     const json_t *gated = json_object_get(info, "gated");
     model->commit = json_get_text(info, "sha");
     if (!hub_is_object_id(str_from(model->commit)))
-        return fail_not_a_hub(hub, "it names no commit", err);
+        return fail_not_a_hub(hub, N_("it names no commit"), err);
     if (hub_is_object_id(str_from(revision)) && !text_equal(revision, model->commit))
-        return fail_not_a_hub(hub, "it gives another commit than was asked for", err);
+        return fail_not_a_hub(hub, N_("it gives another commit than was asked for"), err);
     model->new_name = name && hub_name_valid(name) && !text_equal(name, model->name) ? name : NULL;
     model->license = license_of(arena, info);
     model->task = json_get_text(info, "pipeline_tag");
@@ -137,7 +140,7 @@ static bool read_entry(Arena *arena, const Hub *hub, const json_t *entry, HubMod
                     .git_oid = field_text(&fields, entry, "oid"),
                     .is_lfs = json_is_object(lfs)};
     if (fields.fault || !hub_is_object_id(str_from(file.git_oid)) || file.size > LIMIT_BUNDLE_BYTES)
-        return fail_not_a_hub(hub, "a file in its listing has no name, size or hash", err);
+        return fail_not_a_hub(hub, N_("a file in its listing has no name, size or hash"), err);
     if (!path_check(file.path, err))
         return false;
     /* The Hub hides a gated file's hash from those who have no access. */
@@ -162,12 +165,12 @@ static bool read_listing(Arena *arena, const Hub *hub, HubModel *model, Err *err
         HttpResponse response;
         json_t *page = NULL;
         if (list_has(&asked, query) || asked.len == PAGES_MAX)
-            return fail_not_a_hub(hub, "its listing has no last page", err);
+            return fail_not_a_hub(hub, N_("its listing has no last page"), err);
         list_add(arena, &asked, query);
         if (!get_json(arena, hub, str_format(arena, "%s%s", tree, query), &response, &page, err))
             return false;
         if (!json_is_array(page) || (response.next_page && !strchr(response.next_page, '?')))
-            return fail_not_a_hub(hub, "it sent no listing", err);
+            return fail_not_a_hub(hub, N_("it sent no listing"), err);
         for (size_t i = 0; i < json_array_size(page); i++)
             if (!read_entry(arena, hub, json_array_get(page, i), model, err))
                 return false;

@@ -32,7 +32,7 @@ static bool locate(Arena *arena, const BuilderContext *context, const void *inde
     const Hub *hub = index;
     (void)context;
     (void)err;
-    download->name = str_format(arena, "%s of %s", package->file, package->name);
+    download->name = msg_format(arena, "%s of %s", package->file, package->name);
     download->http = hub->http;
     download->urls = hub_file_urls(arena, hub, package->model, package->file);
     download->diagnose = diagnose_download;
@@ -63,8 +63,8 @@ static bool plan(Arena *arena, const PlanRequest *request, PackagePlan *out, Err
     whole.binary_buffer = NULL; /* a program among a model's files is none of the environment's */
     *out = (PackagePlan){0};
     if (!weights_check(package->file, whole.file, err)) {
-        err_hint(err, "the repository has it so; take another revision, or leave the file out with "
-                      "'exclude'");
+        err_hint(err, "the file is like that in the model's repository; use another revision, or "
+                      "leave the file out with 'exclude'");
         return err_wrap(err, "in %s", package->name);
     }
     if (has_links)

@@ -81,8 +81,8 @@ static bool take_hash(const ListedModels *listed, const Download *download, HubF
         return false;
     err_set(err, ERR_INTEGRITY, "%s is not the file that the Hub lists: it %s", file->path,
             diagnose_download(listed->arena, content, file->size));
-    return err_hint(err,
-                    "the mirror or a proxy gave other bytes; set HF_ENDPOINT to another mirror");
+    return err_hint(
+        err, "the mirror or a proxy sent a different file; set HF_ENDPOINT to another mirror");
 }
 
 static bool hash_small_files(const ListedModels *listed, HubModel *model, Err *err) {
@@ -135,13 +135,13 @@ static void add_to_lock(Arena *arena, const HubModel *model, Map *pinned, Lock *
     list_add_once(arena, &lock->features, FEATURE_MODELS);
     if (model->new_name)
         list_add(arena, &lock->notes,
-                 str_format(arena,
+                 msg_format(arena,
                             "the Hub calls %s %s; the bundle's Python loads it by either name",
                             model->name, model->new_name));
     if (model->is_restricted)
         list_add(
             arena, &lock->notes,
-            str_format(arena,
+            msg_format(arena,
                        "%s is gated or private, so its terms may limit who can have this bundle",
                        model->name));
 }

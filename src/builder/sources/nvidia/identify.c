@@ -75,7 +75,7 @@ static bool read_part(const Inquiry *inquiry, NvidiaRole role, const char *platf
 /* A file that is compiled for none of our platforms has no `binary`. */
 static const char *platform_of(const ArchiveItem *library) {
     if (!library || !library->file.binary)
-        return "another processor";
+        return N_("another processor");
     if (library->file.binary->platform)
         return library->file.binary->platform->name;
     return str_starts(str_from(library->file.start), "MZ") ? PLATFORM_WINDOWS : PLATFORM_LINUX;
@@ -164,8 +164,8 @@ static bool identify_cudnn(const Inquiry *inquiry, Err *err) {
     found.version = cudnn_version(arena, &part);
     if (!found.version || !core) {
         err_set(err, ERR_INPUT,
-                core ? "its cudnn.h does not tell which cuDNN it is"
-                     : "its cuDNN library is empty");
+                core ? N_("its cudnn.h does not tell which cuDNN it is")
+                     : N_("its cuDNN library is empty"));
         return fail_unknown_layout(err);
     }
     found.platform = platform_of(core);
@@ -246,7 +246,7 @@ static bool check_own_sum(const Inquiry *inquiry, Err *err) {
     err_set(err, ERR_INTEGRITY,
             "%s is damaged or cut short: it does not match the MD5 in its own header",
             inquiry->input->name);
-    return err_hint(err, "download or copy it again; to take it as it is, state its 'sha256'");
+    return err_hint(err, "download or copy it again; to use it as it is, state its 'sha256'");
 }
 
 bool identify(Arena *arena, const BuilderContext *context, InputFile *input, Err *err) {

@@ -124,7 +124,7 @@ static const char *top_level(Arena *arena, const ArchiveIndex *listing) {
         if (!str_is(rest, "."))
             list_add_once(arena, &names, str_copy(arena, str_take_until(&rest, "/")));
     }
-    return names.len ? list_join(arena, &names, ", ") : "nothing of a toolkit";
+    return names.len ? list_join(arena, &names, ", ") : N_("nothing of a toolkit");
 }
 
 static bool check_whole(Arena *arena, const ToolkitLayout *layout, const ToolkitPart *part,
@@ -143,7 +143,7 @@ static bool check_whole(Arena *arena, const ToolkitLayout *layout, const Toolkit
     return missing.len == 0 ||
            err_set(err, ERR_INPUT,
                    "its layout is not one that gapcrate knows: the toolkit would lack %s",
-                   list_join(arena, &missing, ", "));
+                   msg_join(arena, &missing, ", "));
 }
 
 static bool read_toolkit(Arena *arena, const ToolkitLayout *layout, const ArchiveRequest *request,
@@ -257,6 +257,6 @@ bool part_plan(Arena *arena, const ToolkitLayout *layout, const LockedPackage *p
         add_aliases(arena, layout->platform->nvidia_target, extra_file->to, out);
     if (package->license)
         list_add(arena, &out->notices,
-                 str_format(arena, "By using these files you accept the %s", package->license));
+                 msg_format(arena, "By using these files you accept the %s", package->license));
     return true;
 }

@@ -88,9 +88,9 @@ bool redistrib_choose(Arena *arena, const NvidiaFiles *components, const Toolkit
     }
     err_set(err, ERR_INPUT,
             patterns_match(&layout->left_out_components, word)
-                ? "'%s' belongs to the driver or to a desktop, and is never installed"
-                : "there is no component '%s'",
+                ? N_("'%s' belongs to the driver or to a desktop, and is never installed")
+                : N_("there is no component '%s'"),
             typed);
     return near ? err_hint(err, "did you mean '%s'?", near)
-                : err_hint(err, "the components are %s", list_join(arena, &names, ", "));
+                : err_hint(err, "the components are %s", msg_join(arena, &names, ", "));
 }

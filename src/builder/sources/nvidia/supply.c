@@ -177,8 +177,10 @@ static bool fail_no_toolkit(const Supplier *supplier, const ToolkitSlot *slot,
         return err_hint(
             err, "leave out 'cuda-components' to take the whole installer, or name a later CUDA");
     }
-    err_set(err, ERR_UNFIT, "the catalog has no %s of CUDA %s for %s",
-            wants_components ? "manifest" : "installer", slot->cuda, supplier->platform);
+    err_set(err, ERR_UNFIT,
+            wants_components ? N_("the catalog has no manifest of CUDA %s for %s")
+                             : N_("the catalog has no installer of CUDA %s for %s"),
+            slot->cuda, supplier->platform);
     return err_hint(
         err, "download NVIDIA's installer and give it with --file, or use 'cuda-from: conda'");
 }
@@ -196,8 +198,8 @@ static bool supply_toolkit(const Supplier *supplier, const ToolkitSlot *slot, Er
             continue;
         if (supplier->components.len > 0)
             list_add(supplier->fetcher.arena, supplier->notes,
-                     str_format(supplier->fetcher.arena,
-                                "%s is taken whole, whatever 'cuda-components' says",
+                     msg_format(supplier->fetcher.arena,
+                                "all of %s is used, whatever 'cuda-components' says",
                                 input->package.file));
         take(slot, input);
         return true;
@@ -253,7 +255,7 @@ static bool download_cudnn(const Supplier *supplier, const ToolkitSlot *slot, In
                                                    .platform = supplier->platform}));
     if (slot->cudnn_need != CUDNN_REQUIRED) {
         list_add(arena, supplier->notes,
-                 str_format(arena, "%s, so PREFIX/%s has no cuDNN", err->text, slot->to));
+                 msg_format(arena, "%s, so PREFIX/%s has no cuDNN", err->text, slot->to));
         return true;
     }
     return err_hint(err,
@@ -271,14 +273,14 @@ static bool supply_cudnn(const Supplier *supplier, const ToolkitSlot *slot, Inpu
     if (slot->cudnn_need != CUDNN_IF_GIVEN && !accepts_cudnn(slot, input->package.version)) {
         err_set(err, ERR_UNFIT, "%s: %s is cuDNN %s, and the stack needs %s%s",
                 input->requested->origin, input->name, input->package.version, slot->cudnn,
-                slot->cudnn_is_named ? "" : " or a later one of that major version");
-        return err_hint(err, "leave the file out, and the right one is downloaded");
+                slot->cudnn_is_named ? "" : N_(" or a later one of that major version"));
+        return err_hint(err, "leave the file out, and gapcrate downloads the right one");
     }
     if (!input->extra_file.cuda)
         list_add(
             supplier->fetcher.arena, supplier->notes,
-            str_format(supplier->fetcher.arena,
-                       "%s does not tell which CUDA it is built for, and is taken to be for %s",
+            msg_format(supplier->fetcher.arena,
+                       "%s does not tell which CUDA it is built for, and is assumed to be for %s",
                        input->package.file, slot->cuda));
     take(slot, input);
     return true;

@@ -36,7 +36,7 @@ static bool add_direct(WheelResolver *resolver, Entry *entry, Err *err) {
     FileName name;
     if (!filename_parse(resolver->arena, entry->direct->file.name, entry->name, &name)) {
         err_set(err, ERR_INPUT, "the name of %s has no valid version", entry->direct->file.name);
-        return err_hint(err, "give the file its own name back");
+        return err_hint(err, "give the file its original name");
     }
     VEC_PUSH(resolver->arena, &entry->candidates,
              (WheelCandidate){.origin = FROM_WHEEL,
@@ -130,24 +130,24 @@ static const char *explain_unknown_project(WheelResolver *resolver, const Projec
     const TextList *known = &resolver->problem->known_names;
     const char *near = text_suggest(str_from(name), known->items, known->len);
     if (resolver->context->network.no_index)
-        return "but no find-links has that project, and the index is turned off";
+        return N_("but no find-links has that project, and the index is turned off");
     if (near && !text_equal(near, name))
-        return str_format(resolver->arena, "but no index has that project; did you mean '%s'?",
+        return msg_format(resolver->arena, "but no index has that project; did you mean '%s'?",
                           near);
-    return str_format(resolver->arena, "but there is no such project at %s",
-                      asked ? asked : "the find-links");
+    return msg_format(resolver->arena, "but there is no such project at %s",
+                      asked ? asked : N_("the find-links"));
 }
 
 static const char *explain_provided(Arena *arena, const Entry *entry) {
     TextList others = {0};
     for (size_t i = 1; i < MIN(entry->candidates.len, VERSIONS_LISTED + 1); i++)
         list_add(arena, &others, entry->candidates.items[i].text);
-    return str_format(
-        arena, "but conda's package '%s' is held at %s%s, and conda can change it to %s%s",
+    return msg_format(
+        arena, "but conda's package '%s' is fixed at %s%s, and conda can change it to %s%s",
         entry->provided->conda_name, entry->candidates.items[0].text,
-        entry->provided->asked_by ? str_format(arena, " (%s)", entry->provided->asked_by) : "",
-        others.len ? list_join(arena, &others, ", ") : "no other version",
-        entry->candidates.len > VERSIONS_LISTED + 1 ? " or older" : "");
+        entry->provided->asked_by ? msg_format(arena, " (%s)", entry->provided->asked_by) : "",
+        others.len ? msg_join(arena, &others, ", ") : N_("no other version"),
+        entry->candidates.len > VERSIONS_LISTED + 1 ? N_(" or older") : "");
 }
 
 static const char *explain_no_release(Arena *arena, const Project *project, const Version *named) {
@@ -159,15 +159,14 @@ static const char *explain_no_release(Arena *arena, const Project *project, cons
             list_add(arena, &variants, project->releases.items[i].text);
     }
     if (variants.len > 0)
-        return str_format(
-            arena,
-            "but that release is there only as %s; its variant may have an index of its own, "
-            "to name with --extra-index-url",
-            list_join(arena, &variants, ", "));
+        return msg_format(arena,
+                          "but that release is there only as %s; its variant may have an index of "
+                          "its own, which you can name with --extra-index-url",
+                          msg_join(arena, &variants, ", "));
     const char *asked = indexes_shown(arena, project);
-    return str_format(arena, "but there is no such release%s%s%s",
+    return msg_format(arena, "but there is no such release%s%s%s",
                       project_nearest(arena, project, named),
-                      asked ? "; the list of releases is from " : "", asked ? asked : "");
+                      asked ? N_("; the list of releases is from ") : "", asked ? asked : "");
 }
 
 const char *candidates_explain_none(WheelResolver *resolver, const Entry *entry,
@@ -178,14 +177,14 @@ const char *candidates_explain_none(WheelResolver *resolver, const Entry *entry,
     if (entry->provided)
         return explain_provided(arena, entry);
     if (entry->direct)
-        return str_format(arena, "but its address gives %s", entry->candidates.items[0].text);
+        return msg_format(arena, "but its address gives %s", entry->candidates.items[0].text);
     if (project->releases.len == 0)
         return explain_unknown_project(resolver, project);
     for (size_t i = 0; i < project->releases.len; i++) {
         if (!specifier_admits(specifier, &project->releases.items[i].version))
             continue;
         const ProjectRelease *release = project_release(project, i);
-        return str_format(arena, "but %s %s%s", release->text,
+        return msg_format(arena, "but %s %s%s", release->text,
                           release_obstacle(arena, release, &resolver->problem->python),
                           project_nearest(arena, project, &release->version));
     }

@@ -115,7 +115,7 @@ static bool build(WheelResolver *resolver, Entry *entry, WheelCandidate *candida
         source->failure = str_copy(source->arena, str_from(err->text));
     }
     if (source->wheel && !is_wheel_of(resolver->arena, source->wheel, entry, candidate))
-        source->failure = str_format(source->arena, "it gives %s", source->wheel->file.name);
+        source->failure = msg_format(source->arena, "it gives %s", source->wheel->file.name);
     candidate->failure = source->failure;
     entry->build_failed = entry->build_failed || source->failure;
     if (!source->failure) {

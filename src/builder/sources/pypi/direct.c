@@ -47,7 +47,7 @@ static bool take_wheel(const WheelProblem *problem, const RequestedPackage *requ
     if (!wheel_name_parse(str_from(wheel->file.name), &name) ||
         !path_is_plain_name(wheel->file.name)) {
         err_set(err, ERR_INPUT, "'%s' is not a wheel's name", wheel->file.name);
-        return err_hint(err, "give the file its own name back, such as name-1.0-py3-none-any.whl");
+        return err_hint(err, "give the file its original name, such as name-1.0-py3-none-any.whl");
     }
     if (wheel_rank(&name, &problem->python) == WHEEL_UNFIT) {
         err_set(err, ERR_UNFIT, "%s is not for %s", wheel->file.name,

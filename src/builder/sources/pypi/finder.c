@@ -75,7 +75,8 @@ bool finder_open(Arena *arena, const BuilderContext *context, Finder **out, Err 
             VEC_PUSH(arena, &finder->links, listing);
         else if (remote->optional &&
                  !http_refused_login(context->network.indexes.http, remote->url, &response))
-            console_warn(context->console, "pip's find-links: %s; going on without it", err->text);
+            console_warn(context->console, "pip's find-links: %s; continuing without it",
+                         err->text);
         else
             return err_wrap(err, "find-links");
     }

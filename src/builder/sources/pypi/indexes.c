@@ -18,8 +18,8 @@ bool listings_check_not_forbidden(const Listings *listings, const char *project,
         err_set(err, ERR_NETWORK, "looking up %s at %s: the server refused (HTTP 403)", project,
                 index_shown(&scratch, index));
         return err_hint(
-            err, "if it has no such project, name an index that has with --extra-index-url. If it "
-                 "wants a login, give that in the address (user:password@host) or in ~/.netrc");
+            err, "if that index lacks the project, name one that has it with --extra-index-url. If "
+                 "it needs a login, give that in the address (user:password@host) or in ~/.netrc");
     }
     return true;
 }

@@ -102,8 +102,7 @@ static PageFile read_json_file(Arena *arena, JsonCursor *cursor) {
 /* PEP 629: a page that names no version has 1.0. */
 static bool check_api(Str api, Err *err) {
     return api.len == 0 || str_is(api, "1") || str_starts(api, "1.") ||
-           err_set(err, ERR_NETWORK, "it speaks version %.*s of the index API, not 1",
-                   STR_ARG(api));
+           err_set(err, ERR_NETWORK, "it uses version %.*s of the index API, not 1", STR_ARG(api));
 }
 
 static bool parse_json(Arena *arena, Str text, Page *page, Err *err) {

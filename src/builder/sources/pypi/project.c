@@ -285,23 +285,24 @@ const char *release_obstacle(Arena *arena, const ProjectRelease *release, const 
     bool has_files = release->source.file || release->has_any_wheel;
     if (release->unlisted && !release->source.file)
         return release->listed
-                   ? str_format(arena,
+                   ? msg_format(arena,
                                 "needs the file %s, and the hash that is listed belongs to %s",
                                 release->unlisted, release->listed)
-                   : str_format(arena, "has the file %s, whose hash is none of those listed",
+                   : msg_format(arena, "has the file %s, whose hash is none of those listed",
                                 release->unlisted);
     if (release->needs_glibc)
-        return str_format(arena, "needs glibc %s (use --glibc %s if the target has it)",
+        return msg_format(arena, "needs glibc %s (use --glibc %s if the target has it)",
                           release->needs_glibc, release->needs_glibc);
     if (release->too_new && !has_files)
-        return "was uploaded after the date in exclude-newer";
+        return N_("was uploaded after the date in exclude-newer");
     if (release->needs_python && !has_files)
-        return str_format(arena, "needs Python %s", release->needs_python);
+        return msg_format(arena, "needs Python %s", release->needs_python);
     if (!release->has_any_wheel)
-        return release->unlisted ? "has a hash only for its source" : "is published only as source";
+        return release->unlisted ? N_("has a hash only for its source")
+                                 : N_("is published only as source");
     const char *other = release->other_python;
-    return str_format(arena, "has no wheel for %s%s", python_label(arena, python),
-                      other ? str_format(arena, " (it has one for Python %s)", other) : "");
+    return msg_format(arena, "has no wheel for %s%s", python_label(arena, python),
+                      other ? msg_format(arena, " (it has one for Python %s)", other) : "");
 }
 
 const char *project_nearest(Arena *arena, const Project *project, const Version *version) {
@@ -313,10 +314,10 @@ const char *project_nearest(Arena *arena, const Project *project, const Version 
             *(version_compare(&release->version, version) > 0 ? &newer : &older) = release;
     }
     if (older && newer)
-        return str_format(arena, "; the nearest with a wheel for the target are %s and %s",
+        return msg_format(arena, "; the nearest releases with a wheel for the target are %s and %s",
                           older->text, newer->text);
     if (older || newer)
-        return str_format(arena, "; the nearest with a wheel for the target is %s",
+        return msg_format(arena, "; the nearest release with a wheel for the target is %s",
                           (older ? older : newer)->text);
     return "";
 }

@@ -26,9 +26,10 @@ static bool rebuild(Arena *arena, const Finder *finder, const WheelBuilder *buil
     tree.tools = package->built->tools;
     tree.is_private = package->built->is_private;
     if (!builder)
-        return fail_lost(package, "building is turned off", err);
+        return fail_lost(package, N_("building is turned off"), err);
     if (!package->built->file && !tree.repository)
-        return fail_lost(package, "it was built from a folder, which a lock does not name", err);
+        return fail_lost(package, N_("it was built from a folder, which a lock does not name"),
+                         err);
     if (!cache_look_up(&finder->context->cache, arena, &(Downloads){&cached, 1, 1}, err))
         return false;
     source.url = source.url ? source.url : cached.path;

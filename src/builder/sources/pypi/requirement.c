@@ -29,10 +29,10 @@ static const char *find_fault(Arena *arena, Str rest, Requirement *out) {
     bool holds = false;
     rest = str_trim_start(rest);
     if (!is_project_name(name))
-        return "it does not start with a package name";
+        return N_("it does not start with a package name");
     out->name = project_name(arena, name);
     if (!take_extras(arena, &rest, &out->extras))
-        return "its extras are malformed";
+        return N_("its extras are malformed");
     if (str_eat(&rest, "@")) {
         rest = str_trim_start(rest);
         out->url = str_copy(arena, str_take_until(&rest, " \t"));
@@ -40,15 +40,15 @@ static const char *find_fault(Arena *arena, Str rest, Requirement *out) {
     } else {
         versions = str_trim(str_take_until(&rest, ";"));
         if (str_eat(&versions, "(") && !str_eat_end(&versions, ")"))
-            return "a bracket is not closed";
+            return N_("a bracket is not closed");
     }
     out->specifier_text = str_replace(arena, versions, " ", "");
     if (!specifier_parse(arena, str_from(str_copy(arena, versions)), &out->specifier))
-        return "its version is not an operator and a number, as in ==1.2 or >=1.2,<2";
+        return N_("its version is not an operator and a number, as in ==1.2 or >=1.2,<2");
     if (str_eat(&rest, ";") && str_trim(rest).len > 0) {
         out->marker = str_copy(arena, rest);
         if (!marker_evaluate(rest, &any_python, "", &holds))
-            return "its marker is malformed";
+            return N_("its marker is malformed");
     }
     return NULL;
 }

@@ -36,7 +36,7 @@ static Set left_by_user(WheelResolver *resolver, const Entry *entry) {
 static void add_limit(WheelResolver *resolver, Entry *entry, Demand demand, const char *text) {
     Set allowed = admitted_by(resolver, entry->package, &demand.requirement->specifier);
     if (set_count(allowed) == 0)
-        text = str_format(resolver->arena, "%s, %s", text,
+        text = msg_format(resolver->arena, "%s, %s", text,
                           candidates_explain_none(resolver, entry, demand.requirement));
     solver_add_rule(
         resolver->solver,
@@ -50,7 +50,7 @@ static void apply_limits(WheelResolver *resolver, Entry *entry) {
     for (size_t i = 0; i < entry->constraints.len; i++) {
         Demand limit = entry->constraints.items[i];
         add_limit(resolver, entry, limit,
-                  str_format(arena, "%s allows only %s", limit.origin, limit.requirement->text));
+                  msg_format(arena, "%s allows only %s", limit.origin, limit.requirement->text));
     }
     for (size_t i = 0; i < resolver->caps.len; i++) {
         const Requirement *cap = &resolver->caps.items[i];
@@ -61,8 +61,9 @@ static void apply_limits(WheelResolver *resolver, Entry *entry) {
                             left_by_user(resolver, entry)))
             entry->broke_cap = listed;
         else
-            add_limit(resolver, entry, (Demand){.requirement = cap, .only_limits = true},
-                      str_format(arena, "the catalog keeps %s: %s", cap->text, listed->reason));
+            add_limit(
+                resolver, entry, (Demand){.requirement = cap, .only_limits = true},
+                msg_format(arena, "the catalog allows only %s: %s", cap->text, listed->reason));
     }
 }
 
@@ -89,10 +90,10 @@ static const char *add_requirement(WheelResolver *resolver, const Requirement *r
     Entry *entry = entry_for(resolver, requirement->name);
     rule.target = package_for(resolver, entry, "");
     rule.allowed = admitted_by(resolver, rule.target, &requirement->specifier);
-    rule.text = str_format(resolver->arena, "%s %s", rule.text, requirement->text);
+    rule.text = msg_format(resolver->arena, "%s %s", rule.text, requirement->text);
     bool unmet = set_count(rule.allowed) == 0;
     if (unmet)
-        rule.text = str_format(resolver->arena, "%s, %s", rule.text,
+        rule.text = msg_format(resolver->arena, "%s, %s", rule.text,
                                candidates_explain_none(resolver, entry, requirement));
     if (requirement->extras.len == 0)
         solver_add_rule(resolver->solver, rule);
@@ -121,14 +122,14 @@ static const char *read_needs(WheelResolver *resolver, const Node *node, Str met
                               PackageRequirements *out) {
     const char *python = metadata_value(resolver->arena, metadata, "Requires-Python");
     if (!node->entry->provided && !python_is_admitted(&resolver->problem->python, python))
-        return str_format(resolver->arena, "needs Python %s", python);
+        return msg_format(resolver->arena, "needs Python %s", python);
     if (node->entry->alone && !node->extra[0])
         return NULL;
     const char *obstacle = terms_of_metadata(resolver, metadata, node->extra, out);
     for (size_t i = 0; i < out->len; i++)
         if (out->items[i].url && !entry_for(resolver, out->items[i].name)->direct &&
             !entry_for(resolver, out->items[i].name)->source)
-            obstacle = str_format(resolver->arena,
+            obstacle = msg_format(resolver->arena,
                                   "needs %s from a fixed address, which is followed only if you "
                                   "name it among your requirements too",
                                   out->items[i].name);
@@ -148,7 +149,7 @@ static bool expand(void *self, SolvePackage *package, size_t index, Err *err) {
                                                       .target = entry->package,
                                                       .allowed = only,
                                                       .optional = false,
-                                                      .text = "is that version with an extra"});
+                                                      .text = N_("is that version with an extra")});
     if (candidate->veto)
         return rule_out(resolver, package, only, candidate->veto);
     /* What conda's packages need is conda's to solve, apart from the extras that it knows nothing
@@ -211,7 +212,7 @@ static bool add_requirements(WheelResolver *resolver, Err *err) {
         const Requirement *requirement = wanted->items[i].requirement;
         const char *fault = add_requirement(
             resolver, requirement,
-            (SolveRule){.text = str_format(arena, "%s asks for", wanted->items[i].origin)});
+            (SolveRule){.text = msg_format(arena, "%s asks for", wanted->items[i].origin)});
         if (fault && unmet.len <= UNMET_LISTED)
             list_add(arena, &unmet, unmet.len < UNMET_LISTED ? fault : "...");
         altered = altered ||
@@ -219,12 +220,15 @@ static bool add_requirements(WheelResolver *resolver, Err *err) {
     }
     if (unmet.len == 0)
         return true;
-    err_set(err, altered ? ERR_INTEGRITY : ERR_UNFIT, "%s cannot be met:\n  %s",
-            unmet.len > 1 ? "these" : "this", list_join(arena, &unmet, "\n  "));
+    err_set(err, altered ? ERR_INTEGRITY : ERR_UNFIT,
+            unmet.len > 1 ? N_("these requirements cannot be met:\n  %s")
+                          : N_("this requirement cannot be met:\n  %s"),
+            msg_join(arena, &unmet, "\n  "));
     return err_hint(
-        err, altered
-                 ? "try another mirror; if the listed hashes are for macOS or Arm, add this file's"
-                 : "correct, loosen or remove each requirement above");
+        err,
+        altered
+            ? N_("try another mirror; if the listed hashes are for macOS or Arm, add this file's")
+            : N_("correct, loosen or remove each requirement above"));
 }
 
 /* Pages and metadata are kept from one attempt to the next. */

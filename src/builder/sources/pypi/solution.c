@@ -26,7 +26,7 @@ static const char *needed_by(Arena *arena, const Entry *entry) {
                           str_format(arena, "%s %s", demand->owner->name,
                                      owner->entry->candidates.items[demand->owner_candidate].text));
     }
-    return list_join(arena, &names, " and ");
+    return msg_join(arena, &names, " and ");
 }
 
 static const char *obstacle_of(const WheelResolver *resolver, const ProjectRelease *release) {
@@ -35,30 +35,33 @@ static const char *obstacle_of(const WheelResolver *resolver, const ProjectRelea
 
 /* What follows the obstacle of a source release. */
 static const char *ways_tried(Arena *arena, const Entry *entry, const WheelCandidate *candidate) {
-    return str_format(arena, "%s%s%s", project_nearest(arena, &entry->project, &candidate->version),
-                      candidate->failure ? "; building it failed: " : "",
+    return msg_format(arena, "%s%s%s", project_nearest(arena, &entry->project, &candidate->version),
+                      candidate->failure ? N_("; building it failed: ") : "",
                       candidate->failure ? candidate->failure : "");
 }
 
 static bool check_none_is_source(const Choices *all, Err *err) {
-    AUTO(buf_free) Buf lines = {0};
+    TextList lines = {0};
     Arena *arena = all->resolver->arena;
     for (size_t i = 0; i < all->choices.len; i++) {
         Choice choice = all->choices.items[i];
         if (choice.candidate->origin == FROM_SOURCE)
-            buf_format(
-                &lines, "\n  %s %s %s (needed by %s)%s", choice.entry->name, choice.candidate->text,
-                obstacle_of(all->resolver, choice.candidate->release),
-                needed_by(arena, choice.entry), ways_tried(arena, choice.entry, choice.candidate));
+            list_add(arena, &lines,
+                     msg_format(arena, "%s %s %s (needed by %s)%s", choice.entry->name,
+                                choice.candidate->text,
+                                obstacle_of(all->resolver, choice.candidate->release),
+                                needed_by(arena, choice.entry),
+                                ways_tried(arena, choice.entry, choice.candidate)));
     }
     if (lines.len == 0)
         return true;
-    err_set(err, ERR_UNFIT, "these have no wheel for the target:%s", buf_text(&lines));
+    err_set(err, ERR_UNFIT, "these packages have no wheel for the target:\n  %s",
+            msg_join(arena, &lines, "\n  "));
     return err_hint(
         err,
         "%sask for a version that has a wheel or a conda-forge package, or run `pip wheel` on a "
         "machine like the target and name its folder with --find-links",
-        all->resolver->problem->policy.no_build ? "allow building, " : "");
+        all->resolver->problem->policy.no_build ? N_("allow building, ") : "");
 }
 
 static bool meets_active_demands(const Entry *entry, const Version *version) {
@@ -95,7 +98,7 @@ static void note_unknown_extras(Arena *arena, Choice choice, TextList *notes) {
             if (!list_has(&offered, extra) && !str_has(choice.candidate->wheel->metadata,
                                                        str_format(arena, "extra == '%s'", extra)))
                 list_add_once(arena, notes,
-                              str_format(arena, "%s %s has no extra '%s'", choice.entry->name,
+                              msg_format(arena, "%s %s has no extra '%s'", choice.entry->name,
                                          choice.candidate->text, extra));
         }
     }
@@ -109,40 +112,42 @@ static void add_notes(WheelResolver *resolver, Choice choice, TextList *notes) {
     const ProjectRelease *release = choice.candidate->release;
     if (cap)
         list_add(arena, notes,
-                 str_format(arena, "%s is outside the catalog's %s, so expect trouble: %s", label,
-                            cap->requirement, cap->reason));
+                 msg_format(arena, "%s is outside the catalog's limit %s, so it may not work: %s",
+                            label, cap->requirement, cap->reason));
     if (choice.entry->overrides.len > 0)
-        list_add(
-            arena, notes,
-            str_format(arena, "%s is chosen by an override, so `pip check` may object", label));
+        list_add(arena, notes,
+                 msg_format(arena,
+                            "%s is chosen by an override, so `pip check` may report a conflict",
+                            label));
     if (!wheel && choice.entry->rules.hashes.len > 0)
         list_add(arena, notes,
-                 str_format(arena, "%s is conda's package, and not the file with the listed hash",
+                 msg_format(arena, "%s is conda's package, and not the file with the listed hash",
                             label));
     else if (!wheel && choice.entry->rules.index)
         list_add(
             arena, notes,
-            str_format(arena,
+            msg_format(arena,
                        "%s is conda's package, and not that of the index which is named for it",
                        label));
     if (!wheel)
         return;
     if (wheel->built)
-        list_add(
-            arena, notes,
-            str_format(arena, "%s was built from source%s", label,
-                       wheel->lacks_compiled_parts ? ", without its optional compiled parts" : ""));
+        list_add(arena, notes,
+                 msg_format(arena, "%s was built from source%s", label,
+                            wheel->lacks_compiled_parts
+                                ? N_(", without its optional compiled parts")
+                                : ""));
     if (release && release->replaces_source)
         list_add(arena, notes,
-                 str_format(arena, "%s replaces the locked source of %s", wheel->file.name, label));
+                 msg_format(arena, "%s replaces the locked source of %s", wheel->file.name, label));
     if (candidate_is_yanked(choice.candidate))
-        list_add(arena, notes, str_format(arena, "%s was yanked by its authors", label));
+        list_add(arena, notes, msg_format(arena, "%s was yanked by its authors", label));
     const ProjectRelease *newer = find_passed_over(choice);
     if (newer)
         list_add(arena, notes,
-                 str_format(arena, "took %s, because %s %s%s", label, newer->text,
+                 msg_format(arena, "took %s, because %s %s%s", label, newer->text,
                             obstacle_of(resolver, newer),
-                            choice.entry->build_failed ? ", and building failed" : ""));
+                            choice.entry->build_failed ? N_(", and building failed") : ""));
     note_unknown_extras(arena, choice, notes);
 }
 
@@ -174,14 +179,16 @@ static bool add_summaries(const Choices *all, TextList *notes, Err *err) {
              !(entry->direct && entry->direct->built && entry->rules.from_lock)))
             list_add(arena, &unhashed, entry->name);
     }
-    list_add_joined(arena, notes, "kept to ", &capped, ", since other releases break this stack");
-    list_add_joined(arena, notes, "the index gives no upload times for ", &undated,
-                    ", so exclude-newer did not apply there");
-    list_add_joined(arena, notes, "no hash was listed for ", &unhashed, "");
+    msg_add_listing(arena, notes, "limited to %s, since other releases do not work with this stack",
+                    &capped);
+    msg_add_listing(arena, notes,
+                    "the index gives no upload times for %s, so exclude-newer did not apply there",
+                    &undated);
+    msg_add_listing(arena, notes, "no hash was listed for %s", &unhashed);
     if (!policy->require_hashes || unhashed.len == 0)
         return true;
     err_set(err, ERR_INPUT, "--require-hashes is on, and no hash is listed for %s",
-            list_join(arena, &unhashed, ", "));
+            msg_join(arena, &unhashed, ", "));
     return err_hint(err, "pin each of them with its hash, or remove that option");
 }
 
@@ -253,13 +260,13 @@ static void veto_other_targets(WheelResolver *resolver, Choice choice) {
     for (size_t i = 0; i < entry->candidates.len; i++) {
         WheelCandidate *other = &entry->candidates.items[i];
         if (is_for_other_targets(other))
-            other->veto = str_format(arena, "%s%s", obstacle_of(resolver, other->release),
+            other->veto = msg_format(arena, "%s%s", obstacle_of(resolver, other->release),
                                      ways_tried(arena, entry, other));
     }
     resolver->went_back = true;
     list_add(arena, &resolver->notes,
-             str_format(arena, "went back from %s, because %s %s %s", needed_by(arena, entry),
-                        entry->name, choice.candidate->text,
+             msg_format(arena, "used an older release instead of %s, because %s %s %s",
+                        needed_by(arena, entry), entry->name, choice.candidate->text,
                         obstacle_of(resolver, choice.candidate->release)));
 }
 
@@ -271,7 +278,7 @@ bool solution_veto(WheelResolver *resolver) {
         WheelCandidate *chosen = all.choices.items[i].candidate;
         if (candidate_is_yanked(chosen) && !is_pinned(entry, false) &&
             !candidate_is_kept(entry, &chosen->version))
-            chosen->veto = "was yanked";
+            chosen->veto = N_("was yanked");
         else if (is_for_other_targets(chosen) && !is_pinned(entry, true))
             veto_other_targets(resolver, all.choices.items[i]);
         vetoed = vetoed || chosen->veto;
@@ -285,8 +292,8 @@ bool solution_collect(WheelResolver *resolver, WheelSolution *out, Err *err) {
     out->notes = resolver->notes;
     if (resolver->wanted.len == 0 && resolver->problem->requirements.len > 0)
         list_add(arena, &out->notes,
-                 str_format(arena,
-                            "no wheel is taken, because no requirement's marker holds for %s",
+                 msg_format(arena,
+                            "no wheel is bundled, because no requirement's marker applies to %s",
                             python_label(arena, &resolver->problem->python)));
     for (size_t i = 0; i < all.choices.len; i++) {
         const WheelCandidate *candidate = all.choices.items[i].candidate;

@@ -184,8 +184,8 @@ const char *python_label(Arena *arena, const Python *python) {
     const char *series = dotted_series(arena, python->version);
     const OperatingSystem *system = python->platform->system;
     if (!system->has_glibc)
-        return str_format(arena, "Python %s on %s", series, python->platform->wheel_tag);
-    return str_format(arena, "Python %s on %s with glibc %s", series,
+        return msg_format(arena, "Python %s on %s", series, python->platform->wheel_tag);
+    return msg_format(arena, "Python %s on %s with glibc %s", series,
                       python->platform == &platforms[0] ? system->platform_system
                                                         : python->platform->name,
                       python->glibc);

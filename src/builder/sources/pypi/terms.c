@@ -57,7 +57,7 @@ static void add_overridden(WheelResolver *resolver, Requirement requirement,
         Requirement changed = requirement;
         changed.specifier = override->specifier;
         changed.url = NULL;
-        changed.text = str_format(resolver->arena, "%s, which %s makes %s", requirement.text,
+        changed.text = msg_format(resolver->arena, "%s, which %s makes %s", requirement.text,
                                   overrides->items[i].origin, override->text);
         if (applies(resolver, override, ""))
             VEC_PUSH(resolver->arena, out, changed);
@@ -75,7 +75,7 @@ const char *terms_of_metadata(WheelResolver *resolver, Str metadata, const char 
         if (!requirement_parse(arena, str_from(texts.items[i]), &requirement, &fault)) {
             /* As in old pip, a slip among the extras does not spoil the package itself. */
             if (extra[0] || !str_has(str_from(texts.items[i]), "extra"))
-                obstacle = str_format(arena, "has broken metadata: %s", fault.text);
+                obstacle = msg_format(arena, "has broken metadata: %s", fault.text);
         } else if (applies(resolver, &requirement, extra) &&
                    !(extra[0] && applies(resolver, &requirement, ""))) {
             add_overridden(resolver, requirement, out);

@@ -101,14 +101,14 @@ static bool check_headers(const WheelPlanner *planner, Err *err) {
                        "its Metadata-Version is %s, and only 1.x and 2.x are known", core);
     if (dotted_part(format, 0) != 1)
         return err_set(err, ERR_INTEGRITY, "its Wheel-Version is %s, and only 1.x can be installed",
-                       format ? format : "missing");
+                       format ? format : N_("not given"));
     if (dotted_part(format, 1) > 0)
         list_add(arena, &planner->plan->warnings,
-                 str_format(arena, "its Wheel-Version is %s, and it is installed as 1.0", format));
+                 msg_format(arena, "its Wheel-Version is %s, and it is installed as 1.0", format));
     if (!version_parse(str_from(planner->package->version), &named) ||
         !version_parse(str_from(inside), &declared) || version_compare(&named, &declared) == 0)
         return true;
-    const char *difference = str_format(arena, "its name says version %s, but its METADATA says %s",
+    const char *difference = msg_format(arena, "its name says version %s, but its METADATA says %s",
                                         planner->package->version, inside);
     named.local = declared.local = STR("");
     if (version_compare(&named, &declared) != 0)
@@ -134,9 +134,9 @@ static void check_record(const WheelPlanner *planner) {
     if (wrong.len > 0)
         list_add(
             arena, &planner->plan->warnings,
-            str_format(arena, "its RECORD is wrong about '%s'%s; the installed one is right",
+            msg_format(arena, "its RECORD is wrong about '%s'%s; the installed RECORD is corrected",
                        wrong.items[0],
-                       wrong.len > 1 ? str_format(arena, " and %zu more", wrong.len - 1) : ""));
+                       wrong.len > 1 ? msg_format(arena, " and %zu more", wrong.len - 1) : ""));
 }
 
 static void start_record_row(WheelPlanner *planner, const char *path) {

@@ -54,7 +54,7 @@ static bool spawn(Arena *arena, const OsCommand *command, int output, pid_t *chi
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     errno = reason;
-    return reason == 0 || platform_fail(err, "run", command->argv.items[0]);
+    return reason == 0 || platform_fail(err, N_("cannot run"), command->argv.items[0]);
 }
 
 /* False once there is nothing more to read for now. */
@@ -108,7 +108,7 @@ bool os_run(Arena *arena, const OsCommand *command, OsOutcome *out, Err *err) {
     int ends[2];
     pid_t child = 0;
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return platform_fail(err, "run", command->argv.items[0]);
+        return platform_fail(err, N_("cannot run"), command->argv.items[0]);
     bool started = spawn(arena, command, ends[1], &child, err);
     close(ends[1]);
     bool followed = started && follow(arena, child, ends[0], command->limit_ms, out, err);

@@ -27,7 +27,7 @@ static void read_names(Arena *arena, DIR *folder, TextList *names) {
 bool os_list_dir(Arena *arena, const char *path, TextList *names, Err *err) {
     DIR *folder = opendir(path);
     if (!folder)
-        return platform_fail(err, "list", path);
+        return platform_fail(err, N_("cannot list"), path);
     read_names(arena, folder, names);
     closedir(folder);
     return true;
@@ -66,7 +66,7 @@ const char *os_absolute_path(Arena *arena, const char *path) {
 bool os_free_bytes(const char *folder, uint64_t *out, Err *err) {
     struct statvfs info;
     if (statvfs(folder, &info) != 0)
-        return platform_fail(err, "find the free space in", folder);
+        return platform_fail(err, N_("cannot find the free space in"), folder);
     /* Some network and FUSE file systems report no size at all. */
     *out = info.f_blocks == 0 ? UINT64_MAX : (uint64_t)info.f_bavail * info.f_frsize;
     return true;

@@ -15,9 +15,9 @@
 #include <time.h>
 #include <unistd.h>
 
-bool platform_fail(Err *err, const char *verb, const char *path) {
+bool platform_fail(Err *err, const char *failure, const char *path) {
     int reason = errno;
-    err_set(err, ERR_OTHER, "cannot %s '%s': %s", verb, path, strerror(reason));
+    err_set(err, ERR_OTHER, "%s '%s': %s", failure, path, strerror(reason));
     if (reason == ENOSPC || reason == EDQUOT)
         err_hint(err, "free some space there, or choose a place on another disk");
     else if (reason == EACCES || reason == EROFS)
@@ -51,7 +51,7 @@ OsStat os_stat(const char *path) { return stat_with(path, 0); }
 OsStat os_lstat(const char *path) { return stat_with(path, AT_SYMLINK_NOFOLLOW); }
 
 static bool fail_as_input(Err *err, const char *path) {
-    platform_fail(err, "read", path);
+    platform_fail(err, N_("cannot read"), path);
     err->kind = ERR_INPUT;
     return false;
 }
@@ -69,7 +69,7 @@ bool os_file_open(OsFile *file, const char *path, Err *err) {
 bool os_file_open_to_update(OsFile *file, const char *path, Err *err) {
     int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, posix_mode(OS_MODE_PLAIN));
     if (descriptor < 0)
-        return platform_fail(err, "write", path);
+        return platform_fail(err, N_("cannot write"), path);
     file_adopt(file, descriptor, path);
     return true;
 }
@@ -84,7 +84,7 @@ bool os_file_open_locked(OsFile *file, const char *path, bool wait, Err *err) {
     for (;;) {
         int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
         if (descriptor < 0)
-            return platform_fail(err, "create", path);
+            return platform_fail(err, N_("cannot create"), path);
         file_adopt(file, descriptor, path);
         /* Where the file system has no locks, go on without: the content is hashed anyway. */
         bool busy = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
@@ -104,7 +104,7 @@ bool os_file_open_scratch(OsFile *file, const char *folder, Err *err) {
     char *path = str_format(&scratch, "%s/.scratch-XXXXXX", folder);
     int descriptor = mkostemp(path, O_CLOEXEC);
     if (descriptor < 0)
-        return platform_fail(err, "create a file in", folder);
+        return platform_fail(err, N_("cannot create a file in"), folder);
     unlink(path);
     file_adopt(file, descriptor, folder);
     return true;
@@ -116,7 +116,7 @@ static bool read_at(void *self, uint64_t offset, void *out, size_t count, Err *e
         ssize_t got =
             pread((int)file->handle, (char *)out + done, count - done, (off_t)(offset + done));
         if (got < 0 && errno != EINTR)
-            return platform_fail(err, "read", file->path);
+            return platform_fail(err, N_("cannot read"), file->path);
         if (got == 0)
             return err_set(err, ERR_INTEGRITY, "'%s' became shorter while being read", file->path);
         done += (size_t)MAX(got, 0);
@@ -128,7 +128,7 @@ bool os_file_source(OsFile *file, Source *out, Err *err) {
     struct stat info;
     *out = (Source){.read_at = read_at, .self = file};
     if (fstat((int)file->handle, &info) != 0)
-        return platform_fail(err, "read", file->path);
+        return platform_fail(err, N_("cannot read"), file->path);
     out->size = (uint64_t)info.st_size;
     return true;
 }
@@ -141,7 +141,7 @@ static bool write_all(OsFile *file, off_t offset, Str bytes, Err *err) {
                           ? write((int)file->handle, rest.ptr, rest.len)
                           : pwrite((int)file->handle, rest.ptr, rest.len, offset + (off_t)done);
         if (put < 0 && errno != EINTR)
-            return platform_fail(err, "write", file->path);
+            return platform_fail(err, N_("cannot write"), file->path);
         done += (size_t)MAX(put, 0);
     }
     return true;
@@ -155,13 +155,13 @@ bool os_file_write_at(OsFile *file, uint64_t offset, Str bytes, Err *err) {
 
 bool os_file_truncate(OsFile *file, uint64_t size, Err *err) {
     return ftruncate((int)file->handle, (off_t)size) == 0 ||
-           platform_fail(err, "write", file->path);
+           platform_fail(err, N_("cannot write"), file->path);
 }
 
 bool os_file_set_time(OsFile *file, int64_t seconds, Err *err) {
     struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = seconds}};
     return futimens((int)file->handle, times) == 0 ||
-           platform_fail(err, "set the time of", file->path);
+           platform_fail(err, N_("cannot set the time of"), file->path);
 }
 
 void os_file_reserve(OsFile *file, uint64_t size) {
@@ -174,11 +174,12 @@ void os_file_start_sync(OsFile *file) {
 
 bool os_file_sync(OsFile *file, Err *err) {
     return fsync((int)file->handle) == 0 || errno == EINVAL ||
-           platform_fail(err, "write", file->path);
+           platform_fail(err, N_("cannot write"), file->path);
 }
 
 bool os_file_finish(OsFile *file, Err *err) {
-    bool closed = close((int)file->handle) == 0 || platform_fail(err, "write", file->path);
+    bool closed =
+        close((int)file->handle) == 0 || platform_fail(err, N_("cannot write"), file->path);
     free(file->path);
     file->path = NULL;
     return closed;
@@ -192,7 +193,7 @@ void os_file_close(OsFile *file) {
 }
 
 bool os_replace(const char *from, const char *to, Err *err) {
-    return rename(from, to) == 0 || platform_fail(err, "move the result to", to);
+    return rename(from, to) == 0 || platform_fail(err, N_("cannot move the result to"), to);
 }
 
 void os_remove_file(const char *path) { unlink(path); }
@@ -209,7 +210,7 @@ bool platform_create_held(OsFile *file, const char *path, const char *shown, OsM
                           Err *err) {
     int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, posix_mode(mode));
     if (descriptor < 0)
-        return platform_fail(err, "create", shown);
+        return platform_fail(err, N_("cannot create"), shown);
     flock(descriptor, LOCK_EX | LOCK_NB);
     file_adopt(file, descriptor, shown);
     return true;
@@ -223,7 +224,7 @@ bool platform_open_device(OsFile *file, const char *path, Err *err) {
     }
     int descriptor = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
     if (descriptor < 0)
-        return platform_fail(err, "write", path);
+        return platform_fail(err, N_("cannot write"), path);
     file_adopt(file, descriptor, path);
     return true;
 }

@@ -24,7 +24,7 @@ bool os_copy_input(const char *path, Sink sink, Err *err) {
         if (got == 0)
             return true;
         if (got < 0 && errno != EINTR && errno != EAGAIN) {
-            platform_fail(err, "read", path ? path : "standard input");
+            platform_fail(err, N_("cannot read"), path ? path : N_("standard input"));
             err->kind = ERR_INPUT;
             return false;
         }

@@ -139,7 +139,7 @@ size_t platform_cores(void) {
 bool os_exec(const char *const *argv, Err *err) {
     fflush(NULL);
     execvp(argv[0], (char *const *)argv);
-    return platform_fail(err, "run", argv[0]);
+    return platform_fail(err, N_("cannot run"), argv[0]);
 }
 
 bool os_is_root(void) { return geteuid() == 0; }

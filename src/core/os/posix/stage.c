@@ -12,11 +12,11 @@
 
 bool platform_stage_open(OsStage *stage, const char *path, Err *err) {
     if (mkdir(path, 0700) != 0)
-        return platform_fail(err, "create the folder", path);
+        return platform_fail(err, N_("cannot create the folder"), path);
     stage->path = path;
     stage->handle = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (stage->handle < 0)
-        return platform_fail(err, "open", path);
+        return platform_fail(err, N_("cannot open"), path);
     flock((int)stage->handle, LOCK_EX | LOCK_NB);
     /* An empty folder made for the purpose, as for a shared prefix, passes on its group and ACL. */
     struct stat given;
@@ -29,15 +29,17 @@ bool platform_stage_open(OsStage *stage, const char *path, Err *err) {
 }
 
 /* Errors name the place that the user knows, not the stage. */
-static bool fail_at(const OsStage *stage, const char *verb, const char *path, Err *err) {
+static bool fail_at(const OsStage *stage, const char *failure, const char *path, Err *err) {
     int reason = errno;
     AUTO(arena_free) Arena scratch = {0};
     const char *shown = path_join(&scratch, stage->destination, path);
     errno = reason;
-    platform_fail(err, verb, shown);
+    platform_fail(err, failure, shown);
     return (reason == EEXIST || reason == ENOTDIR) &&
-           err_hint(err, "the bundle has that name twice, or this file system ignores case, as a "
-                         "Windows drive does under WSL; if so, choose a folder on a Linux one");
+           err_hint(
+               err,
+               "the bundle has that name twice, or this file system ignores case, as a Windows "
+               "drive does under WSL; in that case, choose a folder on a Linux file system");
 }
 
 static bool make_real_dir(const OsStage *stage, const char *path, Err *err) {
@@ -45,7 +47,7 @@ static bool make_real_dir(const OsStage *stage, const char *path, Err *err) {
     if (mkdirat((int)stage->handle, path, ACCESSPERMS) == 0)
         return true;
     if (errno != EEXIST || fstatat((int)stage->handle, path, &info, AT_SYMLINK_NOFOLLOW) != 0)
-        return fail_at(stage, "create the folder", path, err);
+        return fail_at(stage, N_("cannot create the folder"), path, err);
     return S_ISDIR(info.st_mode) ||
            err_set(err, ERR_INTEGRITY, "'%s' would be both a folder and a file or link", path);
 }
@@ -72,7 +74,7 @@ bool os_stage_file(const OsStage *stage, const char *path, OsMode mode, OsFile *
         descriptor = openat((int)stage->handle, path, flags, permissions);
     }
     if (descriptor < 0)
-        return fail_at(stage, "create", path, err);
+        return fail_at(stage, N_("cannot create"), path, err);
     AUTO(buf_free) Buf shown = {0};
     buf_format(&shown, "%s/%s", stage->destination, path);
     file_adopt(out, descriptor, buf_text(&shown));
@@ -89,9 +91,10 @@ bool os_stage_link(const OsStage *stage, const char *path, const char *target, E
     if (symlinkat(target, (int)stage->handle, path) == 0)
         return true;
     bool unsupported = errno == EPERM || errno == EOPNOTSUPP || errno == ENOSYS;
-    fail_at(stage, "create the link", path, err);
+    fail_at(stage, N_("cannot create the link"), path, err);
     if (unsupported)
-        err_hint(err, "this file system has no symbolic links; choose a prefix on a Linux one");
+        err_hint(err,
+                 "this file system has no symbolic links; choose a prefix on a Linux file system");
     return false;
 }
 
@@ -113,7 +116,7 @@ static void make_public(const OsStage *stage) {
 
 bool platform_stage_finish(const OsStage *stage, Err *err) {
     if (syncfs((int)stage->handle) != 0 && errno != ENOSYS)
-        return platform_fail(err, "write", stage->destination);
+        return platform_fail(err, N_("cannot write"), stage->destination);
     make_public(stage);
     return true;
 }

@@ -126,7 +126,7 @@ bool os_run(Arena *arena, const OsCommand *command, OsOutcome *out, Err *err) {
     bool timed_out = false;
     DWORD code = 1, pause = 0;
     if (!spawn(arena, command, &child))
-        return platform_fail(err, "run", command->argv.items[0]);
+        return platform_fail(err, N_("cannot run"), command->argv.items[0]);
     for (uint64_t start = os_milliseconds();
          !timed_out && WaitForSingleObject(child.process, pause) == WAIT_TIMEOUT;) {
         pause = take_output(child.from_child, &output) ? 0 : POLL_MS;

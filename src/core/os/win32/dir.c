@@ -12,7 +12,7 @@ bool os_list_dir(Arena *arena, const char *path, TextList *names, Err *err) {
     HANDLE search = FindFirstFileW(
         win_path(&scratch, path_join(&scratch, os_absolute_path(&scratch, path), "*")), &found);
     if (!win_ok(search != INVALID_HANDLE_VALUE))
-        return win_reason() == ERROR_FILE_NOT_FOUND || platform_fail(err, "list", path);
+        return win_reason() == ERROR_FILE_NOT_FOUND || platform_fail(err, N_("cannot list"), path);
     do {
         const char *name = win_utf8(arena, found.cFileName, wcslen(found.cFileName));
         if (!text_equal(name, ".") && !text_equal(name, ".."))
@@ -20,7 +20,7 @@ bool os_list_dir(Arena *arena, const char *path, TextList *names, Err *err) {
     } while (win_ok(FindNextFileW(search, &found)));
     FindClose(search);
     list_sort(names);
-    return win_reason() == ERROR_NO_MORE_FILES || platform_fail(err, "list", path);
+    return win_reason() == ERROR_NO_MORE_FILES || platform_fail(err, N_("cannot list"), path);
 }
 
 /* No plan has a link here, so none is compared with one. */
@@ -78,7 +78,7 @@ bool os_free_bytes(const char *folder, uint64_t *out, Err *err) {
     /* A share is accepted only with a final backslash. */
     text = str_ends(str_from(text), "\\") ? text : str_format(&scratch, "%s\\", text);
     if (!win_ok(GetDiskFreeSpaceExW(win_wide(&scratch, text), &available, NULL, NULL)))
-        return platform_fail(err, "find the free space in", folder);
+        return platform_fail(err, N_("cannot find the free space in"), folder);
     *out = available.QuadPart;
     return true;
 }

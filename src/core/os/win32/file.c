@@ -61,7 +61,7 @@ OsStat os_stat(const char *path) {
 }
 
 static bool fail_as_input(Err *err, const char *path) {
-    platform_fail(err, "read", path);
+    platform_fail(err, N_("cannot read"), path);
     err->kind = ERR_INPUT;
     return false;
 }
@@ -87,19 +87,19 @@ bool os_file_open_to_update(OsFile *file, const char *path, Err *err) {
     while (
         !adopt(file, win_open(path, GENERIC_READ | GENERIC_WRITE, SHARE_ALL, OPEN_ALWAYS, 0), path))
         if (!win_should_retry(&retry_policy))
-            return platform_fail(err, "write", path);
+            return platform_fail(err, N_("cannot write"), path);
     return true;
 }
 
 /* It is a folder, since anyone may make one of those in C:\, but not a file. */
 bool platform_hold(OsFile *lock, const char *path, Err *err) {
     if (!platform_make_dir(path) && win_reason() != ERROR_ALREADY_EXISTS)
-        return platform_fail(err, "create the folder", path);
+        return platform_fail(err, N_("cannot create the folder"), path);
     return adopt(lock,
                  win_open(path, GENERIC_READ | DELETE, 0, OPEN_EXISTING,
                           FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_DELETE_ON_CLOSE),
                  path) ||
-           win_reason() == ERROR_SHARING_VIOLATION || platform_fail(err, "open", path);
+           win_reason() == ERROR_SHARING_VIOLATION || platform_fail(err, N_("cannot open"), path);
 }
 
 void platform_release(OsFile *lock) { os_file_close(lock); }
@@ -111,7 +111,7 @@ bool os_file_open_scratch(OsFile *file, const char *folder, Err *err) {
                  win_open(path, GENERIC_READ | GENERIC_WRITE, 0, CREATE_NEW,
                           FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE),
                  folder) ||
-           platform_fail(err, "create a file in", folder);
+           platform_fail(err, N_("cannot create a file in"), folder);
 }
 
 /* A new file has the access rules of its folder, whatever the mode. */
@@ -122,12 +122,12 @@ bool platform_create_held(OsFile *file, const char *path, const char *shown, OsM
                  win_open(path, GENERIC_READ | GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE,
                           CREATE_NEW, 0),
                  shown) ||
-           platform_fail(err, "create", shown);
+           platform_fail(err, N_("cannot create"), shown);
 }
 
 bool platform_open_device(OsFile *file, const char *path, Err *err) {
     return adopt(file, win_open(path, GENERIC_WRITE, SHARE_ALL, OPEN_EXISTING, 0), path) ||
-           platform_fail(err, "write", path);
+           platform_fail(err, N_("cannot write"), path);
 }
 
 static OVERLAPPED place_of(uint64_t offset) {
@@ -153,7 +153,7 @@ static bool read_at(void *self, uint64_t offset, void *out, size_t count, Err *e
         OVERLAPPED place = place_of(offset + done);
         DWORD got = 0;
         if (!read_some(win_handle(file->handle), &place, (char *)out + done, count - done, &got))
-            return platform_fail(err, "read", file->path);
+            return platform_fail(err, N_("cannot read"), file->path);
         if (got == 0)
             return err_set(err, ERR_INTEGRITY, "'%s' became shorter while being read", file->path);
         done += got;
@@ -165,7 +165,7 @@ bool os_file_source(OsFile *file, Source *out, Err *err) {
     LARGE_INTEGER size;
     *out = (Source){.read_at = read_at, .self = file};
     if (!win_ok(GetFileSizeEx(win_handle(file->handle), &size)))
-        return platform_fail(err, "read", file->path);
+        return platform_fail(err, N_("cannot read"), file->path);
     out->size = (uint64_t)size.QuadPart;
     return true;
 }
@@ -178,7 +178,7 @@ static bool write_all(OsFile *file, const uint64_t *offset, Str bytes, Err *err)
         if (!win_ok(WriteFile(win_handle(file->handle), bytes.ptr + done,
                               (DWORD)MIN(bytes.len - done, TRANSFER_MAX), &put,
                               offset ? &place : NULL)))
-            return platform_fail(err, "write", file->path);
+            return platform_fail(err, N_("cannot write"), file->path);
         done += put;
     }
     return true;
@@ -194,7 +194,7 @@ bool os_file_truncate(OsFile *file, uint64_t size, Err *err) {
     FILE_END_OF_FILE_INFO end = {.EndOfFile.QuadPart = (LONGLONG)size};
     return win_ok(SetFileInformationByHandle(win_handle(file->handle), FileEndOfFileInfo, &end,
                                              sizeof end)) ||
-           platform_fail(err, "write", file->path);
+           platform_fail(err, N_("cannot write"), file->path);
 }
 
 /* FAT knows no time before 1980, and that is no reason to stop. */
@@ -204,7 +204,7 @@ bool os_file_set_time(OsFile *file, int64_t seconds, Err *err) {
     FILETIME written = {(DWORD)ticks, (DWORD)(ticks >> 32)};
     return win_ok(SetFileTime(win_handle(file->handle), NULL, NULL, &written)) ||
            win_reason() == ERROR_INVALID_PARAMETER ||
-           platform_fail(err, "set the time of", file->path);
+           platform_fail(err, N_("cannot set the time of"), file->path);
 }
 
 void os_file_reserve(OsFile *file, uint64_t size) {
@@ -217,12 +217,13 @@ void os_file_start_sync(OsFile *file) { (void)file; }
 
 bool os_file_sync(OsFile *file, Err *err) {
     return win_ok(FlushFileBuffers(win_handle(file->handle))) ||
-           win_reason() == ERROR_INVALID_FUNCTION || platform_fail(err, "write", file->path);
+           win_reason() == ERROR_INVALID_FUNCTION ||
+           platform_fail(err, N_("cannot write"), file->path);
 }
 
 bool os_file_finish(OsFile *file, Err *err) {
-    bool closed =
-        win_ok(CloseHandle(win_handle(file->handle))) || platform_fail(err, "write", file->path);
+    bool closed = win_ok(CloseHandle(win_handle(file->handle))) ||
+                  platform_fail(err, N_("cannot write"), file->path);
     free(file->path);
     file->path = NULL;
     return closed;
@@ -254,7 +255,7 @@ bool os_replace(const char *from, const char *to, Err *err) {
     return win_move(from, to, MOVEFILE_REPLACE_EXISTING, (RetryPolicy){0}) ||
            replace_open_file(from, to) ||
            win_move(from, to, MOVEFILE_REPLACE_EXISTING, RETRY_POLICY_FOR_FILE) ||
-           platform_fail(err, "move the result to", to);
+           platform_fail(err, N_("cannot move the result to"), to);
 }
 
 /* Hard links share their attributes, so those are put back once this name is as good as gone. */
@@ -332,7 +333,7 @@ bool os_file_copy(OsFile *from, OsFile *to, Err *err) {
 bool platform_copy_file(const char *from, const char *to, const char *shown, Err *err) {
     AUTO(arena_free) Arena scratch = {0};
     return win_ok(CopyFileW(win_path(&scratch, from), win_path(&scratch, to), TRUE)) ||
-           platform_fail(err, "write", shown);
+           platform_fail(err, N_("cannot write"), shown);
 }
 
 /* The holder may still rename or remove it, and others may read it. */
@@ -344,7 +345,7 @@ bool os_file_open_locked(OsFile *file, const char *path, bool wait, Err *err) {
                   path)) {
         if (win_reason() != ERROR_SHARING_VIOLATION) {
             if (!win_should_retry(&retry_policy))
-                return platform_fail(err, "create", path);
+                return platform_fail(err, N_("cannot create"), path);
         } else if (!wait) {
             return true;
         } else if (!os_sleep(50, err)) {

@@ -17,7 +17,7 @@ static bool copy_typed(Sink sink, Err *err) {
 
 bool os_copy_input(const char *path, Sink sink, Err *err) {
     AUTO(os_file_close) OsFile named = {0};
-    OsFile standard = {(intptr_t)GetStdHandle(STD_INPUT_HANDLE), "standard input"};
+    OsFile standard = {(intptr_t)GetStdHandle(STD_INPUT_HANDLE), N_("standard input")};
     if (!path && os_is_terminal(stdin))
         return copy_typed(sink, err);
     if (path && !os_file_open(&named, path, err))

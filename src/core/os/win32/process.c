@@ -149,7 +149,8 @@ TextList os_programs_holding(Arena *arena, const char *folder) {
     wchar_t *room = ARENA_NEW(arena, wchar_t, TEXT_UNITS_MAX);
     const char *real = final_path(arena, folder, room);
     if (is_within(os_absolute_path(arena, "."), folder))
-        list_add(arena, &programs, "this terminal, whose current folder is there (type: cd ..)");
+        list_add(arena, &programs,
+                 N_("this terminal, whose current folder is there (type: cd ..)"));
     HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
     if (snapshot == INVALID_HANDLE_VALUE)
         return programs;
@@ -159,7 +160,7 @@ TextList os_programs_holding(Arena *arena, const char *folder) {
         if (is_within(program, folder) || is_within(program, real))
             list_add(
                 arena, &programs,
-                str_format(arena, "%s (process %lu)", path_name(program), entry.th32ProcessID));
+                msg_format(arena, "%s (process %lu)", path_name(program), entry.th32ProcessID));
     }
     CloseHandle(snapshot);
     return programs;
@@ -178,7 +179,7 @@ bool os_exec(const char *const *argv, Err *err) {
     has_child = true;
     if (!win_ok(CreateProcessW(NULL, win_command_line(&scratch, &words), NULL, NULL, TRUE, 0, NULL,
                                NULL, &startup, &child)))
-        return platform_fail(err, "run", argv[0]);
+        return platform_fail(err, N_("cannot run"), argv[0]);
     WaitForSingleObject(child.hProcess, INFINITE);
     GetExitCodeProcess(child.hProcess, &code);
     exit((int)code);

@@ -32,8 +32,8 @@ bool os_listen(const char *address, uint16_t *port, OsSocket *out, Err *err) {
     }
     closesocket(listener);
     return listen_fail(address, *port,
-                       reason == WSAEADDRINUSE ? "Address already in use"
-                                               : str_format(&scratch, "error %d", reason),
+                       reason == WSAEADDRINUSE ? N_("Address already in use")
+                                               : msg_format(&scratch, "error %d", reason),
                        reason == WSAEADDRNOTAVAIL, err);
 }
 

@@ -19,7 +19,7 @@ bool platform_stage_open(OsStage *stage, const char *path, Err *err) {
     stage->path = path;
     stage->handle = (intptr_t)lock;
     if (!platform_make_dir(path))
-        return platform_fail(err, "create the folder", path);
+        return platform_fail(err, N_("cannot create the folder"), path);
     os_copy_access(stage->destination, path);
     return true;
 }
@@ -43,7 +43,7 @@ bool os_stage_dir(const OsStage *stage, const char *path, Err *err) {
             return true;
     }
     if (win_reason() != ERROR_ALREADY_EXISTS)
-        return platform_fail(err, "create the folder",
+        return platform_fail(err, N_("cannot create the folder"),
                              path_join(&scratch, stage->destination, path));
     return os_lstat(real).kind == OS_DIRECTORY ||
            err_set(err, ERR_INTEGRITY, "'%s' would be both a folder and a file or link", path);
@@ -63,8 +63,8 @@ bool os_stage_file(const OsStage *stage, const char *path, OsMode mode, OsFile *
 
 bool os_stage_link(const OsStage *stage, const char *path, const char *target, Err *err) {
     (void)target;
-    err_set(err, ERR_INPUT, "'%s/%s' is a link, and none is made on Windows", stage->destination,
-            path);
+    err_set(err, ERR_INPUT, "'%s/%s' is a link, and gapcrate makes no links on Windows",
+            stage->destination, path);
     return err_hint(err, "if it is yours, move it out of that folder first");
 }
 

@@ -52,7 +52,7 @@ const char *os_read_line(Arena *arena) {
     return str_copy(arena, str_take_until(&text, "\r\n"));
 }
 
-const char *os_end_of_input(void) { return "Ctrl-Z and Enter"; }
+const char *os_end_of_input(void) { return N_("Ctrl-Z and Enter"); }
 
 /* A shell that had started us would be attached to the console too. */
 bool os_has_own_window(void) {

@@ -37,26 +37,25 @@ bool win_ok(BOOL succeeded) {
 
 DWORD win_reason(void) { return last_reason; }
 
-bool platform_fail(Err *err, const char *verb, const char *path) {
+bool platform_fail(Err *err, const char *failure, const char *path) {
     AUTO(arena_free) Arena scratch = {0};
     wchar_t text[512];
     DWORD len = FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, NULL,
                                last_reason, 0, text, COUNT(text), NULL);
     Str reason = str_trim(str_from(win_utf8(&scratch, text, len)));
     str_eat_end(&reason, ".");
-    err_set(err, ERR_OTHER, "cannot %s '%s': %.*s (error %lu)", verb, path, STR_ARG(reason),
+    err_set(err, ERR_OTHER, "%s '%s': %.*s (error %lu)", failure, path, STR_ARG(reason),
             last_reason);
     if (last_reason == ERROR_DISK_FULL || last_reason == ERROR_HANDLE_DISK_FULL)
         err_hint(err, "free some space there, or choose a place on another disk");
     else if (last_reason == SCANNER_BLOCKED || last_reason == SCANNER_REMOVED)
         err_hint(err,
-                 "the virus scanner has blocked it; ask its administrator to allow that folder");
+                 "the virus scanner has blocked it; ask your administrator to allow that folder");
     else if (last_reason == ERROR_WRITE_PROTECT)
         err_hint(err, "choose another place");
     else if (last_reason == ERROR_ACCESS_DENIED || last_reason == ERROR_SHARING_VIOLATION)
-        err_hint(err,
-                 "it is in use, or not yours to change: close Python, Jupyter, and any editor, "
-                 "terminal or Explorer window that has it open, and try again");
+        err_hint(err, "it is in use, or you may not change it: close Python, Jupyter, and any "
+                      "editor, terminal or Explorer window that has it open, and try again");
     return false;
 }
 
