@@ -3,7 +3,9 @@
 import functools
 import re
 
-from support import manual
+import pytest
+
+from support import manual, po
 from support.user import ROOT
 
 # The program, its command, and the rest of the line or of the inline code.
@@ -59,3 +61,31 @@ def test_every_option_in_a_command_exists(user):
     }
     assert len(named) > 100
     assert sorted(entry for entry in named if entry[2] not in options(entry[1])) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "field"), [("troubleshooting.md", 0), ("zh-CN/troubleshooting.md", 2)]
+)
+def test_the_quoted_messages_exist(name, field):
+    formats = [entry[field].replace('\\"', '"') for entry in po.entries(po.FILE.read_text())]
+    messages = [re.sub(r"(%[\d$.*]*[jzl]*[a-z])+", "…", text) for text in formats]
+    quoted = re.findall(r"^### `(.*)`$", (manual.DOCS / name).read_text(), re.M)
+    assert len(quoted) > 20
+    assert [text for text in quoted if not any(m.startswith(text) for m in messages)] == []
+
+
+@pytest.mark.parametrize(
+    ("english", "chinese"),
+    [
+        ("README.md", "README.zh-CN.md"),
+        ("docs/tutorial.md", "docs/zh-CN/tutorial.md"),
+        ("docs/troubleshooting.md", "docs/zh-CN/troubleshooting.md"),
+    ],
+)
+def test_a_translation_has_the_same_headings_and_commands(english, chinese):
+    def outline(name):
+        text = (ROOT / name).read_text()
+        return re.findall(r"^(#+ |(?:\$ |\./|gapcrate(?= -| [a-z]+ [^a-z]| plan)).*)", text, re.M)
+
+    assert outline(chinese) == outline(english) != []
+    assert "由模型" in (ROOT / chinese).read_text()

@@ -1,4 +1,4 @@
-"""A second writer of bundles, made from docs/bundle-format.md and signed by stock minisign."""
+"""A second writer of bundles, made from docs/reference/bundle-format.md and signed by stock minisign."""
 
 import hashlib
 import json

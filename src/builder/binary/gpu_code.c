@@ -1,4 +1,5 @@
-/* NVIDIA's fat binaries. The layout is not documented; docs/link-check.md has what is known. */
+/* NVIDIA's fat binaries. The layout is not documented; docs/reference/link-check.md has what is
+ * known. */
 #include "builder/binary/formats.h"
 #include "core/base/dotted.h"
 

@@ -1,4 +1,4 @@
-/* Which conda channels to use, and where each one is. docs/network.md has the rules. */
+/* Which conda channels to use, and where each one is. docs/reference/network.md has the rules. */
 #pragma once
 
 #include "builder/config/conda_config.h"

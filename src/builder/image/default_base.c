@@ -5,7 +5,8 @@
 #include "core/base/glob.h"
 #include "core/base/path.h"
 
-/* A lock with several sysroots, oldest first. docs/contributing.md says how it is made. */
+/* A lock with several sysroots, oldest first. docs/maintainers/contributing.md says how it is made.
+ */
 extern const Str embedded_base_linux_64_json;
 
 bool default_base_lock(Arena *arena, const Manifest *manifest, Lock *out, Err *err) {

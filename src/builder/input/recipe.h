@@ -1,4 +1,5 @@
-/* The recipe's keys, which are also options. docs/recipes.md lists them. All fail with ERR_INPUT.
+/* The recipe's keys, which are also options. docs/reference/recipes.md lists them. All fail with
+ * ERR_INPUT.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* Judges a lock by the bytes of its compiled files. docs/link-check.md gives the rules. */
+/* Judges a lock by the bytes of its compiled files. docs/reference/link-check.md gives the rules.
+ */
 #pragma once
 
 #include "builder/model/findings.h"

@@ -82,7 +82,7 @@ typedef struct {
 
 typedef VEC(RequestedModel) RequestedModels;
 
-/* Which index supplies a project that several have. docs/network.md describes each. */
+/* Which index supplies a project that several have. docs/reference/network.md describes each. */
 typedef enum {
     INDEXES_GUARDED,
     INDEXES_FIRST,       /* uv's first-index */

@@ -1,4 +1,5 @@
-/* Tells which of the user's files must not leave this machine. docs/files.md has the rules. */
+/* Tells which of the user's files must not leave this machine. docs/reference/files.md has the
+ * rules. */
 #pragma once
 
 #include "core/base/source.h"

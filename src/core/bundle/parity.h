@@ -1,4 +1,5 @@
-/* Reed-Solomon recovery data for a bundle. docs/bundle-format.md has the file's layout. */
+/* Reed-Solomon recovery data for a bundle. docs/reference/bundle-format.md has the file's layout.
+ */
 #pragma once
 
 #include "core/base/digest.h"

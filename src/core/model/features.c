@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-/* docs/bundle-format.md defines each. */
+/* docs/reference/bundle-format.md defines each. */
 static const char *const known_features[] = {FEATURE_ENV, FEATURE_MODELS, FEATURE_SCRIPTS,
                                              FEATURE_ZIP_LZMA};
 

@@ -1,4 +1,4 @@
-/* The signed root of a bundle. docs/bundle-format.md defines each field. */
+/* The signed root of a bundle. docs/reference/bundle-format.md defines each field. */
 #pragma once
 
 #include "core/model/lock.h"

@@ -1,5 +1,5 @@
 /* The plan: each file to install and where its bytes lie, one JSON object a line.
- * docs/bundle-format.md defines each operation. */
+ * docs/reference/bundle-format.md defines each operation. */
 #pragma once
 
 #include "core/base/source.h"

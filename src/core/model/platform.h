@@ -1,4 +1,4 @@
-/* The platforms that a bundle can be for. docs/contributing.md says how to add one. */
+/* The platforms that a bundle can be for. docs/maintainers/contributing.md says how to add one. */
 #pragma once
 
 #include "core/base/str.h"

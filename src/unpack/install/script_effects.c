@@ -1,4 +1,4 @@
-/* Each record is "STATE PATH" and a zero byte. docs/bundle-format.md has the states. */
+/* Each record is "STATE PATH" and a zero byte. docs/reference/bundle-format.md has the states. */
 #include "unpack/install/script_effects.h"
 
 #include "core/base/path.h"

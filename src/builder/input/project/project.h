@@ -1,5 +1,5 @@
-/* Private to input: projects, and the locks that their tools make. docs/inputs.md says what is
- * read. All fail with ERR_INPUT, naming the file and the line. */
+/* Private to input: projects, and the locks that their tools make. docs/reference/inputs.md says
+ * what is read. All fail with ERR_INPUT, naming the file and the line. */
 #pragma once
 
 #include "builder/input/common/reading.h"

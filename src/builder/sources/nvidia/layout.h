@@ -1,4 +1,5 @@
-/* Turns NVIDIA's installers and archives into one toolkit tree. docs/nvidia.md has the layouts. */
+/* Turns NVIDIA's installers and archives into one toolkit tree. docs/reference/nvidia.md has the
+ * layouts. */
 #pragma once
 
 #include "builder/sources/files/plan.h"

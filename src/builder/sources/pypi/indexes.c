@@ -1,4 +1,4 @@
-/* Which of several indexes supply a project. docs/network.md has the rules. */
+/* Which of several indexes supply a project. docs/reference/network.md has the rules. */
 #include "builder/sources/pypi/filename.h"
 #include "builder/sources/pypi/finder.h"
 
