@@ -202,7 +202,7 @@ def test_the_text_has_the_same_facts(user):
         "plan", "tf 2.6", "--driver", "450.80.02", says="older than CUDA 11.2"
     ).stdout
     assert "CUDA:      11.2" in shown
-    assert "460.27.03 or later; at least 450.80.02" in shown
+    assert "450.80.02 or later is required.\n           460.27.03 or later adds" in shown
 
 
 def test_a_newer_catalog_adds_a_release(plan, user):

@@ -1,31 +1,50 @@
 #include "builder/cmd/commands.h"
 #include "builder/cmd/online.h"
+#include "builder/cmd/plan_table.h"
 #include "builder/input/targets.h"
 #include "builder/resolve/resolve.h"
+#include "core/base/dotted.h"
 #include "core/cli/catalog_option.h"
 
-static const char *const status_names[] = {"ok", "repaired", "unknown"};
+#define MARGIN 11
+
+static const Option own_options[] = {
+    {.name = "table",
+     .help = N_("List every release of the frameworks, with its CUDA, cuDNN and verdict")},
+    {0},
+};
+
+static const char *extra_cuda_note(Arena *arena, const Verdict *verdict) {
+    const char *named = verdict->extra_cuda->series;
+    TextList lines = {0};
+    list_add(arena, &lines,
+             msg_format(arena,
+                        "%s.\nThe framework gets CUDA %s instead. CUDA %s is also installed, in "
+                        "PREFIX/%s.\nIf you do not need CUDA %s, leave it out to get a smaller "
+                        "bundle.",
+                        verdict->mismatch, verdict->cuda, named, EXTRA_CUDA_FOLDER, named));
+    /* The first alternative is the stack that is shown. */
+    if (verdict->alternatives.len > 1)
+        list_add(arena, &lines,
+                 msg_format(arena, "If the framework must use CUDA %s, ask for %s.", named,
+                            verdict->alternatives.items[1]));
+    return msg_join(arena, &lines, "\n");
+}
 
 static void add_notes(Arena *arena, const Verdict *verdict, TextList *notes) {
-    if (verdict->extra_cuda && verdict->mismatch)
-        list_add(arena, notes,
-                 str_format(arena,
-                            "%s.\nIt gets the real CUDA %s runtime, and CUDA %s goes under "
-                            "PREFIX/" EXTRA_CUDA_FOLDER ".\nTo avoid that, use %s.",
-                            verdict->mismatch, verdict->cuda, verdict->extra_cuda->series,
-                            list_join(arena, &verdict->alternatives, " or ")));
     const char *variant = verdict->variant ? verdict->variant : verdict->other_variant;
+    if (verdict->extra_cuda && verdict->mismatch)
+        list_add(arena, notes, extra_cuda_note(arena, verdict));
     if (variant)
-        list_add(
-            arena, notes,
-            str_format(arena,
-                       "the %s build is only on PyTorch's own index: give `build` that address, "
-                       "which ends in /%s, with --extra-index-url",
-                       variant, variant));
+        list_add(arena, notes,
+                 msg_format(arena,
+                            "The %s build is only on PyTorch's own index.\nWhen you build, add "
+                            "--extra-index-url with the address of that index, which ends in /%s.",
+                            variant, variant));
     if (verdict->cuda_by_range)
-        list_add(
-            arena, notes,
-            "CUDA and cuDNN come as wheels, which may be later ones of the same major version");
+        list_add(arena, notes,
+                 N_("CUDA and cuDNN come as wheels.\nThe bundle may get newer versions than "
+                    "these, with the same major version."));
     list_add_all(arena, notes, &verdict->notes);
 }
 
@@ -43,49 +62,66 @@ static const char *companions_of(Arena *arena, const Pair *pair) {
         if (pair->versions[part])
             list_add(arena, &parts,
                      str_format(arena, "%s %s", pair_projects[part], pair->versions[part]));
-    return parts.len ? str_format(arena, "%s (for torch %s)", list_join(arena, &parts, ", "),
+    return parts.len ? msg_format(arena, "%s (for torch %s)", list_join(arena, &parts, ", "),
                                   pair->versions[PAIR_TORCH])
                      : NULL;
 }
 
-static const char *driver_of(Arena *arena, const GpuNeeds *gpu) {
-    if (!gpu->driver_floor)
-        return NULL;
-    return text_equal(gpu->driver, gpu->driver_floor)
-               ? str_format(arena, "%s or later", gpu->driver)
-               : str_format(arena, "%s or later; at least %s", gpu->driver, gpu->driver_floor);
-}
-
 /* What `plan` shows, whether it comes from the catalog or from a lock. */
 typedef struct {
-    const char *status;
+    Status status;
+    bool is_refused, has_other_stacks;
     Stack stack;
-    const char *glibc, *companions;
+    const char *glibc, *companions, *required_driver;
     TextList notes, warnings, alternatives;
 } Report;
 
+static const char *driver_of(Arena *arena, const Report *report) {
+    const char *required = report->required_driver, *full = report->stack.gpu.driver;
+    if (!required)
+        return NULL;
+    if (!dotted_is_older(required, full))
+        return msg_format(arena, "%s or later is required.", required);
+    return msg_format(arena,
+                      "%s or later is required.\n%s or later adds newer CUDA features, and can "
+                      "compile PTX code for newer cards.",
+                      required, full);
+}
+
 static void show(CommandContext *cli, const Report *report) {
+    static const char *const verdicts[] = {
+        [STATUS_OK] = N_("ok (these versions work together)"),
+        [STATUS_REPAIRED] =
+            N_("repaired (it works, but not with the CUDA or cuDNN that you named)"),
+        [STATUS_UNKNOWN] = N_("unknown (gapcrate cannot check this stack, but can build it)")};
     Arena *arena = cli->arena;
     const Stack *stack = &report->stack;
     const char *rows[][2] = {
-        {"Verdict:", report->status},
-        {"Framework:", stack->framework},
-        {"Goes with:", report->companions},
-        {"Python:", stack->python},
-        {"CUDA:", stack->cuda},
-        {"cuDNN:", stack->cudnn},
-        {"Driver:", driver_of(arena, &stack->gpu)},
-        {"Kernels:", stack->gpu.kernels.len
-                         ? str_format(arena, "compute capability %s",
-                                      list_join(arena, &stack->gpu.kernels, ", "))
-                         : NULL},
-        {"glibc:", report->glibc ? str_format(arena, "%s or later", report->glibc) : NULL}};
+        {N_("Verdict:"),
+         report->is_refused ? N_("refused (this stack cannot work)") : verdicts[report->status]},
+        {N_("Framework:"), stack->framework},
+        {N_("Use with:"), report->companions},
+        {N_("Python:"), stack->python},
+        {N_("CUDA:"), stack->cuda},
+        {N_("cuDNN:"), stack->cudnn},
+        {N_("Driver:"), driver_of(arena, report)},
+        {N_("GPU code:"), stack->gpu.kernels.len
+                              ? msg_format(arena, "It is compiled for compute capability %s.",
+                                           msg_join(arena, &stack->gpu.kernels, ", "))
+                              : NULL},
+        {N_("glibc:"),
+         report->glibc ? msg_format(arena, "%s or later is required.", report->glibc) : NULL}};
     for (size_t i = 0; i < COUNT(rows); i++)
         if (rows[i][1])
-            console_result(cli->console, "%-11s%s", rows[i][0], rows[i][1]);
+            console_row(cli->console, MARGIN, rows[i][0], "%s", rows[i][1]);
     for (size_t i = 0; i < report->notes.len; i++)
-        console_result(cli->console, "Note:      %s",
-                       str_replace(arena, str_from(report->notes.items[i]), "\n", "\n           "));
+        console_row(cli->console, MARGIN, N_("Note:"), "%s", report->notes.items[i]);
+    if (!report->is_refused)
+        console_row(cli->console, MARGIN, N_("Next:"),
+                    "To make the bundle, run the same command with `build` in place of `plan`.");
+    if (report->has_other_stacks)
+        console_row(cli->console, MARGIN, "",
+                    "To compare releases, run `gapcrate plan --table` for the same machine.");
     for (size_t i = 0; i < report->warnings.len; i++)
         console_warn(cli->console, "%s", report->warnings.items[i]);
 }
@@ -97,7 +133,8 @@ static void put_json(CommandContext *cli, const Report *report) {
     for (size_t i = 0; i < report->alternatives.len; i++)
         list_add(cli->arena, &specs,
                  str_replace(cli->arena, str_from(report->alternatives.items[i]), "\"", ""));
-    json_put_text(cli->result, "verdict", report->status);
+    json_put_text(cli->result, "verdict",
+                  report->is_refused ? "refused" : status_names[report->status]);
     json_put_text(cli->result, "framework", report->stack.framework);
     json_put_text(cli->result, "python", report->stack.python);
     json_put_text(cli->result, "cuda", report->stack.cuda);
@@ -122,7 +159,8 @@ static bool plan_request(CommandContext *cli, const Input *input, Report *report
                                     framework_of(arena, &verdict), err))
         return false;
     bool is_unchecked = !verdict.project && !verdict.cuda;
-    report->status = status_names[is_unchecked ? STATUS_UNKNOWN : verdict.status];
+    report->status = is_unchecked ? STATUS_UNKNOWN : verdict.status;
+    report->has_other_stacks = verdict.other_stacks.len > 0;
     report->stack = (Stack){.framework = framework_of(arena, &verdict),
                             .python = verdict.python,
                             .cuda = verdict.cuda,
@@ -133,9 +171,10 @@ static bool plan_request(CommandContext *cli, const Input *input, Report *report
     report->companions = companions_of(arena, verdict.pair);
     add_notes(arena, &verdict, &report->notes);
     if (is_unchecked)
-        list_add(arena, &report->notes,
-                 "the catalog checks the wheels of TensorFlow, PyTorch and JAX, and none is named; "
-                 "`lock` checks more, and `build` reads every package's GPU code");
+        list_add(
+            arena, &report->notes,
+            N_("You named no wheel of TensorFlow, PyTorch or JAX, and `plan` checks only "
+               "those.\n`lock` checks more, and `build` checks the GPU code of every package."));
     return true;
 }
 
@@ -144,26 +183,39 @@ static bool plan_lock(CommandContext *cli, const Input *input, Report *report, E
     if (!cli_check_target(cli, input, lock, &report->warnings, err))
         return false;
     bool is_unchecked = lock->stack.cuda ? !lock->stack.gpu.driver_floor : !lock->stack.framework;
-    report->status = status_names[is_unchecked             ? STATUS_UNKNOWN
-                                  : lock->stack.extra_cuda ? STATUS_REPAIRED
-                                                           : STATUS_OK];
+    report->status = is_unchecked             ? STATUS_UNKNOWN
+                     : lock->stack.extra_cuda ? STATUS_REPAIRED
+                                              : STATUS_OK;
     report->stack = lock->stack;
     report->glibc = lock->target.glibc;
     report->notes = lock->notes;
     return true;
 }
 
+static bool find_driver(Arena *arena, const Input *input, Report *report, Err *err) {
+    Target target = input->lock.target;
+    Machine machine;
+    target_override(arena, &target, &input->request.target);
+    if (!machine_of_target(arena, input->newer_catalog, &target, &machine, err))
+        return false;
+    report->required_driver = driver_required(arena, &report->stack.gpu, &machine.cards);
+    return true;
+}
+
 static bool run(CommandContext *cli, Err *err) {
     Input input;
     Report report = {0};
+    if (cli_has(cli, "table"))
+        return cli_plan_table(cli, err);
     if (!cli_read_input(cli, &input, err))
         return false;
     bool works = input.is_lock ? plan_lock(cli, &input, &report, err)
                                : plan_request(cli, &input, &report, err);
+    works = works && find_driver(cli->arena, &input, &report, err);
     if (!works && err->kind != ERR_UNFIT)
         return false;
     if (!works) {
-        report.status = "refused";
+        report.is_refused = true;
         targets_name_limits(&input.request.target, err);
     }
     show(cli, &report);
@@ -176,9 +228,9 @@ static bool run(CommandContext *cli, Err *err) {
 const Command cmd_plan = {
     .name = "plan",
     .usage = "SPEC_OR_FILE...",
-    .about = "Say whether a stack works on a machine, and fill in the rest; uses no network",
+    .about = N_("Check a stack against a machine, and choose the versions that you left out"),
     .example = "tf --gpu \"RTX 3090\" --driver 470.82",
     .max_operands = SIZE_MAX,
-    .options = {target_options, catalog_options},
+    .options = {own_options, target_options, catalog_options},
     .run = run,
 };

@@ -164,6 +164,7 @@ bool stack_make_lock(const ResolveInputs *inputs, const Solution *solution, Lock
         return false;
     list_add_all(arena, &out->notes, &judgement->normalized.notes);
     list_add_all(arena, &out->notes, &verdict->notes);
+    list_add_all(arena, &out->notes, &verdict->other_stacks);
     list_add_all(arena, &out->notes, &verdict->warnings);
     list_add_all(arena, &out->warnings, &verdict->warnings);
     if (solution->got_cpu_unasked)

@@ -89,12 +89,13 @@ bool refuse_candidate(const VerdictContext *judge, const StackCandidate *candida
     TextList *specs = &judge->verdict->alternatives, ways = {0}, remedies = {0};
     err_set(err, ERR_UNFIT, "%s", fault_of(judge, candidate, &remedies));
     advise_nearest(judge, candidate->release, NULL, specs);
-    advise_nearest(judge, &family->releases.items[family->releases.len - 1], NULL, specs);
     if (specs->len > 0)
         list_add(arena, &ways, msg_format(arena, "use %s", msg_join(arena, specs, " or ")));
     if (ways.len > 0 && str_has(str_from(ways.items[0]), "Python"))
         ways.items[0] = msg_format(arena, "%s, with no other Python named", ways.items[0]);
     list_add_all(arena, &ways, &remedies);
+    /* The hint names one stack. The newest is only for the JSON. */
+    advise_nearest(judge, &family->releases.items[family->releases.len - 1], NULL, specs);
     if (ways.len == 0)
         return err_hint(err,
                         "the catalog has no release of %s for that target; try another "
@@ -120,12 +121,12 @@ void advise_others(const VerdictContext *judge, const StackCandidates *candidate
             newer = next;
     }
     if (unwarned)
-        list_add(judge->arena, &judge->verdict->notes,
+        list_add(judge->arena, &judge->verdict->other_stacks,
                  msg_format(judge->arena,
                             "the newest stack that this driver supports in full is %s",
                             candidate_spec(judge, unwarned)));
     if (newer && judge->family->id == FAMILY_PYTORCH)
-        list_add(judge->arena, &judge->verdict->notes,
+        list_add(judge->arena, &judge->verdict->other_stacks,
                  msg_format(judge->arena,
                             "%s is newer and fits too, but is only on PyTorch's own index",
                             candidate_spec(judge, newer)));

@@ -126,6 +126,7 @@ static void join(Arena *arena, Verdict *whole, const Verdict *other) {
     GpuNeeds needs = other->gpu;
     list_add_all(arena, &whole->pip, &other->pip);
     list_add_all(arena, &whole->notes, &other->notes);
+    list_add_all(arena, &whole->other_stacks, &other->other_stacks);
     list_add_all(arena, &whole->warnings, &other->warnings);
     for (size_t i = 0; i < other->caps.len; i++)
         VEC_PUSH(arena, &whole->caps, other->caps.items[i]);

@@ -13,18 +13,6 @@ typedef struct {
     Verdict *verdict;
 } VerdictContext;
 
-/* One way to meet a spec, and how it would fare. */
-typedef struct {
-    const Release *release;
-    const Build *build; /* NULL for the CPU */
-    const char *cuda;   /* the series that would be loaded */
-    GpuNeeds gpu;
-    Assessment assessment;
-    bool platform_fits, python_fits, cuda_fits, glibc_fits;
-    bool card_is_unlikely; /* it would be refused if all facts about it were confirmed */
-    bool is_reachable;     /* the indexes give it with no more said */
-} StackCandidate;
-
 typedef VEC(StackCandidate) StackCandidates;
 
 static inline bool is_named(const char *version) { return version && version[0]; }

@@ -179,3 +179,12 @@ Assessment machine_assess(Arena *arena, const Machine *machine, const GpuNeeds *
 bool assessment_is_bad(const Assessment *assessment) {
     return assessment->driver == FIT_BAD || assessment->cards == FIT_BAD;
 }
+
+/* A card that only PTX reaches needs more than the floor. */
+const char *driver_required(Arena *arena, const GpuNeeds *needs, const Cards *cards) {
+    for (const Card *card = cards->items; card != VEC_END(cards); card++)
+        if (card_fitness(arena, needs, *card, needs->driver_floor).fit == FIT_BAD &&
+            card_fitness(arena, needs, *card, needs->driver).fit != FIT_BAD)
+            return needs->driver;
+    return needs->driver_floor;
+}

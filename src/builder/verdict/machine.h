@@ -36,3 +36,5 @@ typedef struct {
 Assessment machine_assess(Arena *arena, const Machine *machine, const GpuNeeds *needs,
                           const char *cuda);
 bool assessment_is_bad(const Assessment *assessment);
+/* The oldest driver with which the stack runs on these cards; NULL if that is not known. */
+const char *driver_required(Arena *arena, const GpuNeeds *needs, const Cards *cards);

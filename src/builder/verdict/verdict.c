@@ -1,6 +1,8 @@
 #include "builder/verdict/judge.h"
 #include "core/base/dotted.h"
 
+const char *const status_names[] = {N_("ok"), N_("repaired"), N_("unknown")};
+
 static void choose_python(const VerdictContext *judge, const Release *release) {
     Verdict *verdict = judge->verdict;
     if (dotted_parts(judge->spec->python) >= 2)
@@ -84,6 +86,7 @@ static bool judge_known(const VerdictContext *judge, const StackCandidates *cand
     const StackSpec *spec = judge->spec;
     const Release *release = chosen->release;
     Verdict *verdict = judge->verdict;
+    verdict->candidate = chosen;
     if (!candidate_works(chosen))
         return refuse_candidate(judge, chosen, err);
     if (chosen->build &&

@@ -8,6 +8,21 @@
 /* A later one outranks an earlier one. A refusal is an error. */
 typedef enum { STATUS_OK, STATUS_REPAIRED, STATUS_UNKNOWN } Status;
 
+/* As `plan --json` has them. */
+extern const char *const status_names[STATUS_UNKNOWN + 1];
+
+/* One way to meet a spec, and how it would fare. */
+typedef struct {
+    const Release *release;
+    const Build *build; /* NULL for the CPU */
+    const char *cuda;   /* the series that would be loaded */
+    GpuNeeds gpu;
+    Assessment assessment;
+    bool platform_fits, python_fits, cuda_fits, glibc_fits;
+    bool card_is_unlikely; /* it would be refused if all facts about it were confirmed */
+    bool is_reachable;     /* the indexes give it with no more said */
+} StackCandidate;
+
 typedef struct {
     Status status;
     const char *title;         /* the framework's name; NULL if there is none */
@@ -31,6 +46,9 @@ typedef struct {
     TextList libraries; /* the files that the framework opens by name */
     TextList notes;
     TextList warnings; /* not those about the target: see verdict_check_target */
+
+    const StackCandidate *candidate; /* the one that was taken or refused; may be NULL */
+    TextList other_stacks;           /* notes on stacks that would do as well */
 
     /* Set when the spec names a CUDA that the framework cannot load. */
     const CudaRelease *extra_cuda;
