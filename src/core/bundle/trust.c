@@ -31,18 +31,20 @@ static bool is_trusted(const Trust *trust, const PublicKey *key) {
 /* Anyone can give their key a second id, so ids do not tell signers apart. */
 static Signer find_trusted(const Trust *trust, const Head *head) {
     const PublicKey *counted[SIGNATURES_MAX];
+    Signer signer = {0};
     size_t count = 0;
     for (size_t i = 0; i < head->signature_count; i++) {
         const PublicKey *key = &head->signatures[i].signer;
-        bool is_new = is_trusted(trust, key);
+        bool is_new = signer.is_trusted[i] = is_trusted(trust, key);
         for (size_t k = 0; k < count; k++)
             is_new &= memcmp(counted[k]->bytes, key->bytes, sizeof key->bytes) != 0;
         if (is_new)
             counted[count++] = key;
     }
-    return (Signer){.key = count ? *counted[0] : head->signatures[0].signer,
-                    .trusted = count > 0,
-                    .trusted_count = count};
+    signer.key = count ? *counted[0] : head->signatures[0].signer;
+    signer.trusted = count > 0;
+    signer.trusted_count = count;
+    return signer;
 }
 
 bool trust_check(const Trust *trust, const Head *head, Signer *out, Err *err) {

@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
     PublicKey key;
     bool trusted;
-    size_t trusted_count; /* of the distinct keys among all its signers */
+    size_t trusted_count;            /* of the distinct keys among all its signers */
+    bool is_trusted[SIGNATURES_MAX]; /* for each of the signatures */
 } Signer;
 
 /* Each of `named` is a key file or a key's text. With none, the trust store's keys are used.

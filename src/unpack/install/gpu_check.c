@@ -1,11 +1,5 @@
 #include "unpack/install/gpu_check.h"
 
-#include "unpack/host/probe.h"
-
-typedef struct {
-    TextList faults, doubts;
-} GpuFindings;
-
 static void record(Arena *arena, GpuFindings *findings, Fitness fitness) {
     if (fitness.fit != FIT_GOOD)
         list_add_once(arena, fitness.fit == FIT_BAD ? &findings->faults : &findings->doubts,
@@ -45,6 +39,15 @@ static void judge_cards(Arena *arena, const CardTable *table, const GpuNeeds *ne
         list_add_all(arena, &findings->faults, &unfit);
 }
 
+Fit gpu_judge(Arena *arena, const CardTable *table, const Stack *stack, const Probe *probe,
+              GpuFindings *findings) {
+    Fitness fitness =
+        driver_fitness(arena, &stack->gpu, stack->cuda ? stack->cuda : "", probe->target.driver);
+    record(arena, findings, fitness);
+    judge_cards(arena, table, &stack->gpu, probe, findings);
+    return fitness.fit;
+}
+
 bool gpu_check(Arena *arena, const Manifest *manifest, Console *console, DriverState *driver,
                Err *err) {
     const Stack *stack = &manifest->stack;
@@ -69,14 +72,11 @@ bool gpu_check(Arena *arena, const Manifest *manifest, Console *console, DriverS
      * next boot brings another. */
     if (probe.status == GPU_NO_CARD || probe.status == GPU_MISMATCH)
         probe.target.driver = NULL;
-    Fitness fitness =
-        driver_fitness(arena, &stack->gpu, stack->cuda ? stack->cuda : "", probe.target.driver);
-    record(arena, &findings, fitness);
+    Fit fit = gpu_judge(arena, &table, stack, &probe, &findings);
     /* Under WSL2 the driver is Windows', and a Linux one would break it. */
-    driver->wants_newer = !probe.wsl && (fitness.fit != FIT_GOOD || probe.status == GPU_NO_DRIVER);
+    driver->wants_newer = !probe.wsl && (fit != FIT_GOOD || probe.status == GPU_NO_DRIVER);
     driver->version = probe.target.driver;
     driver->cards = probe.target.cards;
-    judge_cards(arena, &table, &stack->gpu, &probe, &findings);
     for (size_t i = 0; i < findings.doubts.len; i++)
         console_warn(console, "%s", findings.doubts.items[i]);
     if (findings.faults.len == 0)

@@ -1,5 +1,6 @@
 #include "unpack/mirror/pages.h"
 
+#include "core/base/html.h"
 #include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/base/url.h"
@@ -19,22 +20,6 @@ extern const Str embedded_front_html;
 
 typedef VEC(const MirrorFile *) Wheels;
 
-/* For text and for attributes alike. */
-static const char *html(Arena *arena, const char *text) {
-    AUTO(buf_free) Buf out = {0};
-    for (const char *c = text_make_utf8(arena, str_from(text)); *c; c++) {
-        if (is_one_of(*c, "<>&\"'"))
-            buf_add_text(&out, *c == '<'   ? "&lt;"
-                               : *c == '>' ? "&gt;"
-                               : *c == '&' ? "&amp;"
-                               : *c == '"' ? "&quot;"
-                                           : "&#39;");
-        else
-            buf_add_char(&out, (char)(is_control(*c) ? ' ' : *c));
-    }
-    return str_copy(arena, buf_str(&out));
-}
-
 static const char *link_to(Arena *arena, const char *path) {
     return url_encode(arena, str_from(path), "/");
 }
@@ -51,8 +36,8 @@ static void add_index(Arena *arena, MirrorPages *pages, const char *folder, Buf 
     json_put(object, "meta", json_pack("{ss}", "api-version", API_VERSION));
     add_page(arena, pages, folder, "index.json", json_render(arena, object, JSON_ONE_LINE));
     add_page(arena, pages, folder, "index.html",
-             str_from(str_format(arena, INDEX_START "%s" INDEX_END, html(arena, path_name(folder)),
-                                 buf_text(anchors))));
+             str_from(str_format(arena, INDEX_START "%s" INDEX_END,
+                                 html_escape(arena, path_name(folder)), buf_text(anchors))));
 }
 
 /* Clients know PEP 658's key by one of two names, and old pips misread the old one in JSON (PEP
@@ -79,8 +64,8 @@ static void add_project(Arena *arena, MirrorPages *pages, const char *project,
                    url, hash.text, metadata.text, metadata.text);
         if (wheel->requires_python)
             buf_format(&anchors, " data-requires-python=\"%s\"",
-                       html(arena, wheel->requires_python));
-        buf_format(&anchors, ">%s</a><br>\n", html(arena, path_name(wheel->path)));
+                       html_escape(arena, wheel->requires_python));
+        buf_format(&anchors, ">%s</a><br>\n", html_escape(arena, path_name(wheel->path)));
     }
     add_index(arena, pages, path_join(arena, "simple", project), &anchors,
               json_pack("{ss so so}", "name", project, "versions", json_text_list(&versions),
@@ -109,7 +94,7 @@ static void add_python_index(Arena *arena, const MirrorIndex *contents, MirrorPa
         add_project(arena, pages, project, map_get(&by_project, str_from(project)));
         json_push(listed, json_pack("{ss}", "name", project));
         buf_format(&anchors, "<a href=\"%s/\">%s</a><br>\n", link_to(arena, project),
-                   html(arena, project));
+                   html_escape(arena, project));
     }
     add_index(arena, pages, "simple", &anchors, json_pack("{so}", "projects", listed));
 }
@@ -140,15 +125,15 @@ static void add_channel(Arena *arena, const MirrorIndex *contents, MirrorPages *
 }
 
 static void add_bundle_row(Arena *arena, Buf *out, const MirrorBundle *bundle) {
-    const char *file = html(arena, bundle->file);
-    buf_format(out, "<tr><td>%s<td>%s (serial %" PRIu64 ")%s%s<td>%s<td>%s<td>%s<td>",
-               bundle->is_withheld
-                   ? str_format(arena, "%s (only its packages)", file)
-                   : str_format(arena, "<a href=\"%s\">%s</a>",
-                                link_to(arena, mirror_bundle_path(arena, bundle)), file),
-               html(arena, bundle->name), bundle->serial, bundle->base ? ", an update of " : "",
-               html(arena, bundle->base), html(arena, bundle->platform), html(arena, bundle->stack),
-               size_label(bundle->size).text);
+    const char *file = html_escape(arena, bundle->file);
+    buf_format(
+        out, "<tr><td>%s<td>%s (serial %" PRIu64 ")%s%s<td>%s<td>%s<td>%s<td>",
+        bundle->is_withheld ? str_format(arena, "%s (only its packages)", file)
+                            : str_format(arena, "<a href=\"%s\">%s</a>",
+                                         link_to(arena, mirror_bundle_path(arena, bundle)), file),
+        html_escape(arena, bundle->name), bundle->serial, bundle->base ? ", an update of " : "",
+        html_escape(arena, bundle->base), html_escape(arena, bundle->platform),
+        html_escape(arena, bundle->stack), size_label(bundle->size).text);
     for (size_t i = 0; i < bundle->signers.len; i++) {
         PublicKey key;
         if (key_parse(str_from(bundle->signers.items[i]), &key))
@@ -164,9 +149,9 @@ static void add_model_rows(Arena *arena, Buf *out, const MirrorIndex *contents) 
         for (size_t i = 0; i < model->files.len; i++)
             size += model->files.items[i].size;
         buf_format(out, "<tr><td>%s<td>%.12s<td>%s<td>%zu files; licence: %s<td>%s\n",
-                   html(arena, model->name), model->commit,
+                   html_escape(arena, model->name), model->commit,
                    package_kinds[PACKAGE_MODEL].mirror_label, model->files.len,
-                   html(arena, model->license ? model->license : "not stated"),
+                   html_escape(arena, model->license ? model->license : "not stated"),
                    size_label(size).text);
     }
 }
@@ -184,9 +169,9 @@ static void add_front_page(Arena *arena, const MirrorIndex *contents, MirrorPage
     for (const MirrorFile *file = contents->files.items; file != VEC_END(&contents->files); file++)
         if (file->kind != PACKAGE_MODEL)
             buf_format(&page, "<tr><td>%s<td>%s<td>%s<td><a href=\"%s\">%s</a><td>%s\n",
-                       html(arena, file->name), html(arena, file->version),
+                       html_escape(arena, file->name), html_escape(arena, file->version),
                        package_kinds[file->kind].mirror_label, link_to(arena, file->path),
-                       html(arena, path_name(file->path)), size_label(file->size).text);
+                       html_escape(arena, path_name(file->path)), size_label(file->size).text);
     buf_add(&page, after);
     add_page(arena, pages, NULL, "index.html", buf_str(&page));
 }
