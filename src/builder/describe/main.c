@@ -1,5 +1,7 @@
-/* Run while building: gapcrate-describe PROGRAM man|bash|zsh prints that file for that program. */
+/* Run while building: gapcrate-describe PROGRAM man|bash|zsh prints that file for that program.
+ * gapcrate-describe reference prints docs/reference/options.md. */
 #include "builder/cmd/commands.h"
+#include "builder/describe/reference.h"
 #include "core/cli/args.h"
 
 #include <stdio.h>
@@ -100,15 +102,22 @@ static void write_zsh(Arena *arena, Buf *out, const Program *program) {
     buf_add_text(out, "esac\n");
 }
 
+static void write_for_program(Arena *arena, Buf *out, const char *name, const char *kind) {
+    const Program *program =
+        text_equal(name, program_unpack.name) ? &program_unpack : &program_gapcrate;
+    (text_equal(kind, "man")    ? write_man
+     : text_equal(kind, "bash") ? write_bash
+                                : write_zsh)(arena, out, program);
+}
+
 int main(int argc, char **argv) {
     AUTO(arena_free) Arena arena = {0};
     AUTO(buf_free) Buf text = {0};
-    if (argc != 3)
+    if (argc == 2 && text_equal(argv[1], "reference"))
+        write_reference(&arena, &text, &program_gapcrate, &program_unpack);
+    else if (argc == 3)
+        write_for_program(&arena, &text, argv[1], argv[2]);
+    else
         return ERR_INPUT;
-    const Program *program =
-        text_equal(argv[1], program_unpack.name) ? &program_unpack : &program_gapcrate;
-    (text_equal(argv[2], "man")    ? write_man
-     : text_equal(argv[2], "bash") ? write_bash
-                                   : write_zsh)(&arena, &text, program);
     return fputs(buf_text(&text), stdout) < 0 || fflush(stdout) != 0;
 }
