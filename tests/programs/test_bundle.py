@@ -228,7 +228,7 @@ def test_a_bundle_written_from_the_format_document_installs(user):
     [
         ([{**TEMPLATE, "path": "../../escaped"}], "leads out"),
         ([{**TEMPLATE, "parts": [{"hole": "sha256-hex", "of": "../secret"}]}], "leads out"),
-        ([link("up", "../..")], "leaves the prefix"),
+        ([link("up", "../..")], "points outside the prefix"),
         ([link("here", "."), link("here/up", "..")], "both a folder and a file or link"),
         ([link("t", "a"), TEMPLATE], "out of order"),
         ([FILE], "out of order"),
@@ -251,7 +251,7 @@ def test_a_signed_but_unsound_plan_writes_nothing(user, plan, says):
 
 @on_both_platforms
 def test_a_later_format_asks_for_a_newer_unpacker(user):
-    user.install(forge(user, [], format=2), code=2, says=["bundle format 2", "newer"])
+    user.install(forge(user, [], format=2), code=2, says=["this bundle has format 2", "newer"])
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])

@@ -164,7 +164,7 @@ def test_channels_and_a_package_that_conda_needs(user, registry):
     record = prefix / "conda-meta/frame-1-0.json"
     address = f"http://me:secret@{registry.host}/lab/noarch"
     record.write_text(record.read_text().replace("conda-forge", address))
-    user.gapcrate("capture", prefix, "-o", "e.yaml", says="pip put num 2 over conda's")
+    user.gapcrate("capture", prefix, "-o", "e.yaml", says="pip installed num 2 over conda's")
     assert f'- "{registry.url}/lab"\n' in (user.home / "e.yaml").read_text()
     assert user.pins("e.yaml", says="took num 1 for 2") == {"frame": "1", "num": "1"}
 

@@ -145,7 +145,7 @@ def test_exclude_newer(user, registry):
     registry.add(
         conda("tool", "1", timestamp=1500000000000), conda("tool", "2", timestamp=1700000000000)
     )
-    says = ["no upload times for undated", "conda's late was built after"]
+    says = ["no upload times for undated", "after the date in exclude-newer for late"]
     pins = user.pins("x undated conda:tool conda:late", "--exclude-newer", "2020-06-01", says=says)
     assert pins == {"x": "1", "undated": "1", "tool": "1", "late": "1"}
     assert user.pins(user.recipe(pip=["x"], exclude_newer="2020-06-02T09:00:00+08:00")) == {
@@ -203,7 +203,7 @@ def test_locking_again_keeps_the_pins(user, registry):
     )
     registry.add(conda("t", "2"), conda("t", "1", build="1", build_number=1))
     assert relock("a conda:t") == first
-    built = user.build("recipe.yaml", says="Keeping the pins of")
+    built = user.build("recipe.yaml", says="Keeping the versions of")
     assert json.loads(user.gapcrate("diff", built, "lab.lock.json", "--json").stdout)["same"]
     assert relock("a c conda:t") == "python-3.9.1-0_cpython t-1-0 a-1 b-2 c-1"
     assert relock("a conda:t", "-P", "T") == "python-3.9.1-0_cpython t-2-0 a-1 b-2"

@@ -98,7 +98,7 @@ def test_commands_that_need_the_upstream_files_say_so(user):
     user.gapcrate("export", bundle, "--format", "pylock", "--offline", code=2, says=says)
     only = ["--only", "app-1-py3-none-any.whl"]
     user.unpack("extract", bundle, "files", *only, *key, code=2, says=says)
-    user.unpack("extract", bundle, "files", *key, says="it is compact")
+    user.unpack("extract", bundle, "files", *key, says="the bundle is compact")
     assert "app==1" in user.gapcrate("export", bundle, "--format", "requirements").stdout
     assert json.loads(user.unpack("info", bundle, "--json").stdout)["compact"]
 

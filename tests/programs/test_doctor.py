@@ -64,7 +64,7 @@ def test_a_working_gpu(user, with_gpu, doctor):
     assert report["framework"]["facts"]["gpus"] == [V100[0]]
     assert report["gpu"]["facts"]["convolution"]["seconds"] > 0
     shown = " ".join(user.gapcrate("doctor", prefix).stdout.split())
-    assert '"CUDA Version: 12.2" is only a ceiling' in shown
+    assert '"CUDA Version: 12.2" is only the newest CUDA' in shown
     assert "libcudnn.so.7: PREFIX/lib/libcudnn.so.7" in shown
     assert "times the CPU's speed" in shown
     assert shown.endswith("The GPU works.")
@@ -198,7 +198,7 @@ def test_a_stale_cuda_warns_until_it_is_really_loaded(user, with_gpu, doctor):
     unchecked = user.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"
     report = doctor(prefix, LD_PRELOAD=stale, ASAN_OPTIONS=unchecked)
     assert f"libcublas.so.10.0 loads from {stale}, not from the prefix" in report.error
-    assert "out of LD_PRELOAD" in report["libraries"]["fix"]
+    assert "from LD_PRELOAD" in report["libraries"]["fix"]
 
 
 def test_packages_that_shadow_ours(user, with_gpu, doctor):
@@ -286,7 +286,7 @@ def test_a_stale_cudnn_that_pytorch_prefers(user, with_gpu, doctor):
         "cudnn": "8.0.5",
         "built_for_cuda": "12.1",
     }
-    assert f"Take {stale.parent} off LD_LIBRARY_PATH" in report.whole["error"]["hint"]
+    assert f"Remove {stale.parent} from LD_LIBRARY_PATH" in report.whole["error"]["hint"]
 
 
 def test_each_package_that_was_asked_for_is_imported(user, registry, doctor):

@@ -16,11 +16,11 @@ ROOTS = {
     "01": ("cuda-libraries", "belong to CUDA 11.0.", "releases, 2.4 asks", "Only CUDA 11.0 has"),
     "03": ("cudnn-start", "cuDNN is there", "TF_FORCE_GPU_ALLOW_GROWTH=true"),
     "04": ("dnn-unavailable", "usually there", "cannot prove", "Loaded runtime CuDNN"),
-    "05": ("gpu-memory", "may carry on", "Reinstalling does not help"),
+    "05": ("gpu-memory", "may continue", "Reinstalling does not help"),
     "06": ("no-kernel-image", "too new or too old", "get_arch_list"),
     "07": ("card-unsupported", "CUDA 11 or later", "driver or system CUDA does not help"),
     "10": ("zlibwapi", "64-bit zlibwapi.dll", "cuDNN 8.5.0"),
-    "11": ("libdevice", "no CUDA version", "--xla_gpu_cuda_data_dir", "ptxas"),
+    "11": ("libdevice", "not a CUDA version", "--xla_gpu_cuda_data_dir", "ptxas"),
     "12": ("ptxas", "fatal once XLA compiles", "cuda-nvcc"),
     "13": ("protobuf-too-new", "protobuf<3.21"),
     "16": ("wrong-interpreter", "own Python", "tensorflow-intel"),
@@ -169,7 +169,7 @@ def test_harmless_lines_are_no_fault_and_no_proof(user):
     shown = user.unpack("doctor", "--log", user.write("a.log", "\n".join(HARMLESS.values()))).stdout
     assert shown.count("Harmless:") == len(HARMLESS)
     assert "Root cause" not in shown
-    assert "does not prove" in shown
+    assert "There may still be another one" in shown
 
 
 @pytest.mark.parametrize(

@@ -122,7 +122,7 @@ def test_a_damaged_copy_is_mended_and_any_other_file_is_left_alone(user, data, w
         assert_arrived(user, data)
         assert_sent_about(server, 1)
         mine = user.write("lab.tar.zst", "mine")
-        fetch(user, server.address, code=2, says="left alone")
+        fetch(user, server.address, code=2, says="was not changed")
     assert mine.read_text() == "mine"
 
 

@@ -74,7 +74,8 @@ def test_files_are_copied_or_only_carried(user, site):
         "tool.sh",
     )
     bundle = user.build(
-        recipe, says="only carried, since no 'to' gives them a place in the prefix: tool.sh"
+        recipe,
+        says="only carried and will not be installed, since no 'to' gives them a place in the prefix: tool.sh",
     )
     result = user.unpack("install", bundle, "-p", "env", "--pubkey", user.key)
     assert "Carried:   files/tool.sh\n" in result.stdout
@@ -177,7 +178,7 @@ def test_a_page_in_place_of_a_download_is_refused(user, site):
         ("{path: a, to: /opt/x}", "is absolute"),
         ("{path: a, to: ~/x}", "starts from the prefix"),
         ("{path: a, to: 'D:\\x'}", "starts from the prefix"),
-        ("{path: a, to: .gapcrate/x}", "kept for the receipt"),
+        ("{path: a, to: .gapcrate/x}", "reserved for the receipt"),
         ("{path: a, to: x, carry: yes}", "not both"),
         ("{path: a, unpack: true}", "needs 'to'"),
         ("{path: a, to: x, strip: 1}", "needs 'unpack: true'"),
@@ -202,7 +203,7 @@ def test_a_bad_item_is_named_with_its_line(user, item, says):
     [
         ({"../../out": File("x")}, {"strip": 2}, 4, "leads out"),
         ({"/etc/out": File("x")}, {}, 4, "is absolute"),
-        ({"link": File(link="../../..")}, {}, 4, "leaves the prefix"),
+        ({"link": File(link="../../..")}, {}, 4, "points outside the prefix"),
         ({"link": File(link="."), "link/x": File("x")}, {}, 3, "is a folder in"),
         ({"top/x": File("x"), "README": File("x")}, {"strip": 1}, 2, "would drop 1 of its 2 files"),
         (None, {}, 2, "leave out 'unpack'"),

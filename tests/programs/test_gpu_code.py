@@ -102,7 +102,7 @@ def releases(registry):
 @pytest.mark.usefixtures("releases")
 class TestGoingBack:
     def test_the_newest_release_that_fits_is_taken(self, user):
-        (package,) = gpu_packages(user, SPEC, *GTX_1080, says="so an older release is taken")
+        (package,) = gpu_packages(user, SPEC, *GTX_1080, says="so an older release is used")
         assert package["version"] == "2"
         assert gpu_packages(user, SPEC, *AMPERE)[0]["version"] == "4"
 
@@ -112,7 +112,7 @@ class TestGoingBack:
         assert list(user.home.glob("*.tar.zst")) == []
 
     def test_a_lock_stays(self, user):
-        user.gapcrate("lock", SPEC, *GTX_1080, "-o", "a.json", says="`build` also reads")
+        user.gapcrate("lock", SPEC, *GTX_1080, "-o", "a.json", says="`build` also checks")
         user.gapcrate("build", "a.json", code=3, says=["boost 4", "A lock never changes"])
 
     def test_five_releases_are_tried_at_most(self, user, registry):

@@ -58,7 +58,10 @@ def test_the_kernel_shows_an_old_driver_without_nvidia_smi(user, machine, bundle
         (lambda machine: machine.module("418.87.00", []), "no NVIDIA card"),
         (lambda machine: machine.pci().failing(NOT_RUNNING), "no NVIDIA driver"),
         (lambda machine: machine.module("418.87.00", [V100]).failing(MISMATCH), "reboot"),
-        (lambda machine: machine.driver("470.82.01", [V100]), "older than CUDA 11.8's own"),
+        (
+            lambda machine: machine.driver("470.82.01", [V100]),
+            "older than the driver that came with CUDA 11.8",
+        ),
         (lambda machine: machine.driver(cards=[RTX_3090, V100]), "CUDA_VISIBLE_DEVICES"),
         (lambda machine: machine.module(cards=[("NVIDIA X1", None)]), "cannot tell whether"),
     ],

@@ -76,7 +76,9 @@ def test_tensorflow_as_a_dependency(user, registry):
     registry.add(wheel("detector", "1", ["tensorflow"]))
     user.lock("detector", says=["run on the CPU", 'add "tf-gpu 2.11"'])
     assert user.pins("tf-gpu==2.0.0 + detector")["tensorflow"] == "2.0.0"
-    prefix = user.install(user.build("tf-gpu 2.0 + detector", says="tensorflow-gpu 2.0.4 wins"))
+    prefix = user.install(
+        user.build("tf-gpu 2.0 + detector", says="The copy from tensorflow-gpu 2.0.4 is installed")
+    )
     assert (prefix / "lib/python3.7/site-packages/tensorflow.py").read_text() == ""
 
 
@@ -103,7 +105,7 @@ def test_newer_releases_get_cuda_from_nvidias_wheels(user, registry):
 
 def test_a_cap_gives_way_to_the_user(user):
     assert user.pins("tf-gpu 2.0 + protobuf>=3")["protobuf"] == "3.20.3"
-    pins = user.pins("tf-gpu 2.0 + protobuf>=4", says="outside the catalog's protobuf<3.21")
+    pins = user.pins("tf-gpu 2.0 + protobuf>=4", says="outside the catalog's limit protobuf<3.21")
     assert pins["protobuf"] == "4.21.0"
 
 

@@ -106,7 +106,7 @@ def test_the_base_must_have_what_was_left_to_the_target(user, registry, layout):
 
     on(code=3, says="view 1 needs libGL.so.1, which the base lacks")
     on(with_gl, {"usr/lib/.wh.real.so": ""}, code=3, says="libGL.so.1")
-    on(with_gl, {f"{LIBRARIES}/.wh..wh..opq": ""}, code=3, says="and the base has none")
+    on(with_gl, {f"{LIBRARIES}/.wh..wh..opq": ""}, code=3, says="and the base has no glibc")
     assert not (user.home / "image.tar").exists()
     on(with_gl, with_gl)
     user.run("skopeo", "copy", "oci-archive:image.tar", "dir:copied")

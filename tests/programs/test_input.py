@@ -69,7 +69,7 @@ def test_a_recipe_reads_the_same_however_it_is_saved(user, saved):
         ("name: ../x\npip: [a]\n", ["line 1", "file name"]),
         ("name: 实验\n".encode("gbk"), ["line 1", "UTF-8"]),
         ("pip: " + "[" * 100 + "]" * 100, ["limit of 64"]),
-        ("name: a\n", ["nothing is named"]),
+        ("name: a\n", ["there is nothing"]),
         ("", ["is empty"]),
         ("numpy==1.0\n", ["neither a recipe nor a lock"]),
     ],

@@ -177,8 +177,8 @@ def test_of_two_owners_the_later_wins_with_a_warning(user, registry):
     result = user.gapcrate("build", "headless gui", "-o", "b")
     assert [line for line in result.stderr.splitlines() if "warning" in line] == [
         f"warning: gui 4.0 and headless 4.1 both install '{SITE}/img/__init__.py', "
-        "with different content; headless 4.1 wins. "
-        "If the other package then fails, leave one of them out"
+        "with different content. The copy from headless 4.1 is installed, so gui 4.0 may not work. "
+        "If it fails, leave one of the two packages out"
     ]
     prefix = user.install("b")
     assert (prefix / SITE / "img/__init__.py").read_text() == "no"
@@ -194,7 +194,7 @@ def test_of_two_owners_the_later_wins_with_a_warning(user, registry):
         (
             wheel("x", "1", files={"x-1.data/data/.gapcrate/plan.jsonl": ""}),
             4,
-            "kept for the receipt",
+            "reserved for the receipt",
         ),
         (wheel("x", "1", files={"x-1.data/other/a": ""}), 4, "five data folders"),
         (
@@ -215,7 +215,7 @@ def test_of_two_owners_the_later_wins_with_a_warning(user, registry):
         (wheel("x", "1", entry_points="[console_scripts]\nx = a:b();evil\n"), 2, "module:function"),
         (wheel("x", "1", files={"x-1.data/data/bin/python/a": ""}), 3, "is a folder in x 1"),
         (conda("x", "1", files={"../evil": ""}), 4, "leads out"),
-        (conda("x", "1", files={"lib/a": File(link="../../etc")}), 4, "leaves the prefix"),
+        (conda("x", "1", files={"lib/a": File(link="../../etc")}), 4, "points outside the prefix"),
         (conda("x", "1", files={"a": File(link="b"), "a/c": ""}), 3, "but a file or link"),
         (
             conda("x", "1", info={"paths.json": '{"paths": [{"_path": "a"}]}'}),

@@ -130,7 +130,7 @@ def test_what_stops_a_replacement_changes_nothing(user, bundles, prefix):
     replace(user, prefix, bundles[2])
     replace(user, prefix, bundles[1], code=4, says="would replace the newer 2")
     replace(user, prefix, bundles[1], "--force")
-    replace(user, user.write("other/file", "").parent, bundles[1], code=2, says="left alone")
+    replace(user, user.write("other/file", "").parent, bundles[1], code=2, says="was not changed")
 
 
 @on_both_platforms

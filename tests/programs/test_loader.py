@@ -111,7 +111,7 @@ def test_a_clash_goes_to_the_library_that_every_importer_can_use(user, registry)
 def test_a_clash_that_no_winner_settles_is_refused(user, registry):
     registry.add(sqlite("a", "sqlite3_a"), needing("one", "sqlite3_a", ["a"]))
     registry.add(sqlite("b", "sqlite3_b"), needing("two", "sqlite3_b", ["b"]))
-    says = ["neither will do for all", "needs sqlite3_a", "needs sqlite3_b"]
+    says = ["neither copy works for all", "needs sqlite3_a", "needs sqlite3_b"]
     user.gapcrate("build", "python 3.9 + conda:one + conda:two", code=3, says=says)
 
 

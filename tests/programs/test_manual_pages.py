@@ -85,7 +85,8 @@ def test_the_quoted_messages_exist(name, field):
 def test_a_translation_has_the_same_headings_and_commands(english, chinese):
     def outline(name):
         text = (ROOT / name).read_text()
-        return re.findall(r"^(#+ |(?:\$ |\./|gapcrate(?= -| [a-z]+ [^a-z]| plan)).*)", text, re.M)
+        blocks = "".join(re.findall(r"^```(?:sh|shell)\n(.*?)^```", text, re.M | re.S))
+        return re.findall(r"^#+ |^\$ .*", text, re.M) + blocks.splitlines()
 
     assert outline(chinese) == outline(english) != []
     assert "由模型" in (ROOT / chinese).read_text()

@@ -207,7 +207,7 @@ def test_a_part_that_lies_elsewhere_is_not_left_behind(user, first, second):
 
 def test_what_is_no_mirror_is_left_alone(user, first):
     note = user.write("papers/note.txt", "mine")
-    add(user, first, folder="papers", code=2, says=["papers", "left alone"])
+    add(user, first, folder="papers", code=2, says=["papers", "was not changed"])
     user.unpack("mirror", "list", "papers", code=2, says="not a mirror")
     assert list(note.parent.iterdir()) == [note]
     record = add(user, first) / "mirror.json"

@@ -161,7 +161,7 @@ def test_a_dead_side_channel_is_skipped_only_if_it_came_from_the_settings(user, 
     registry.interfere = lambda request, reply: (
         Reply(status=404) if "gone" in request.path else reply
     )
-    user.lock("python", env={"CONDA_CHANNELS": "gone,conda-forge"}, says="going on without it")
+    user.lock("python", env={"CONDA_CHANNELS": "gone,conda-forge"}, says="continuing without it")
     user.gapcrate("lock", "python", "-c", "conda-forge", "-c", "gone", code=5)
     user.lock(user.recipe(stack="python", channels=["conda-forge", "defaults"]))
     assert not [request for request in registry.requests if "defaults" in request.path]
@@ -456,7 +456,7 @@ def test_redirects_end_and_stay_on_the_web(user, registry, big):
     user.gapcrate("lock", "big", code=5, says="redirects more than 10 times")
     page = user.write("page.html", f'<a href="{registry.url}/files/{big.file}">')
     when(registry, "/big/", lambda reply: moved(page.as_uri()))
-    user.gapcrate("lock", "big", code=5, says="no http or https address")
+    user.gapcrate("lock", "big", code=5, says="neither http nor https")
 
 
 def test_the_login_of_a_direct_address_follows_within_its_origin(user, registry, big):

@@ -38,7 +38,9 @@ def test_each_command_replaces_only_its_own_kind(user):
     for kind, command in WRITERS.items():
         for name in before.keys() - {"gapcrate-unpack"}:
             is_same_kind = name == kind or {name, kind} == {"build", "sign"}
-            outcome = {} if is_same_kind else {"code": 2, "says": [f"out/{name}'", "left alone"]}
+            outcome = (
+                {} if is_same_kind else {"code": 2, "says": [f"out/{name}'", "was not changed"]}
+            )
             user.gapcrate(*command, "-o", f"out/{name}", **outcome)
     assert contents(user.home / "out") == before
 

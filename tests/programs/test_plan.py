@@ -199,7 +199,11 @@ def test_a_file_is_planned_like_a_spec(plan, user):
 
 def test_the_text_has_the_same_facts(user):
     shown = user.gapcrate(
-        "plan", "tf 2.6", "--driver", "450.80.02", says="older than CUDA 11.2"
+        "plan",
+        "tf 2.6",
+        "--driver",
+        "450.80.02",
+        says="older than the driver that came with CUDA 11.2",
     ).stdout
     assert "CUDA:      11.2" in shown
     assert "450.80.02 or later is required.\n           460.27.03 or later adds" in shown

@@ -22,7 +22,7 @@ def test_a_prefix_that_is_not_empty_is_left_alone(user):
     bundle = user.build("python")
     mine = user.write("env/thesis.txt", "years of work")
     for prefix in ("env", "env/thesis.txt"):
-        user.install(bundle, "--force", prefix=prefix, code=2, says="left alone")
+        user.install(bundle, "--force", prefix=prefix, code=2, says="was not changed")
     assert (list(mine.parent.iterdir()), mine.read_text()) == ([mine], "years of work")
 
 

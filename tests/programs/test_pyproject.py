@@ -163,4 +163,4 @@ def test_what_cannot_be_followed_is_refused_by_name(user, tables, says):
 def test_a_folder_with_two_locks_is_ambiguous(user, app):
     user.write("app/uv.lock", "")
     user.write("app/poetry.lock", "")
-    user.gapcrate("lock", app, code=2, says=["uv.lock and poetry.lock", "name the one"])
+    user.gapcrate("lock", app, code=2, says=["uv.lock and poetry.lock", "name the lock"])

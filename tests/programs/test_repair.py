@@ -67,7 +67,7 @@ def test_what_cannot_be_mended_is_left_as_it_is(user):
     sound, parity = bundle.read_bytes(), user.home / "lab.parity"
     damaged = spoilt(sound, 1_000_000, len(sound) // 10)
     bundle.write_bytes(damaged)
-    user.unpack("repair", bundle, code=4, says=["left as it is", "more is damaged"])
+    user.unpack("repair", bundle, code=4, says=["was not changed", "more is damaged"])
     parity.rename(user.home / "elsewhere")
     user.unpack("repair", bundle, code=4, says="put its .parity file beside it")
     assert bundle.read_bytes() == damaged
@@ -115,7 +115,7 @@ def test_two_damaged_copies_make_a_sound_one(user):
     user.unpack("repair", bundle, copy)
     assert (bundle.read_bytes(), copy.read_bytes()) == (sound, theirs)
     bundle.write_bytes(spoilt(sound, 2_500_000, 1))
-    user.unpack("repair", bundle, copy, code=4, says="nothing here can repair 1 of")
+    user.unpack("repair", bundle, copy, code=4, says="no parity or copy can repair 1 of")
     user.unpack("repair", bundle, user.build("python"), code=2, says="another bundle")
 
 

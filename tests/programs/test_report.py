@@ -235,7 +235,7 @@ def test_the_first_format_and_the_rules_of_output_files(user):
     assert result == {**plain, "file": "page.html"}
 
     page.write_text("<!DOCTYPE html>\nmine")
-    report(user, bundle, code=2, says=["left alone", "--html"])
+    report(user, bundle, code=2, says=["was not changed", "--html"])
     assert page.read_text().endswith("mine")
     copy = user.write("copy.tar.zst", bundle.read_bytes())
     user.unpack("info", copy, "--html", copy, code=2, says="replace the input")

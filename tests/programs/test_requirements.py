@@ -308,7 +308,7 @@ def test_poetrys_markers_choose_python(user, registry):
     marker = '; python_version >= "3.7" and python_version < "3.8"\n'
     lock = user.lock(requirements(user, f"alpha==1.0{marker}"))
     assert (lock["stack"]["python"], len(lock["packages"])) == ("3.7.12", 2)
-    user.lock("requirements.txt", "--python", "3.12", says="no requirement's marker holds")
+    user.lock("requirements.txt", "--python", "3.12", says="no requirement's marker applies")
     lock = user.lock(
         requirements(user, f"alpha==1.0{marker}tensorflow-gpu==2.0.0{marker}"), says="protobuf<3.21"
     )

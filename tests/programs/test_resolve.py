@@ -149,7 +149,7 @@ def test_condas_python_packages_are_held_fixed(user, registry):
     registry.add(wheel("report", "1", ["table[x]>=1"]), wheel("fast", "1"))
     registry.add(wheel("table", "1.5"), wheel("table", "2.1"))
     assert user.pins("conda:table-base report") == {"table-base": "2.0", "report": "1", "fast": "1"}
-    says = ["asks for table<2", "conda's package 'table-base' is held at 2.0"]
+    says = ["asks for table<2", "conda's package 'table-base' is fixed at 2.0"]
     user.gapcrate("lock", "conda:table-base=2 table<2", code=3, says=says)
 
 
@@ -171,7 +171,7 @@ def test_source_only_packages_are_all_named_and_nothing_slides_back(user, regist
 def test_a_release_with_wheels_only_for_others_is_backtracked_past(user, registry):
     registry.add(wheel("app", "2", ["lib>=2"]), wheel("app", "1", ["lib"]), wheel("lib", "1"))
     registry.add(wheel("lib", "2", tag="py3-none-manylinux_2_28_x86_64"), sdist("lib", "2"))
-    says = "went back from app 2, because lib 2 needs glibc 2.28"
+    says = "used an older release instead of app 2, because lib 2 needs glibc 2.28"
     assert user.pins("app", says=says) == {"app": "1", "lib": "1"}
 
 

@@ -147,7 +147,7 @@ def test_it_listens_on_loopback_unless_told_otherwise(user, mirror):
                 finally:
                     process.terminate()
             assert process.returncode == 0
-    user.gapcrate("serve", mirror, "--bind", "lab", code=2, says="no IP address")
+    user.gapcrate("serve", mirror, "--bind", "lab", code=2, says="not an IP address")
     user.gapcrate("serve", ".", code=2, says="not a mirror")
 
 

@@ -61,12 +61,17 @@ def test_the_machines_store(user, bundle):
 def test_a_second_signer(user, bundle):
     both = ["--pubkey", user.key, "--pubkey", "second.pub", "--require-signers"]
     user.unpack(
-        "verify", bundle, *both, 2, code=4, says="2 trusted ones are required, and it has 1"
+        "verify",
+        bundle,
+        *both,
+        2,
+        code=4,
+        says="2 trusted signers are required, and the bundle has 1",
     )
     export = ["export", bundle, "--format", "conda-explicit", *both, 2]
-    user.gapcrate(*export, code=4, says="2 trusted ones are required")
+    user.gapcrate(*export, code=4, says="2 trusted signers are required")
     before = bundle.read_bytes()
-    user.gapcrate("sign", bundle, says="has signed it already")
+    user.gapcrate("sign", bundle, says="has signed the bundle already")
     assert bundle.read_bytes() == before
     user.gapcrate("sign", bundle, "--key", "second.key", "--pubkey", user.key)
     assert bundle.read_bytes()[-100_000:] == before[-100_000:]
@@ -94,7 +99,7 @@ def test_one_key_under_two_ids_counts_once(user, bundle):
     user.gapcrate("sign", bundle, "--key", "twin.key")
     user.unpack("verify", bundle, "--pubkey", "twin.pub")
     both = ["--pubkey", user.key, "--pubkey", "twin.pub", "--require-signers", 2]
-    user.unpack("verify", bundle, *both, code=4, says="it has 1, of 2 in all")
+    user.unpack("verify", bundle, *both, code=4, says="the bundle has 1, of 2 in all")
 
 
 def test_the_key_is_never_the_output(user, bundle):

@@ -104,7 +104,7 @@ def test_all_that_remain_are_listed(user, registry):
     assert registry.asked_for(".tar.gz") == []
     error = user.gapcrate(*windows, code=3).stderr.partition("error:")[2]
     assert "fastwrap 1.12 is published only as source (needed by frame 2.3)" in error
-    assert ("cannot be done for Windows" in error, "tint" in error) == (True, False)
+    assert ("cannot compile for Windows" in error, "tint" in error) == (True, False)
 
 
 @pytest.mark.parametrize("line", ["--only-binary :all:", "--only-binary=Tint", "--prefer-binary"])
@@ -132,7 +132,10 @@ def test_a_release_with_wheels_for_others_is_built_last(user, registry):
     registry.add(wheel("app", "2", ["lib>=2", "clang"]), wheel("app", "1", ["clang"]))
     registry.add(source("lib", "2"), wheel("lib", "2", tag="py3-none-win_amd64"))
     registry.add(source("clang", "5"), wheel("clang", "5", tag="py2-none-any"))
-    assert user.pins("app", says="went back from app 2") == {"app": "1", "clang": "5"}
+    assert user.pins("app", says="used an older release instead of app 2") == {
+        "app": "1",
+        "clang": "5",
+    }
     assert user.pins("app>=2") == {"app": "2", "clang": "5", "lib": "2"}
 
 

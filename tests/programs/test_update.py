@@ -181,7 +181,7 @@ def test_list(user, old):
         rows = json.loads(user.unpack("list", "--json").stdout)["prefixes"]
         return [(os.path.basename(r["prefix"]), r["serial"], r["can_roll_back"]) for r in rows]
 
-    user.unpack("list", says="no prefix")
+    user.unpack("list", says="not installed any prefix")
     for name in ("我的 env", "deleted", "env", "removed"):
         user.install(old, prefix=name)
     user.install(user.build(user.recipe(**NEW), "--since", old), "--replace")

@@ -42,7 +42,7 @@ def test_pytorch_is_the_newest_that_the_target_runs(user):
     assert stack(user, "torch") == ("torch 2.12.1", "13.0")
     assert stack(user, "torch", "--gpu", "V100") == ("torch 2.3.1", "12.1")
     assert stack(user, "torch + CUDA 12.1") == ("torch 2.3.1", "12.1")
-    says = "older than CUDA 11.7's own"
+    says = "older than the driver that came with CUDA 11.7"
     assert stack(user, "torchvision", "--driver", "470.82", says=says) == ("torch 2.0.1", "11.7")
 
 
@@ -196,6 +196,12 @@ def test_a_driver_of_the_same_family_does_not_rule_the_toolkit_out(user, registr
     registry.add(conda("libgcc", "12"), wheel("tensorflow", "2.6.5"), cuda.toolkit("11.2.2", []))
     registry.add(conda("cudnn", "8.1.0"))
     assert (
-        stack(user, "tf 2.6", "--driver", "450.80.02", says="older than CUDA 11.2's own")[1]
+        stack(
+            user,
+            "tf 2.6",
+            "--driver",
+            "450.80.02",
+            says="older than the driver that came with CUDA 11.2",
+        )[1]
         == "11.2"
     )

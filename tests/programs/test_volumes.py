@@ -94,12 +94,15 @@ def test_volumes_replace_the_whole_bundle_of_their_name(user):
     split(user)
     assert (user.install(whole) / user.site / "data.bin").exists()
     user.build(
-        "python", "-o", whole, says="lab.tar.zst.001 and the volumes after it are from before"
+        "python",
+        "-o",
+        whole,
+        says="lab.tar.zst.001 and the volumes after it are from an earlier build",
     )
 
 
 def test_fewer_volumes_leave_none_of_the_earlier_ones(user):
-    assert len(split(user, "0.5 MB")) > len(split(user, "2MiB")) == 2
+    assert len(split(user, "0.5 MB")) > len(split(user, "3MiB")) == 2
     user.unpack("verify", "usb/lab.tar.zst.001", "--pubkey", user.key)
 
 

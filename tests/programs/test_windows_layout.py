@@ -120,7 +120,9 @@ def test_links_become_copies(user, registry):
         "a/up": File(link="../a"),
     }
     registry.add(conda("x", "1", files=files))
-    prefix = user.install(user.build("conda:x", says="no file of its own: nowhere, a/up"))
+    prefix = user.install(
+        user.build("conda:x", says="no file of this package and are left out: nowhere, a/up")
+    )
     for path in ("a/link", "again", "folder/real", "folder/link"):
         assert ((prefix / path).read_text(), (prefix / path).is_symlink()) == ("bytes", False)
     user.unpack("verify", prefix)

@@ -102,7 +102,7 @@ def test_a_chinese_user_has_a_home_and_a_trust_store(user, bundle):
         ("aux/env", "device"),
         ("a?b", "one of"),
         ("Q:\\env", "'Q:' is not a folder"),
-        ("Z:\\", "left alone"),
+        ("Z:\\", "was not changed"),
     ],
 )
 def test_an_unusable_prefix(user, bundle, prefix, says):

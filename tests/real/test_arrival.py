@@ -13,7 +13,7 @@ def versions(lock):
 
 def test_xgboost_for_an_old_card_and_driver(server, mirror):
     target = ("--gpu", "GTX 1080", "--driver", "470.82")
-    info = server.build("xgboost", *target, says="so an older release is taken")
+    info = server.build("xgboost", *target, says="so an older release is used")
     (code,) = info["stack"]["gpu"]["packages"]
     assert code["cuda"].startswith("11.")
     assert "6.0" in code["kernels"]
@@ -45,7 +45,7 @@ def test_condas_pytorch_for_a_card_is_a_gpu_build(server):
     assert lock["stack"]["cuda"] >= "11.1"
 
 
-@pytest.mark.parametrize(("more", "says"), [("", "added numpy<2"), ("numpy", "kept to numpy<2")])
+@pytest.mark.parametrize(("more", "says"), [("", "added numpy<2"), ("numpy", "limited to numpy<2")])
 def test_faiss_gets_numpy_1(server, more, says):
     server.build(f"faiss-gpu==1.7.2 {more}", "--glibc", "2.28", says=says)
     server.install()

@@ -225,7 +225,7 @@ def test_a_double_click_asks_shows_the_verdict_and_builds(user):
     window.answer("which folder?", native(user.home / "输出"))
     for card, then in [("RTX 3090", "refused"), ("V100", "ok")]:
         window.answer("folder here:", "tf-gpu 2.0")
-        window.answer("no card:", card)
+        window.answer("just press Enter:", card)
         window.answer("do not know:", "470.82")
         window.answer("[linux]:", "")
         window.expect(then)
@@ -238,7 +238,7 @@ def test_a_double_click_asks_shows_the_verdict_and_builds(user):
 def test_a_dropped_file_and_pasted_output(user):
     window = window_of(user, native(user.write("项目/requirements.txt", "x\r\n")))
     window.answer("which folder?", "")
-    window.answer("no card:", "paste")
+    window.answer("just press Enter:", "paste")
     text = driver.table("470.82.01", [driver.V100], "11.4").replace("\n", "\r")
     window.answer("press Enter", f"{text}\r\rend")
     window.answer("[linux]:", "")

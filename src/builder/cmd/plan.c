@@ -6,8 +6,6 @@
 #include "core/base/dotted.h"
 #include "core/cli/catalog_option.h"
 
-#define MARGIN 11
-
 static const Option own_options[] = {
     {.name = "table",
      .help = N_("List every release of the frameworks, with its CUDA, cuDNN and verdict")},
@@ -113,14 +111,14 @@ static void show(CommandContext *cli, const Report *report) {
          report->glibc ? msg_format(arena, "%s or later is required.", report->glibc) : NULL}};
     for (size_t i = 0; i < COUNT(rows); i++)
         if (rows[i][1])
-            console_row(cli->console, MARGIN, rows[i][0], "%s", rows[i][1]);
+            console_row(cli->console, ROW_MARGIN, rows[i][0], "%s", rows[i][1]);
     for (size_t i = 0; i < report->notes.len; i++)
-        console_row(cli->console, MARGIN, N_("Note:"), "%s", report->notes.items[i]);
+        console_row(cli->console, ROW_MARGIN, N_("Note:"), "%s", report->notes.items[i]);
     if (!report->is_refused)
-        console_row(cli->console, MARGIN, N_("Next:"),
+        console_row(cli->console, ROW_MARGIN, N_("Next:"),
                     "To make the bundle, run the same command with `build` in place of `plan`.");
     if (report->has_other_stacks)
-        console_row(cli->console, MARGIN, "",
+        console_row(cli->console, ROW_MARGIN, "",
                     "To compare releases, run `gapcrate plan --table` for the same machine.");
     for (size_t i = 0; i < report->warnings.len; i++)
         console_warn(cli->console, "%s", report->warnings.items[i]);
@@ -220,7 +218,7 @@ static bool run(CommandContext *cli, Err *err) {
     }
     show(cli, &report);
     if (!works)
-        list_add(cli->arena, &report.notes, str_format(cli->arena, "%s; %s", err->text, err->hint));
+        list_add(cli->arena, &report.notes, msg_format(cli->arena, "%s; %s", err->text, err->hint));
     put_json(cli, &report);
     return works;
 }

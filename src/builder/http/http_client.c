@@ -45,7 +45,7 @@ static bool load_authorities(Http *http, Err *err) {
 
 bool http_new(Arena *arena, const HttpOptions *options, Console *console, Http **out, Err *err) {
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
-        return err_set(err, ERR_OTHER, "libcurl could not start");
+        return err_set(err, ERR_OTHER, "the download library, curl, could not start");
     Http *http = ARENA_NEW(arena, Http, 1);
     *http = (Http){.options = *options, .console = console, .mutex = os_mutex_new(arena)};
     arena_defer(arena, http_free, http);

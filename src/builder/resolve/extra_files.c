@@ -94,7 +94,7 @@ static void note_files(Arena *arena, const InputFiles *files, Lock *lock) {
         if (input->extra_file.role && !input->extra_file.verified)
             list_add(
                 arena, &unverified,
-                str_format(arena, "%s (%s)", input->package.file, input_file_label(arena, input)));
+                msg_format(arena, "%s (%s)", input->package.file, input_file_label(arena, input)));
         if (input->is_free && !input->extra_file.role)
             list_add(arena, &carried, input->package.file);
     }

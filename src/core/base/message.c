@@ -36,7 +36,8 @@ static const char *keep(const char *text) {
 }
 
 static void remember(const char *text, const Message *message) {
-    if (message->args.len == 0 || list_has(&message->args, text))
+    bool is_fixed = message->args.len == 0 && (!message->id || text_equal(message->id, text));
+    if (is_fixed || list_has(&message->args, text))
         return;
     take_turn();
     if (remembered.bytes < REMEMBERED_MAX && !map_get(&remembered.by_text, str_from(text))) {

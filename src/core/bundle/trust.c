@@ -52,7 +52,7 @@ bool trust_check(const Trust *trust, const Head *head, Signer *out, Err *err) {
     if (out->trusted_count < trust->required_signers) {
         err_set(err, ERR_INTEGRITY,
                 "too few signers: %ju trusted signers are required, and the bundle has %zu, of %zu "
-                "signers in all",
+                "in all",
                 trust->required_signers, out->trusted_count, head->signature_count);
         return err_hint(err, "give each signer's key with --pubkey or `trust add`; `gapcrate sign` "
                              "adds a signature");

@@ -7,7 +7,6 @@
 #include "unpack/report/license_groups.h"
 #include "unpack/report/report.h"
 
-#define MARGIN 11
 #define NAMES_SHOWN 6
 
 static const Option own_options[] = {
@@ -16,7 +15,7 @@ static const Option own_options[] = {
     {0},
 };
 
-static const TextKind report_kind = {N_("bundle report"), report_starts};
+static const TextKind report_kind = {N_("a bundle report"), report_starts};
 
 static void report_json(CommandContext *cli, const Bundle *bundle, const Lock *lock) {
     const Manifest *manifest = &bundle->manifest;
@@ -53,7 +52,7 @@ static void show_packages(CommandContext *cli, const LockedPackages *rows) {
     enum { NAME_WIDTH = 28, VERSION_WIDTH = 18, SIZE_WIDTH = 9 };
     Arena *arena = cli->arena;
     bool has_unverified = false;
-    console_row(cli->console, MARGIN, N_("Packages:"), "%zu", rows->len);
+    console_row(cli->console, ROW_MARGIN, N_("Packages:"), "%zu", rows->len);
     for (const LockedPackage *row = rows->items; row != VEC_END(rows); row++) {
         Label size = size_label(row->size);
         console_result(
@@ -64,7 +63,7 @@ static void show_packages(CommandContext *cli, const LockedPackages *rows) {
         has_unverified |= row->extra_file && row->extra_file->role && !row->extra_file->verified;
     }
     if (has_unverified)
-        console_row(cli->console, MARGIN, N_("Note:"),
+        console_row(cli->console, ROW_MARGIN, N_("Note:"),
                     "UNVERIFIED means that the builder could not confirm that the file is NVIDIA's "
                     "original.");
 }
@@ -74,7 +73,7 @@ static void show_licenses(CommandContext *cli, const LockedPackages *packages) {
     json_t *rows = json_array();
     LicenseGroups groups = license_groups(arena, packages);
     bool has_unstated = groups.len > 0 && !groups.items[0].license[0];
-    console_row(cli->console, MARGIN, N_("Licences:"), "%zu", groups.len - has_unstated);
+    console_row(cli->console, ROW_MARGIN, N_("Licences:"), "%zu", groups.len - has_unstated);
     for (const LicenseGroup *group = groups.items; group != VEC_END(&groups); group++) {
         const char *license = group->license[0] ? group->license : NULL;
         json_push(rows, json_pack("{so so}", "license", json_text(license), "packages",
@@ -92,22 +91,23 @@ static void show_model(CommandContext *cli, const HubModel *model, json_t *row) 
     TextList pickles = hub_pickle_files(arena, model), code = hub_code_files(arena, model);
     json_put(row, "pickle_files", json_text_list(&pickles));
     json_put(row, "code_files", json_text_list(&code));
-    console_row(console, MARGIN, N_("Model:"),
+    console_row(console, ROW_MARGIN, N_("Model:"),
                 model->files.len == 1 ? N_("%s@%s, commit %s, %zu file")
                                       : N_("%s@%s, commit %s, %zu files"),
                 model->name, model->revision, model->commit, model->files.len);
     if (model->license)
-        console_row(console, MARGIN, "", "Its licence is %s.", model->license);
+        console_row(console, ROW_MARGIN, "", "Its licence is %s.", model->license);
     else
-        console_row(console, MARGIN, "", "It states no licence.");
+        console_row(console, ROW_MARGIN, "", "It states no licence.");
     if (model->is_restricted)
-        console_row(console, MARGIN, "",
+        console_row(console, ROW_MARGIN, "",
                     "This model is gated or private. Check that you may pass it on.");
     if (pickles.len > 0)
-        console_row(console, MARGIN, "", "These pickle files can run code when they are loaded: %s",
+        console_row(console, ROW_MARGIN, "",
+                    "These pickle files can run code when they are loaded: %s",
                     msg_join_some(arena, pickles, NAMES_SHOWN, ", "));
     if (code.len > 0)
-        console_row(console, MARGIN, "", "With trust_remote_code=True, these files can run: %s",
+        console_row(console, ROW_MARGIN, "", "With trust_remote_code=True, these files can run: %s",
                     msg_join_some(arena, code, NAMES_SHOWN, ", "));
 }
 
@@ -123,7 +123,7 @@ static bool show(CommandContext *cli, Bundle *bundle, const Lock *lock, Err *err
     show_licenses(cli, &rows);
     json_put(cli->result, "warnings", json_text_list(warnings));
     for (size_t i = 0; i < warnings->len; i++)
-        console_row(cli->console, MARGIN, N_("Warning:"), "%s", warnings->items[i]);
+        console_row(cli->console, ROW_MARGIN, N_("Warning:"), "%s", warnings->items[i]);
     return (!cli_has(cli, "files") && !cli_has(cli, "html")) ||
            cli_list_own_files(cli, bundle, lock, err);
 }

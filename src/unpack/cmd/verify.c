@@ -51,9 +51,10 @@ static bool verify_prefix(CommandContext *cli, Err *err) {
         return err_hint(err,
                         "unless you changed them yourself, `repair PREFIX BUNDLE` restores them");
     }
-    console_result(cli->console, "%s is intact: %ju files match the receipt, signed by key %s%s",
-                   prefix, audit.checked, key_id(&signer.key).text,
-                   signer.trusted ? "" : N_(" (not checked: no --pubkey)"));
+    console_result(
+        cli->console, "%s is intact: %ju files match the receipt, signed by key %s%s", prefix,
+        audit.checked, key_id(&signer.key).text,
+        signer.trusted ? "" : N_(". Whose key that is was not checked: no --pubkey was given"));
     return true;
 }
 

@@ -1,19 +1,11 @@
 /* The layers below the prefix: card and driver. */
 #include "unpack/doctor/check.h"
 
-#include <ctype.h>
-
 static const char *fix_by_planning(const CheckContext *check, const char *lead) {
     return msg_format(check->arena,
                       "%s Run `gapcrate-unpack probe -o machine.json` here, and build with "
                       "--target machine.json.",
                       lead);
-}
-
-static const char *remedy(const CheckContext *check) {
-    char *sentence = str_format(check->arena, "%s.", probe_remedy(&check->probe));
-    sentence[0] = (char)toupper((unsigned char)sentence[0]);
-    return sentence;
 }
 
 static Fitness judge_card(const CheckContext *check, size_t index) {
@@ -57,7 +49,7 @@ void check_card(CheckContext *check) {
     else if (!check->report->needs_gpu)
         check_note(check, LAYER_CARD, HEALTH_SKIPPED, NULL, "this bundle is for the CPU only");
     else if (probe->status == GPU_NO_CARD)
-        check_note(check, LAYER_CARD, HEALTH_FAILED, remedy(check), "%s",
+        check_note(check, LAYER_CARD, HEALTH_FAILED, probe_remedy(&check->probe), "%s",
                    probe_problem(check->arena, probe));
     else if (cards->len == 0)
         check_note(check, LAYER_CARD, HEALTH_SKIPPED, NULL,
@@ -101,7 +93,7 @@ void check_driver(CheckContext *check) {
     else if (probe->status == GPU_NO_CARD)
         check_note(check, LAYER_DRIVER, HEALTH_SKIPPED, NULL, "there is no card");
     else if (probe->status != GPU_OK)
-        check_note(check, LAYER_DRIVER, HEALTH_FAILED, remedy(check), "%s",
+        check_note(check, LAYER_DRIVER, HEALTH_FAILED, probe_remedy(&check->probe), "%s",
                    probe_problem(check->arena, probe));
     else
         judge_driver(check);
