@@ -11,7 +11,7 @@ source "$root/cmake/targets.sh"
 install_packages "${BUILD_PACKAGES[@]}" \
     libcmocka-dev python3-venv git minisign zstd openssl time util-linux mount iproute2 \
     zsh tcsh fish makeself 7zip zip xz-utils bzip2 strace wine wine64 wine64-preloader nginx-light chromium faketime file groff-base \
-    jq fonts-wqy-microhei skopeo umoci podman bubblewrap lmod openssh-server openssh-client \
+    jq locales skopeo umoci podman bubblewrap lmod openssh-server openssh-client \
     debootstrap busybox-static bash-static qemu-user clang libclang-rt-dev clang-format clang-tidy shellcheck
 
 if ! cmp -s "$root/tests/requirements.txt" "$venv/requirements.txt"; then

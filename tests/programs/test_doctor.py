@@ -138,7 +138,7 @@ def test_a_broken_driver(install, machine, doctor):
     machine.failing(MISMATCH)
     report = doctor(prefix)
     assert report.whole["first_failure"] == "driver"
-    assert "Reboot" in report.error
+    assert "hint: reboot" in report.error
 
 
 def test_a_gpu_that_works_without_nvidia_smi(install, doctor):

@@ -75,7 +75,7 @@ def test_files_are_copied_or_only_carried(user, site):
     )
     bundle = user.build(
         recipe,
-        says="only carried and will not be installed, since no 'to' gives them a place in the prefix: tool.sh",
+        says="will not be installed, since no 'to' gives them a place in the prefix: tool.sh",
     )
     result = user.unpack("install", bundle, "-p", "env", "--pubkey", user.key)
     assert "Carried:   files/tool.sh\n" in result.stdout

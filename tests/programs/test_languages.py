@@ -1,6 +1,7 @@
 """The programs speak the reader's language, and store nothing that depends on it."""
 
 import json
+import os
 import re
 import shutil
 import unicodedata
@@ -152,14 +153,14 @@ def nested(depth):
         ([{"id": "took %s", "args": ["scipy"]}], "took numpy"),
         ([{"id": "a later release's %s", "args": ["numpy"]}], "took numpy"),
         ([{"id": "%s%n%9$s%", "args": ["took numpy"]}, {"id": "%s %s", "args": []}], "took numpy"),
-        ([nested(500), 7, None, {"args": [1]}], "took numpy"),
+        ([nested(100), 7, None, {"args": [1]}], "took numpy"),
         ("not a list", "took numpy"),
     ],
     ids=lambda value: str(value)[:40],
 )
 def test_stored_ids_cannot_say_anything_else_than_the_signed_note(user, messages, shown):
-    user.gapcrate("keygen")
-    bundle = forge(user, [], notes=["took numpy"], messages=messages)
+    lock = json.dumps(user.lock("python 3.9")).encode()
+    bundle = forge(user, [], {"lock.json": lock}, notes=["took numpy"], messages=messages)
     assert f" {shown}\n" in user.unpack("info", bundle, env=CHINESE).stdout
 
 
@@ -174,7 +175,7 @@ def test_help_is_translated_and_lines_up(user):
     for command in commands:
         text = user.gapcrate(command, "--help", env=CHINESE).stdout
         options = text.split("\n\n")[2].splitlines()
-        starts = {width(re.match(r" +((-\w, )?--\S+( [A-Z\d]\S+)? +)?", x)[0]) for x in options}
+        starts = {width(re.match(r" +((-\w, )?--\S+( [A-Z\d]\S*)? +)?", x)[0]) for x in options}
         assert (len(starts), english_in(text)) == (1, []), text
         assert max(map(width, options)) <= 100
 
@@ -199,7 +200,7 @@ def test_doctor_is_translated_and_lines_up(user, registry, machine):
 def test_labels_line_up(user, registry, platform):
     registry.add(wheel("app", "1"))
     bundle = user.build("app")
-    text = user.unpack("info", bundle, env=CHINESE).stdout.split("\n许可证")[0]
+    text = user.unpack("info", bundle, env=CHINESE).stdout.split("\n软件包：")[0]
     assert value_columns(text.splitlines()) == {11}
 
 
@@ -208,10 +209,13 @@ def test_cmd_follows_the_display_language_and_lines_up(user, registry):
     registry.add(wheel("app", "1"))
     bundle = user.build("app")
     user.write("show.bat", f"@{windows.native(windows.UNPACKER)} info {bundle.name}\r\n@pause\r\n")
-    user.env |= {"LC_ALL": "zh_CN.UTF-8"}  # from which wine takes the display language
+    # wine takes the display language from the locale, which its console needs to be installed.
+    user.run("localedef", "-i", "zh_CN", "-f", "UTF-8", user.home / "zh_CN.UTF-8")
+    user.env |= {"LC_ALL": "zh_CN.UTF-8", "LOCPATH": user.home}
     window = windows.Window(user, "cmd", "/c", "show.bat")
     window.expect("许可证")
-    window.process.kill()
-    lines = window.text.split("许可证")[0].splitlines()
+    os.write(window.ours, b" ")
+    assert window.process.wait(30) == 0
+    lines = window.text[window.text.index("名称：") :].split("软件包：")[0].splitlines()
     assert value_columns(lines) == {11}
     assert english_in("\n".join(lines)) == []

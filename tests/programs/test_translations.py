@@ -19,7 +19,7 @@ NOT_FOR_THE_CONSOLE = {
 }
 NOT_MESSAGES = re.compile(
     r"minisign \w+ key|gapcrate bundle signature|sudo |inferred from driver|Windows fatal|"
-    r"glibc, bash and coreutils|an older zstd|each kind has|[{\[]s"
+    r"glibc, bash and coreutils|an older zstd|each kind has|\[?\{s|<!DOCTYPE"
 )
 
 

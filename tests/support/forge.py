@@ -1,4 +1,4 @@
-"""A second writer of bundles, made from docs/reference/bundle-format.md and signed by stock minisign."""
+"""A second writer of bundles, made from docs/reference/bundle-format.md. minisign signs them."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Made-up fat binaries, laid out as docs/reference/link-check.md says. The real tier has real ones."""
+"""Made-up fat binaries, as in docs/reference/link-check.md. The real tier has real ones."""
 
 import struct
 

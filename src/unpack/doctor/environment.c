@@ -35,7 +35,7 @@ static void check_compiler(CheckContext *check) {
     const char *nvcc = os_find_program(check->arena, "nvcc");
     if (nvcc && is_outside(check, nvcc))
         check_note(check, LAYER_SURROUNDINGS, HEALTH_WARNING,
-                   N_("The line `versions`, above, shows this prefix's CUDA. The other toolkit "
+                   N_("The line 'versions', above, shows this prefix's CUDA. The other toolkit "
                       "matters only for compiling extensions."),
                    "PATH has another CUDA's %s, so `nvcc -V` says nothing about this prefix", nvcc);
 }

@@ -53,7 +53,7 @@ static const char *fix_for_stranger(const CheckContext *check, const char *path)
                           "has its own CUDA.",
                           folder);
     return N_(
-        "See whether a package outside the prefix brings it in (`surroundings`, below). If not, "
+        "See whether a package outside the prefix brings it in ('surroundings', below). If not, "
         "install the bundle again into a new prefix.");
 }
 
