@@ -24,7 +24,9 @@ TEST(arguments_are_translated_and_change_places) {
     CHECK_TEXT(in_chinese(arena, inner), inner, "an unknown id");
     inner = msg_format(arena, "%s has another source for %.*s now", "a", 1, "bc");
     CHECK_TEXT(in_chinese(arena, msg_format(arena, "looking up %s at %s", inner, "the bundle")),
-               "在 离线包 查找 a 中 b 的来源已改变 时", "nested");
+               "在离线包查找 a 中 b 的来源已改变时", "nested");
+    CHECK_TEXT(in_chinese(arena, msg_format(arena, "Wrote %s", "我的 文件")), "已写入 我的 文件",
+               "a name keeps its space");
     CHECK_TEXT(in_chinese(arena, msg_join(arena, &LIST_OF("none", "the driver"), " or ")),
                "none 或 驱动", "a single word may be a name");
 }

@@ -33,7 +33,12 @@ static void add_notes(Arena *arena, const Verdict *verdict, TextList *notes) {
     const char *variant = verdict->variant ? verdict->variant : verdict->other_variant;
     if (verdict->extra_cuda && verdict->mismatch)
         list_add(arena, notes, extra_cuda_note(arena, verdict));
-    if (variant)
+    if (text_equal(variant, "cpu"))
+        list_add(arena, notes,
+                 N_("The cpu build is only on PyTorch's own index, whose address ends in "
+                    "/cpu.\nUnless you give that with --extra-index-url, `build` uses conda's CPU "
+                    "build, which may be an older release."));
+    else if (variant)
         list_add(arena, notes,
                  msg_format(arena,
                             "The %s build is only on PyTorch's own index.\nWhen you build, add "

@@ -20,6 +20,13 @@ static bool is_wide(uint32_t code) {
     return false;
 }
 
+bool text_starts_wide(Str text) { return is_wide(next_character(&text)); }
+
+/* The wide characters of our own messages take three bytes. */
+bool text_ends_wide(Str text) {
+    return text.len >= 3 && text_starts_wide(str_skip(text, text.len - 3));
+}
+
 size_t text_width(Str text) {
     size_t width = 0;
     while (text.len > 0)

@@ -1,6 +1,7 @@
 #include "core/base/message.h"
 
 #include "core/base/buf.h"
+#include "core/base/columns.h"
 #include "core/base/language.h"
 #include "core/base/map.h"
 
@@ -77,17 +78,32 @@ static size_t index_of_position(const char *id, uint64_t position) {
     return index;
 }
 
-/* Only a translation may take the arguments in another order than `id` does. */
-static const char *fill(Arena *arena, const char *id, const char *translation,
+/* A translation has spaces around a name. Chinese text in that place needs none. */
+static void add_translated(Buf *out, const char *argument, Str *rest) {
+    Str text = str_from(argument), before = buf_str(out), after = *rest;
+    if (str_eat_end(&before, " ") && text_ends_wide(before) && text_starts_wide(text))
+        out->len--;
+    buf_add(out, text);
+    if (str_eat(&after, " ") && text_ends_wide(text) && text_starts_wide(after))
+        *rest = after;
+}
+
+/* Only a translation may take the arguments in another order than the id does. */
+static const char *fill(Arena *arena, const Message *message, const char *translation,
                         const TextList *args) {
     AUTO(buf_free) Buf out = {0};
-    Str rest = str_from(translation ? translation : id), conversion, digits, after;
+    Str rest = str_from(translation ? translation : message->id), conversion, digits, after;
     for (size_t index = 0; next_conversion(&rest, &out, &conversion); index++) {
         uint64_t position = 0;
         if (translation && str_cut(str_skip(conversion, 1), "$", &digits, &after) &&
             str_to_u64(digits, &position))
-            index = index_of_position(id, position);
-        buf_add_text(&out, index < args->len ? args->items[index] : "");
+            index = index_of_position(message->id, position);
+        if (index >= args->len)
+            continue;
+        if (text_equal(args->items[index], message->args.items[index]))
+            buf_add_text(&out, args->items[index]);
+        else
+            add_translated(&out, args->items[index], &rest);
     }
     return str_copy(arena, buf_str(&out));
 }
@@ -113,7 +129,7 @@ static bool print_arguments(Arena *arena, const char *format, va_list args, Text
 }
 
 const char *msg_restore(Arena *arena, const Message *message) {
-    const char *text = message->id ? fill(arena, message->id, NULL, &message->args)
+    const char *text = message->id ? fill(arena, message, NULL, &message->args)
                                    : list_join(arena, &message->args, message->separator);
     remember(text, message);
     return text;
@@ -168,7 +184,7 @@ static const char *translate_parts(Arena *arena, const Message *message, size_t 
         list_add(arena, &args, is_text ? translate(arena, argument, depth + 1) : argument);
     }
     if (message->id)
-        return fill(arena, message->id, language_lookup(message->id), &args);
+        return fill(arena, message, language_lookup(message->id), &args);
     const char *separator = language_lookup(message->separator);
     return list_join(arena, &args, separator ? separator : message->separator);
 }
