@@ -26,7 +26,7 @@ def width(text):
 def english_in(text):
     """Words that no name, path or command in these tests has."""
     text = re.sub(r'"[^"]*"|\S*/\S*', "", text)
-    return re.findall(r"(?<![\w-])(?:the|is|and|with|which|for|has|of|to|it)(?![\w-])", text)
+    return re.findall(r"(?<![\w-])(?:the|is|and|with|which|for|has|of|to|it|needs)(?![\w-])", text)
 
 
 def value_columns(lines):
@@ -81,6 +81,7 @@ def test_an_unknown_language_is_refused(user):
         (["plan", "--table", "--gpu", "Tesla K80"], 0),
         (["lock", "conda:needy", "-o", "-"], 3),
         (["lock", "app==7", "-o", "-"], 3),
+        (["lock", "tool + app==1", "-o", "-"], 3),
         (["build", "missing/recipe.yaml"], 2),
         (["verify", "missing.tar.zst"], 2),
     ],
@@ -88,7 +89,7 @@ def test_an_unknown_language_is_refused(user):
 )
 def test_json_and_exit_codes_stay_and_all_else_is_translated(user, registry, words, code):
     registry.add(conda("needy", "1", ["middle"]), conda("middle", "1", ["absent >=2"]))
-    registry.add(wheel("app", "1"))
+    registry.add(wheel("app", "1"), wheel("app", "2"), wheel("tool", "1", ["app>=2"]))
     english, chinese = (
         user.gapcrate(*words, "--json", code=code, env=language) for language in (ENGLISH, CHINESE)
     )

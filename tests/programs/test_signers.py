@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import os
 import pty
 
@@ -178,3 +179,12 @@ def test_the_clock_does_not_matter(user, bundle, year):
     user.run(*at, "install", update, "-p", "env", "--replace")
     for command, operand in [("repair", update), ("rollback", "env"), ("verify", "env")]:
         user.run(*at, command, operand)
+
+
+def test_a_typing_mistake_in_the_key_is_named(user):
+    bundle = user.build("python 3.9")
+    key = user.key.read_text().splitlines()[1]
+    mistyped = key[:30] + ("I" if key[30] != "I" else "l") + key[31:]
+    result = user.unpack("verify", bundle, "--pubkey", mistyped, code=4, says="typing mistake")
+    assert len(set(re.findall(r"fingerprint ([0-9a-f-]+)", result.stderr))) == 2
+    user.unpack("verify", bundle, "--pubkey", key[:-1], code=2, says="it has 55 characters")

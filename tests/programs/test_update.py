@@ -181,7 +181,7 @@ def test_list(user, old):
         rows = json.loads(user.unpack("list", "--json").stdout)["prefixes"]
         return [(os.path.basename(r["prefix"]), r["serial"], r["can_roll_back"]) for r in rows]
 
-    user.unpack("list", says="not installed any prefix")
+    user.unpack("list", says="no prefix")
     for name in ("我的 env", "deleted", "env", "removed"):
         user.install(old, prefix=name)
     user.install(user.build(user.recipe(**NEW), "--since", old), "--replace")
@@ -189,3 +189,18 @@ def test_list(user, old):
     user.unpack("uninstall", "removed")
     assert listed() == [("env", 2, True), ("我的 env", 1, False)]
     assert f"{user.home}/env: lab (serial 2), Python 3.9.1\n" in user.unpack("list").stdout
+
+
+def test_an_update_that_leaves_out_a_package_says_that_it_removes_it(user, old):
+    says = "warning: this update will remove app, big, gone, lib from the environment"
+    user.build("added", "--since", old, "-o", "less.tar.zst", says=says)
+    more = user.recipe(**{**OLD, "pip": [*OLD["pip"], "added"]})
+    assert "warning" not in user.gapcrate("build", more, "--since", old).stderr
+
+
+def test_the_command_to_undo_can_be_pasted(user, old):
+    prefix = user.install(old)
+    words = ["install", user.build("added"), "-p", prefix, "--replace", "--force"]
+    shown = user.unpack(*words, "--pubkey", user.key).stdout
+    (undo,) = [line[5:] for line in shown.splitlines() if line.startswith("Undo:")]
+    assert user.run("sh", "-c", undo).stdout == f"Rolled back {prefix} to lab (serial 1)\n"

@@ -63,6 +63,8 @@ static void report(CommandContext *cli, const Manifest *manifest, const char *bu
                    windows ? N_("Copy these files to the target machine. There, double-click the "
                                 "unpacker, or run:")
                            : N_("Copy these files to the target machine, and run there:"));
+    if (!windows && os_is_windows())
+        console_result(cli->console, "  chmod +x %s", path_name(unpacker));
     console_result(cli->console, "  .%s%s install %s --prefix ~/env%s%s --pubkey %s",
                    windows ? "\\" : "/", path_name(unpacker),
                    shell_word_on(cli->arena, manifest->target.platform, path_name(bundle)), python,
@@ -111,6 +113,19 @@ static void warn_of_other_key(CommandContext *cli, const Head *old, const Public
                      key_id(key).text);
 }
 
+/* An update describes the whole environment, and people often name only what they want to add. */
+static void warn_of_dropped(CommandContext *cli, const Lock *old, const Lock *lock) {
+    TextList dropped = {0};
+    for (size_t i = 0; i < old->requested.len; i++)
+        if (!packages_find(&lock->packages, old->requested.items[i]))
+            list_add(cli->arena, &dropped, old->requested.items[i]);
+    if (dropped.len > 0)
+        console_warn(cli->console,
+                     "this update will remove %s from the environment. To keep a package, name it "
+                     "again in this build",
+                     msg_join_some(cli->arena, dropped, 10, ", "));
+}
+
 static bool check_since(CommandContext *cli, const OldBundle *since, const Lock *lock,
                         const char *path, Err *err) {
     if (!text_equal(since->lock.target.platform, lock->target.platform)) {
@@ -122,6 +137,7 @@ static bool check_since(CommandContext *cli, const OldBundle *since, const Lock 
     if (lock->serial < since->lock.serial)
         console_warn(cli->console, "this update has a lower serial than the old bundle, so "
                                    "installing it will need --force");
+    warn_of_dropped(cli, &since->lock, lock);
     const char *old = cli_value(cli, "since"), *stem = volumes_stem(cli->arena, old);
     return cli_check_not_input(cli, path, &LIST_OF(stem ? stem : old), err);
 }

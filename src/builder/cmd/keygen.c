@@ -5,7 +5,9 @@
 static const Option own_options[] = {
     {"public", "FILE", N_("The public key's file (default: beside the secret key, as .pub)"),
      .letter = 'p'},
-    {"secret", "FILE", N_("The secret key's file (default: ~/.config/gapcrate/signing.key)"),
+    {"secret", "FILE",
+     N_("The secret key's file (default: gapcrate/signing.key in ~/.config, or on Windows in "
+        "APPDATA)"),
      .letter = 's'},
     {.name = "password",
      .help = N_("Protect the secret key with a password: typed, or from GAPCRATE_PASSWORD")},

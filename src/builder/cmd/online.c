@@ -120,9 +120,9 @@ bool cli_check_target(CommandContext *cli, const Input *input, const Lock *lock,
 
 void cli_show_lock(CommandContext *cli, const Lock *lock, const Lock *before) {
     const char *stack = stack_summary(cli->arena, &lock->stack);
-    console_status(cli->console, "%zu packages, %s%s%s",
+    console_status(cli->console, stack[0] ? N_("%zu packages, %s: %s") : N_("%zu packages, %s%s"),
                    packages_summary(cli->arena, &lock->packages).len,
-                   size_label(packages_size(&lock->packages)).text, stack[0] ? ": " : "", stack);
+                   size_label(packages_size(&lock->packages)).text, stack);
     for (size_t i = 0; i < lock->notes.len; i++)
         if (!list_has(&before->notes, lock->notes.items[i]) &&
             !list_has(&lock->warnings, lock->notes.items[i]))

@@ -7,7 +7,10 @@
 #include "builder/sources/pypi/wheel_builder.h"
 #include "core/cli/command.h"
 
-#define CACHE_DIR_OPTION "cache-dir", "DIR", N_("The download cache (default: ~/.cache/gapcrate)")
+#define CACHE_DIR_OPTION                                                                           \
+    "cache-dir", "DIR",                                                                            \
+        N_("The download cache (default: ~/.cache/gapcrate, or on Windows gapcrate in "            \
+           "LOCALAPPDATA)")
 
 extern const Option input_options[], target_options[], address_options[];
 

@@ -19,7 +19,7 @@ static const char *extra_cuda_note(Arena *arena, const Verdict *verdict) {
              msg_format(arena,
                         "%s.\nThe framework gets CUDA %s instead. CUDA %s is also installed, in "
                         "PREFIX/%s.\nIf you do not need CUDA %s, leave it out to get a smaller "
-                        "bundle.",
+                        "bundle.\nYou do not need to name the CUDA version that nvidia-smi shows.",
                         verdict->mismatch, verdict->cuda, named, EXTRA_CUDA_FOLDER, named));
     /* The first alternative is the stack that is shown. */
     if (verdict->alternatives.len > 1)
@@ -119,10 +119,10 @@ static void show(CommandContext *cli, const Report *report) {
             console_row(cli->console, ROW_MARGIN, rows[i][0], "%s", rows[i][1]);
     for (size_t i = 0; i < report->notes.len; i++)
         console_row(cli->console, ROW_MARGIN, N_("Note:"), "%s", report->notes.items[i]);
-    if (!report->is_refused)
+    if (!report->is_refused && !cli->is_in_wizard)
         console_row(cli->console, ROW_MARGIN, N_("Next:"),
                     "To make the bundle, run the same command with `build` in place of `plan`.");
-    if (report->has_other_stacks)
+    if (report->has_other_stacks && !cli->is_in_wizard)
         console_row(cli->console, ROW_MARGIN, "",
                     "To compare releases, run `gapcrate plan --table` for the same machine.");
     for (size_t i = 0; i < report->warnings.len; i++)

@@ -8,7 +8,8 @@
 
 const Option signing_options[] = {
     {"key", "FILE",
-     N_("The secret key (default: ~/.config/gapcrate/signing.key, made if missing)")},
+     N_("The secret key (default: gapcrate/signing.key in ~/.config, or on Windows in APPDATA; "
+        "made if missing)")},
     {0},
 };
 

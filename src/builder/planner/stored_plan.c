@@ -225,7 +225,7 @@ bool plan_packages_as_fetched(Arena *arena, const PlanOptions *options, StoredPl
     PlanQueue queue = {.options = options,
                        .stored_plans = stored_plans,
                        .budget = os_budget_new(arena, PLANNING_MEMORY)};
-    progress_start(&queue.progress, options->context->console, N_("Planning"), 0);
+    progress_start(&queue.progress, options->context->console, N_("Analysing"), 0);
     queue.progress.may_show = downloads_are_over;
     queue.progress.self = options->fetch;
     for (size_t i = 0; i < lock->packages.len; i++) {

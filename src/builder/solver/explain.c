@@ -111,5 +111,6 @@ bool solve_explain(Arena *arena, const SolveProvider *provider, Clause *contradi
     show_chain(&explanation, NULL, 1);
     err_set(err, ERR_UNFIT, "no set of packages meets all of these:\n%s",
             msg_join(arena, &explanation.text, "\n"));
-    return err_hint(err, "correct, loosen or remove one of the requirements above");
+    return err_hint(err,
+                    "correct one of the requirements above, allow it more versions, or remove it");
 }

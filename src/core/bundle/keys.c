@@ -67,7 +67,8 @@ bool key_of_argument(const char *typed, PublicKey *out, Err *err) {
         return true;
     if (os_stat(typed).kind != OS_MISSING)
         return key_load(typed, out, err);
-    err_set(err, ERR_INPUT, "'%s' is neither a file nor a key", typed);
+    err_set(err, ERR_INPUT, "'%s' is neither a file nor a key: it has %zu characters", typed,
+            strlen(typed));
     return err_hint(err, "give the .pub file, or its line of 56 characters that starts with RW; "
                          "`gapcrate build` prints both");
 }

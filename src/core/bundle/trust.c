@@ -47,6 +47,23 @@ static Signer find_trusted(const Trust *trust, const Head *head) {
     return signer;
 }
 
+/* A key's id is its first characters, so a typing mistake after those leaves it the same. */
+static bool fail_wrong_key(const PublicKey *signer, const PublicKey *given, Err *err) {
+    if (text_equal(key_id(signer).text, key_id(given).text)) {
+        err_set(err, ERR_INTEGRITY,
+                "wrong key: the bundle is signed by the key with the fingerprint %s, but --pubkey "
+                "has the fingerprint %s",
+                key_fingerprint(signer).text, key_fingerprint(given).text);
+        return err_hint(
+            err, "look for a typing mistake in the key, such as l for I or O for 0, or copy the "
+                 "builder's .pub file; if the key is right, this bundle is not the builder's");
+    }
+    err_set(err, ERR_INTEGRITY, "wrong key: the bundle is signed by key %s, but --pubkey is key %s",
+            key_id(signer).text, key_id(given).text);
+    return err_hint(err, "ask the person who built the bundle for their public key; if you gave "
+                         "that key, this bundle is not theirs");
+}
+
 bool trust_check(const Trust *trust, const Head *head, Signer *out, Err *err) {
     *out = find_trusted(trust, head);
     if (out->trusted_count < trust->required_signers) {
@@ -59,13 +76,8 @@ bool trust_check(const Trust *trust, const Head *head, Signer *out, Err *err) {
     }
     if (out->trusted)
         return true;
-    if (trust->named_by_user && trust->keys.len > 0) {
-        err_set(err, ERR_INTEGRITY,
-                "wrong key: the bundle is signed by key %s, but --pubkey is key %s",
-                key_id(&out->key).text, key_id(&trust->keys.items[0]).text);
-        return err_hint(err, "ask the person who built the bundle for their public key; if you "
-                             "gave that key, this bundle is not theirs");
-    }
+    if (trust->named_by_user && trust->keys.len > 0)
+        return fail_wrong_key(&out->key, &trust->keys.items[0], err);
     if (trust->policy == TRUST_OPTIONAL)
         return true;
     out->trusted = console_can_ask(trust->console) &&

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/bundle/volumes.h"
 #include "core/cli/args.h"
+#include "core/cli/shell_word.h"
 #include "core/hash/blake2b.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
@@ -71,6 +72,11 @@ static bool dispatch(const Program *program, TextList words, CommandContext *cli
     return is_done;
 }
 
+const char *cli_own_command(const CommandContext *cli) {
+    const char *path = os_own_path(cli->arena);
+    return shell_word(cli->arena, path ? path : cli->program);
+}
+
 static json_t *error_to_json(const Err *err) {
     json_t *object = json_object();
     json_put(object, "code", json_size(err->kind));
@@ -97,6 +103,7 @@ bool program_run(const Program *program, const CommandContext *outer, TextList w
     CommandContext cli = {.arena = outer->arena,
                           .program = program->name,
                           .console = outer->console,
+                          .is_in_wizard = true,
                           .words = words,
                           .result = json_keep(outer->arena, json_object())};
     return dispatch(program, words, &cli, err);

@@ -27,7 +27,7 @@ typedef struct {
     TextList words;         /* all that follows the program's name */
     TextList operands;
     Map options; /* each a TextList */
-    bool json;
+    bool json, is_in_wizard;
     json_t *result;      /* an object, printed with --json whether the command fails or not */
     const char *volumes; /* the bundle that is being read from volumes, or NULL */
 } CommandContext;
@@ -56,6 +56,9 @@ bool cli_has(const CommandContext *cli, const char *option);
 /* Leaves `*out` alone if the option was not given. Fails with ERR_INPUT. */
 MUST_USE bool cli_number(const CommandContext *cli, const char *option, uint64_t least,
                          uint64_t most, uint64_t *out, Err *err);
+
+/* How to start this program in a command that the user will paste: it is seldom on PATH. */
+const char *cli_own_command(const CommandContext *cli);
 
 /* Ends a usage error with the command's example as its hint. Always false. */
 bool cli_hint_example(const CommandContext *cli, Err *err);

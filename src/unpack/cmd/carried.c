@@ -11,9 +11,8 @@
 static const char *extract_command(CommandContext *cli, const Bundle *bundle, const char *folder,
                                    const char *member) {
     Arena *arena = cli->arena;
-    const char *program = os_own_path(arena);
-    return str_format(arena, "%s extract %s %s --only %s --pubkey %s",
-                      shell_word(arena, program ? program : cli->program),
+
+    return str_format(arena, "%s extract %s %s --only %s --pubkey %s", cli_own_command(cli),
                       shell_word(arena, os_absolute_path(arena, bundle->path)), folder,
                       shell_word(arena, member), key_text(&bundle->signer.key).text);
 }

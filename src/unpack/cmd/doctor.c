@@ -129,7 +129,7 @@ static void show_layer(CommandContext *cli, const char *name, const Layer *layer
     for (size_t i = 0; i < layer->details.len; i++)
         show_wrapped(cli, LAYER_MARGIN, "", layer->details.items[i]);
     if (layer->fix)
-        show_wrapped(cli, LAYER_MARGIN, N_("           fix:"), layer->fix);
+        show_wrapped(cli, LAYER_MARGIN, N_("         fix:"), layer->fix);
 }
 
 /* Every failure is named, since the first is often only that this is a login node. */

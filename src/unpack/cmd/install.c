@@ -72,8 +72,8 @@ static void show_next_steps(CommandContext *cli, const Manifest *manifest, const
     if (cli_has(cli, "shared"))
         show_module(cli, path_join(arena, prefix, manifest_modulefile(arena, manifest)));
     if (stack_expects_gpu(&manifest->stack, &manifest->target))
-        console_row(cli->console, ROW_MARGIN, N_("Check GPU:"), "%s doctor %s", cli->program,
-                    shell_word(arena, prefix));
+        console_row(cli->console, ROW_MARGIN, N_("Check GPU:"), "%s doctor %s",
+                    cli_own_command(cli), shell_word(arena, prefix));
 }
 
 /* The prefix is whole without it, so a failure is only a warning. */

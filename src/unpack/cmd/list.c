@@ -38,7 +38,9 @@ static bool run(CommandContext *cli, Err *err) {
     for (size_t i = 0; i < prefixes.len; i++)
         show(cli, prefixes.items[i], prefix_list_is_own(prefixes.items[i]), rows);
     if (json_array_size(rows) == 0)
-        console_status(cli->console, "You have not installed any prefix on this machine");
+        console_status(
+            cli->console,
+            "You have no prefix on this machine. A prefix that was moved or deleted is not listed");
     return true;
 }
 

@@ -91,7 +91,7 @@ static bool change_mirror(CommandContext *cli, const char *folder, bool adds, Er
     report(cli, folder, &change.contents);
     if (!adds)
         return true;
-    console_row(cli->console, ROW_MARGIN, N_("Serve it:"), "%s serve %s", cli->program,
+    console_row(cli->console, ROW_MARGIN, N_("Serve it:"), "%s serve %s", cli_own_command(cli),
                 shell_word(cli->arena, folder));
     console_row(cli->console, ROW_MARGIN, N_("Or use:"), "%s/simple and .../conda",
                 url_from_path(cli->arena, folder));

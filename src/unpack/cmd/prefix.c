@@ -54,7 +54,7 @@ void cli_report_replaced(CommandContext *cli, const char *prefix, const UserFile
     if (files->added.len > 0)
         console_row(cli->console, ROW_MARGIN, N_("Kept:"), "%s",
                     msg_join_some(arena, files->added, PATHS_SHOWN, ", "));
-    console_row(cli->console, ROW_MARGIN, N_("Undo:"), "%s rollback %s", cli->program,
+    console_row(cli->console, ROW_MARGIN, N_("Undo:"), "%s rollback %s", cli_own_command(cli),
                 shell_word(arena, prefix));
 }
 

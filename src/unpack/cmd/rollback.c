@@ -14,8 +14,8 @@ static bool run(CommandContext *cli, Err *err) {
     json_put_text(cli->result, "name", restored.manifest.name);
     json_put(cli->result, "serial", json_size(restored.manifest.serial));
     json_put_text(cli->result, "prefix", prefix);
-    console_result(cli->console, "%s has %s (serial %ju) again", prefix, restored.manifest.name,
-                   restored.manifest.serial);
+    console_result(cli->console, "Rolled back %s to %s (serial %ju)", prefix,
+                   restored.manifest.name, restored.manifest.serial);
     cli_report_replaced(cli, prefix, &files);
     return true;
 }

@@ -11,14 +11,15 @@ static const Option own_options[] = {
 };
 
 static void show(CommandContext *cli, const char *verb, const StoredKey *stored) {
-    const char *store = stored->of_machine ? "machine" : "user";
+    const char *store = stored->of_machine ? N_("machine") : N_("user");
     json_push(json_object_get(cli->result, "keys"),
               json_pack("{so ss ss ss ss so}", "name", json_text(stored->name), "store", store,
                         "key_id", key_id(&stored->key).text, "fingerprint",
                         key_fingerprint(&stored->key).text, "pubkey", key_text(&stored->key).text,
                         "file", json_text(stored->path)));
-    console_result(cli->console, "%s%s (%s): key %s, fingerprint %s", verb, stored->name, store,
-                   key_id(&stored->key).text, key_fingerprint(&stored->key).text);
+    console_result(cli->console, "%s%s (%s): key %s, fingerprint %s", verb, stored->name,
+                   msg_translate(cli->arena, store), key_id(&stored->key).text,
+                   key_fingerprint(&stored->key).text);
 }
 
 static bool is_name_free(const StoredKeys *keys, const StoredKey *added) {

@@ -19,7 +19,7 @@ static bool verify_bundle(CommandContext *cli, Err *err) {
 static void report(CommandContext *cli, const char *finding, const TextList *paths) {
     json_put(cli->result, finding, json_text_list(paths));
     for (size_t i = 0; i < paths->len; i++)
-        console_result(cli->console, "%s: %s", finding, paths->items[i]);
+        console_result(cli->console, "%s: %s", msg_translate(cli->arena, finding), paths->items[i]);
 }
 
 static bool verify_prefix(CommandContext *cli, Err *err) {
@@ -42,8 +42,8 @@ static bool verify_prefix(CommandContext *cli, Err *err) {
         return false;
     json_put(cli->result, "checked", json_size(audit.checked));
     json_put(cli->result, "bytecode_rewritten", json_size(audit.bytecode));
-    report(cli, "changed", &audit.changed);
-    report(cli, "missing", &audit.missing);
+    report(cli, N_("changed"), &audit.changed);
+    report(cli, N_("missing"), &audit.missing);
     if (audit.changed.len + audit.missing.len > 0) {
         err_set(err, ERR_INTEGRITY,
                 "%s is not as installed: %zu changed and %zu missing, of %ju files", prefix,
@@ -52,8 +52,9 @@ static bool verify_prefix(CommandContext *cli, Err *err) {
                         "unless you changed them yourself, `repair PREFIX BUNDLE` restores them");
     }
     console_result(
-        cli->console, "%s is intact: %ju files match the receipt, signed by key %s%s", prefix,
-        audit.checked, key_id(&signer.key).text,
+        cli->console,
+        "%s is intact: %ju files are unchanged since they were installed, signed by key %s%s",
+        prefix, audit.checked, key_id(&signer.key).text,
         signer.trusted ? "" : N_(". Whose key that is was not checked: no --pubkey was given"));
     return true;
 }

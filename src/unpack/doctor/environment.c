@@ -101,7 +101,8 @@ void check_environment(CheckContext *check) {
     if (check->report->layers[LAYER_SURROUNDINGS].summary)
         return;
     if (smoke_test_facts(&check->smoke_test, "python"))
-        check_note(check, LAYER_SURROUNDINGS, HEALTH_OK, NULL, "nothing shadows the prefix");
+        check_note(check, LAYER_SURROUNDINGS, HEALTH_OK, NULL,
+                   "no other setting interferes with the prefix");
     else
         check_note(check, LAYER_SURROUNDINGS, HEALTH_SKIPPED, NULL, "Python did not run");
 }

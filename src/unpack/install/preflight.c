@@ -72,12 +72,13 @@ bool preflight_base(const Manifest *manifest, const char *prefix, bool replaces,
     Receipt old;
     if (!base->name)
         return true;
-    const char *has = N_("nothing that gapcrate installed");
+    const char *has = msg_format(&scratch, "'%s' has nothing that gapcrate installed", prefix);
     if (receipt_exists(prefix)) {
         if (!receipt_load(&scratch, prefix, &old, err))
             return false;
-        has = msg_format(&scratch, "%s (serial %ju, packages %.8s)", old.manifest.name,
-                         old.manifest.serial, digest_hex(old.manifest.packages_blake2b).text);
+        has = msg_format(&scratch, "'%s' has %s (serial %ju, packages %.8s)", prefix,
+                         old.manifest.name, old.manifest.serial,
+                         digest_hex(old.manifest.packages_blake2b).text);
         if (digest_equal(old.manifest.packages_blake2b, base->packages_blake2b)) {
             if (!replaces) {
                 err_set(err, ERR_INPUT, "this bundle is an update of the environment in '%s'",
@@ -86,17 +87,16 @@ bool preflight_base(const Manifest *manifest, const char *prefix, bool replaces,
             }
             if (text_equal(os_path_within(prefix, old.installed_at), ""))
                 return true;
-            has = msg_format(&scratch, "that bundle, but was moved there from '%s'",
-                             old.installed_at);
+            has = msg_format(&scratch, "'%s' has that bundle, but was moved there from '%s'",
+                             prefix, old.installed_at);
         } else if (digest_equal(old.manifest.packages_blake2b, manifest->packages_blake2b)) {
-            has = N_("this update already");
+            has = msg_format(&scratch, "'%s' has this update already", prefix);
         }
     }
-    err_set(err, ERR_UNFIT,
-            "this bundle is an update of %s (serial %ju, packages %.8s), and '%s' has %s",
-            base->name, base->serial, digest_hex(base->packages_blake2b).text, prefix, has);
-    return err_hint(err,
-                    "install that bundle there first, or build a complete bundle, without --since");
+    err_set(err, ERR_UNFIT, "this bundle is an update of %s (serial %ju, packages %.8s), and %s",
+            base->name, base->serial, digest_hex(base->packages_blake2b).text, has);
+    return err_hint(err, "give --prefix the folder that has that bundle, or install that bundle "
+                         "there first, or build a complete bundle, without --since");
 }
 
 typedef struct {

@@ -130,11 +130,11 @@ static const char *explain_unknown_project(WheelResolver *resolver, const Projec
     const TextList *known = &resolver->problem->known_names;
     const char *near = text_suggest(str_from(name), known->items, known->len);
     if (resolver->context->network.no_index)
-        return N_("but no find-links has that project, and the index is turned off");
+        return N_("but no find-links has that package, and the index is turned off");
     if (near && !text_equal(near, name))
-        return msg_format(resolver->arena, "but no index has that project; did you mean '%s'?",
+        return msg_format(resolver->arena, "but no index has that package; did you mean '%s'?",
                           near);
-    return msg_format(resolver->arena, "but there is no such project at %s",
+    return msg_format(resolver->arena, "but there is no such package at %s",
                       asked ? asked : N_("the find-links"));
 }
 

@@ -173,8 +173,7 @@ static bool expand(void *self, SolvePackage *package, size_t index, Err *err) {
         VEC_PUSH(
             resolver->arena, &entry_for(resolver, needs.items[i].name)->demands,
             (Demand){.requirement = &needs.items[i], .owner = package, .owner_candidate = index});
-        add_requirement(resolver, &needs.items[i],
-                        (SolveRule){.owner = package, .owners = only, .text = "needs"});
+        add_requirement(resolver, &needs.items[i], (SolveRule){.owner = package, .owners = only});
     }
     return true;
 }
@@ -228,7 +227,8 @@ static bool add_requirements(WheelResolver *resolver, Err *err) {
         err,
         altered
             ? N_("try another mirror; if the listed hashes are for macOS or Arm, add this file's")
-            : N_("correct, loosen or remove each requirement above"));
+            : N_("check the spelling and the version of each requirement above; for a conda "
+                 "package, write conda:NAME"));
 }
 
 /* Pages and metadata are kept from one attempt to the next. */
