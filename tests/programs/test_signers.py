@@ -2,9 +2,9 @@
 
 import base64
 import json
-import re
 import os
 import pty
+import re
 
 import pytest
 

@@ -12,11 +12,11 @@ static const struct {
     Tone tone;
     const char *label, *meaning;
 } outcomes[] = {
-    {TONE_GOOD, N_("Fits"), N_("The installer finds no problem.")},
-    {TONE_CARE, N_("Warning"), N_("The installer gives a warning and continues.")},
-    {TONE_BAD, N_("Refused"), N_("The installer stops, unless you add --force.")},
+    {TONE_GOOD, N_("Fits"), N_("The unpacker finds no problem.")},
+    {TONE_CARE, N_("Warning"), N_("The unpacker gives a warning and continues.")},
+    {TONE_BAD, N_("Refused"), N_("The unpacker stops, unless you add --force.")},
     {TONE_PLAIN, N_("No driver"),
-     N_("These drivers probably do not support the card. The installer gives a warning.")},
+     N_("These drivers probably do not support the card. The unpacker gives a warning.")},
 };
 
 typedef struct {
@@ -190,12 +190,12 @@ static void add_legend(Markup *html, const GpuGrid *grid) {
     }
     markup_close(html, "dl");
     markup_say(html, "p",
-               N_("The driver must also support the card itself. New drivers drop old cards, "
-                  "and old drivers do not know new cards."));
+               N_("The driver must also support the card itself. New drivers drop old cards, and "
+                  "old drivers do not know new cards."));
     if (reasons->len == 0)
         return;
     markup_open(html, "details");
-    markup_say(html, "summary", N_("The reasons that the installer gives"));
+    markup_say(html, "summary", N_("The reasons that the unpacker gives"));
     markup_open(html, "ul");
     for (size_t i = 0; i < reasons->len; i++)
         markup_say(html, "li", reasons->items[i]);
@@ -214,15 +214,15 @@ void report_gpu_grid(Markup *html, const ReportFacts *facts) {
     if (limits.len >= COLUMNS_MAX || models.len >= COLUMNS_MAX) {
         markup_callout(html, TONE_CARE,
                        N_("The bundle has too many different GPU requirements to show. To check a "
-                          "machine, run the installer there with --dry-run."));
+                          "machine, run the unpacker there with --dry-run."));
         return;
     }
     VEC_SORT(&limits, oldest_first);
     add_rows(&grid, &models);
     add_columns(&grid, &limits);
     markup_say(html, "p",
-               N_("The grid shows what the installer decides, from the requirements that the "
-                  "bundle records. Nothing was run on these cards."));
+               N_("The grid shows what the unpacker decides, from the requirements that the bundle "
+                  "records. Nothing was run on these cards."));
     if (needs->kernels.len == 0 && needs->packages.len == 0)
         markup_callout(html, TONE_CARE,
                        N_("The bundle does not record which cards its GPU code is compiled for. A "

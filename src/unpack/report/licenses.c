@@ -72,7 +72,7 @@ Gist report_licenses(Markup *html, const ReportFacts *facts) {
     if (others.len > 0)
         add_groups(html, &others);
     if (notices->len > 0)
-        markup_say(html, "h3", N_("Notices that the installer shows"));
+        markup_say(html, "h3", N_("Notices that the unpacker shows"));
     for (size_t i = 0; i < notices->len; i++)
         markup_callout(html, TONE_PLAIN, notices->items[i]);
     markup_say(html, "p class=muted",

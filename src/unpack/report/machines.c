@@ -42,21 +42,22 @@ Gist report_machines(Markup *html, const ReportFacts *facts) {
                                   stack->host_cuda));
     if (gpu_needs_exist(&stack->gpu)) {
         report_gpu_grid(html, facts);
-        markup_say(html, "p class=muted",
-                   expects_gpu ? N_("On a machine with no NVIDIA card or driver, the installer "
-                                    "gives a warning and continues.")
-                               : N_("A GPU is optional. The bundle also installs on a machine "
-                                    "that has none."));
+        markup_say(
+            html, "p class=muted",
+            expects_gpu
+                ? N_("On a machine with no NVIDIA card or driver, the unpacker gives a warning and "
+                     "continues.")
+                : N_("A GPU is optional. The bundle also installs on a machine that has none."));
     } else if (expects_gpu) {
         markup_callout(html, TONE_CARE,
                        N_("The bundle uses CUDA, but does not record which cards and drivers it "
-                          "needs. The installer cannot check them."));
+                          "needs. The unpacker cannot check them."));
         return (Gist){TONE_CARE,
                       msg_format(arena, "It is for %s. Its GPU needs are unknown.", platform)};
     } else {
         markup_say(html, "p",
-                   N_("The bundle records no need for a GPU, so the installer checks no card and "
-                      "no driver."));
+                   N_("The bundle records no need for a GPU, so the unpacker checks no card and no "
+                      "driver."));
     }
     if (!expects_gpu)
         return (Gist){TONE_PLAIN, msg_format(arena, "It is for %s, and needs no GPU.", platform)};

@@ -84,13 +84,15 @@ static SolvePackage *package_for(WheelResolver *resolver, Entry *entry, const ch
     return package;
 }
 
-/* `rule` has its owner and the start of its text. Returns the whole text if nothing can meet it. */
+/* `rule` has its owner, or else the start of its text. Returns the whole text if nothing can meet
+ * it. */
 static const char *add_requirement(WheelResolver *resolver, const Requirement *requirement,
                                    SolveRule rule) {
     Entry *entry = entry_for(resolver, requirement->name);
     rule.target = package_for(resolver, entry, "");
     rule.allowed = admitted_by(resolver, rule.target, &requirement->specifier);
-    rule.text = msg_format(resolver->arena, "%s %s", rule.text, requirement->text);
+    rule.text = rule.owner ? msg_format(resolver->arena, "needs %s", requirement->text)
+                           : msg_format(resolver->arena, "%s %s", rule.text, requirement->text);
     bool unmet = set_count(rule.allowed) == 0;
     if (unmet)
         rule.text = msg_format(resolver->arena, "%s, %s", rule.text,
