@@ -16,7 +16,7 @@ from support.user import RELEASE
 
 def planned(result):
     """The bytes of packages that a build decoded."""
-    found = re.search(r"Planning ([\d.]+) (\w+) took", result.stderr)
+    found = re.search(r"Analysing ([\d.]+) (\w+) took", result.stderr)
     return float(found[1]) * {"kB": 1e3, "MB": 1e6}.get(found[2], 1) if found else 0
 
 

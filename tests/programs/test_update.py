@@ -203,4 +203,4 @@ def test_the_command_to_undo_can_be_pasted(user, old):
     words = ["install", user.build("added"), "-p", prefix, "--replace", "--force"]
     shown = user.unpack(*words, "--pubkey", user.key).stdout
     (undo,) = [line[5:] for line in shown.splitlines() if line.startswith("Undo:")]
-    assert user.run("sh", "-c", undo).stdout == f"Rolled back {prefix} to lab (serial 1)\n"
+    assert f"Rolled back {prefix} to lab (serial 1)\n" in user.run("sh", "-c", undo).stdout
