@@ -93,7 +93,7 @@ def test_what_is_only_carried_stays_and_a_toolkit_is_unpacked(user, site):
 
 def test_commands_that_need_the_upstream_files_say_so(user):
     bundle, key = user.build(SPEC, "--compact"), ["--pubkey", user.key]
-    says = ["was built with --compact", "without --compact"]
+    says = ["original package", "without --compact"]
     user.unpack("mirror", "add", "mirror", bundle, *key, code=2, says=says)
     user.gapcrate("export", bundle, "--format", "pylock", "--offline", code=2, says=says)
     only = ["--only", "app-1-py3-none-any.whl"]

@@ -230,7 +230,7 @@ def test_a_double_click_asks_shows_the_verdict_and_builds(user):
         window.answer("[linux]:", "")
         window.expect(then)
     window.answer("[yes/no]", "yes")
-    window.expect("Carry both files across")
+    window.expect("Copy these files to the target machine")
     assert window.close_with_a_key() == 0
     assert sorted(os.listdir(user.home / "输出")) == ["gapcrate-unpack", "tf-gpu-2.0.tar.zst"]
 
