@@ -13,7 +13,6 @@
 #include "core/os/progress.h"
 #include "core/os/room.h"
 
-#include <inttypes.h>
 #include <sodium.h>
 
 #define SMALL_DOWNLOAD_BYTES (32 * MIB)

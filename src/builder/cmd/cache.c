@@ -5,8 +5,6 @@
 #include "core/base/text.h"
 #include "core/base/timestamp.h"
 
-#include <inttypes.h>
-
 #define DEFAULT_DAYS 30
 #define DAYS_MAX 100000
 

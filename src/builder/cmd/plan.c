@@ -136,8 +136,7 @@ static void put_json(CommandContext *cli, const Report *report) {
     for (size_t i = 0; i < report->alternatives.len; i++)
         list_add(cli->arena, &specs,
                  str_replace(cli->arena, str_from(report->alternatives.items[i]), "\"", ""));
-    json_put_text(cli->result, "verdict",
-                  report->is_refused ? "refused" : status_names[report->status]);
+    json_put_text(cli->result, "verdict", verdict_name(report->status, report->is_refused));
     json_put_text(cli->result, "framework", report->stack.framework);
     json_put_text(cli->result, "python", report->stack.python);
     json_put_text(cli->result, "cuda", report->stack.cuda);

@@ -17,10 +17,6 @@ typedef struct {
     TextList remarks;
 } TableLine;
 
-static const char *verdict_name(const ReleaseVerdict *row) {
-    return row->is_refused ? N_("refused") : status_names[row->status];
-}
-
 static json_t *row_to_json(Arena *arena, const Family *family, const ReleaseVerdict *row) {
     json_t *object = json_object();
     json_put_text(object, "framework", family->title);
@@ -30,7 +26,7 @@ static json_t *row_to_json(Arena *arena, const Family *family, const ReleaseVerd
     json_put_text(object, "cudnn", row->cudnn);
     json_put_text(object, "driver", row->driver);
     json_put_text(object, "variant", row->variant);
-    json_put_text(object, "verdict", verdict_name(row));
+    json_put_text(object, "verdict", verdict_name(row->status, row->is_refused));
     json_put(object, "recommended", json_boolean(row->is_recommended));
     json_put_text(object, "remark", row->remarks.len ? list_join(arena, &row->remarks, " ") : NULL);
     json_put_text(object, "reason", row->refusal);
@@ -46,7 +42,8 @@ static TableLine line_of(Arena *arena, const ReleaseVerdict *row) {
         .cells = {row->release->series,
                   pythons->len > 1 ? str_format(arena, "%s-%s", oldest, newest) : oldest,
                   row->cuda ? row->cuda : "-", row->cudnn ? row->cudnn : "-",
-                  row->driver ? row->driver : "-", msg_translate(arena, verdict_name(row))}};
+                  row->driver ? row->driver : "-",
+                  msg_translate(arena, verdict_name(row->status, row->is_refused))}};
     if (row->is_recommended)
         list_add(arena, &line.remarks, msg_localize(arena, "This release is recommended."));
     for (size_t i = 0; i < row->remarks.len; i++)
@@ -91,8 +88,7 @@ static void show_table(CommandContext *cli, const Family *family, const ReleaseV
 static void show_key(CommandContext *cli) {
     static const char *const paragraphs[] = {
         N_("A star marks the release that `plan` chooses. It prefers a release that has GPU code "
-           "for your "
-           "card and needs no extra index."),
+           "for your card and needs no extra index."),
         N_("A dash means that the build has no such part, or that the catalog does not list its "
            "version."),
         N_("For the details of a row, replace --table with its release, written like this: "
@@ -106,22 +102,22 @@ static void show_key(CommandContext *cli) {
 }
 
 static void show_machine(CommandContext *cli, const ReleaseSetting *setting) {
-    enum { MARGIN = 11 };
+
     const Machine *machine = &setting->machine;
-    console_row(cli->console, MARGIN, N_("Platform:"), "%s", setting->catalog->platform->name);
+    console_row(cli->console, ROW_MARGIN, N_("Platform:"), "%s", setting->catalog->platform->name);
     for (size_t i = 0; i < machine->cards.len; i++)
-        console_row(cli->console, MARGIN, i == 0 ? N_("Card:") : "", "%s",
+        console_row(cli->console, ROW_MARGIN, i == 0 ? N_("Card:") : "", "%s",
                     card_label(cli->arena, machine->cards.items[i]));
     if (machine->cards.len == 0)
-        console_row(cli->console, MARGIN, N_("Card:"),
+        console_row(cli->console, ROW_MARGIN, N_("Card:"),
                     "No card is checked. To check one, add --gpu NAME or --target FILE.");
     if (machine->driver)
-        console_row(cli->console, MARGIN, N_("Driver:"), "%s", machine->driver);
+        console_row(cli->console, ROW_MARGIN, N_("Driver:"), "%s", machine->driver);
     else
-        console_row(cli->console, MARGIN, N_("Driver:"),
+        console_row(cli->console, ROW_MARGIN, N_("Driver:"),
                     "No driver is checked. To check one, add --driver VERSION or --target FILE.");
     if (machine->glibc && setting->catalog->platform->system->has_glibc)
-        console_row(cli->console, MARGIN, N_("glibc:"), "%s", machine->glibc);
+        console_row(cli->console, ROW_MARGIN, N_("glibc:"), "%s", machine->glibc);
     for (size_t i = 0; i < machine->warnings.len; i++)
         console_warn(cli->console, "%s", machine->warnings.items[i]);
 }

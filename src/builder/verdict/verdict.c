@@ -1,7 +1,10 @@
 #include "builder/verdict/judge.h"
 #include "core/base/dotted.h"
 
-const char *const status_names[] = {N_("ok"), N_("repaired"), N_("unknown")};
+const char *verdict_name(Status status, bool is_refused) {
+    static const char *const names[] = {N_("ok"), N_("repaired"), N_("unknown")};
+    return is_refused ? N_("refused") : names[status];
+}
 
 static void choose_python(const VerdictContext *judge, const Release *release) {
     Verdict *verdict = judge->verdict;

@@ -8,8 +8,8 @@
 /* A later one outranks an earlier one. A refusal is an error. */
 typedef enum { STATUS_OK, STATUS_REPAIRED, STATUS_UNKNOWN } Status;
 
-/* As `plan --json` has them. */
-extern const char *const status_names[STATUS_UNKNOWN + 1];
+/* As `plan --json` has it. */
+const char *verdict_name(Status status, bool is_refused);
 
 /* One way to meet a spec, and how it would fare. */
 typedef struct {

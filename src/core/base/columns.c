@@ -14,10 +14,7 @@ static uint32_t next_character(Str *rest) {
 static bool is_wide(uint32_t code) {
     static const uint32_t blocks[][2] = {{0x2e80, 0xa4cf}, {0xac00, 0xd7a3}, {0xf900, 0xfaff},
                                          {0xfe30, 0xfe6f}, {0xff01, 0xff60}, {0x20000, 0x3fffd}};
-    for (size_t i = 0; i < COUNT(blocks); i++)
-        if (code >= blocks[i][0] && code <= blocks[i][1])
-            return true;
-    return false;
+    return code_in_ranges(code, blocks, COUNT(blocks));
 }
 
 bool text_starts_wide(Str text) { return is_wide(next_character(&text)); }

@@ -5,9 +5,9 @@
  * the arguments of each text, and msg_translate uses them when the text is shown.
  *
  * The formats of msg_*, err_* and console_* are gettext's ids, and po/update collects them; of a
- * choice between two formats, each needs N_. An
- * argument is translated too if it has a space in it; a single word may be a name, and stays. Use
- * %ju for a uint64_t, since PRIu64 differs between systems, and give no field widths. */
+ * choice between two formats, each needs N_. An argument is translated too if it has a space in
+ * it; a single word may be a name, and stays. Use %ju for a uint64_t, since PRIu64 differs between
+ * systems, and give no field widths. */
 #pragma once
 
 #include "core/base/str.h"

@@ -50,6 +50,13 @@ void utf8_add(Buf *out, uint32_t code) {
         buf_add_le(out, 0x80 | (code >> (6 * (i - 1)) & 0x3f), 1);
 }
 
+bool code_in_ranges(uint32_t code, const uint32_t (*ranges)[2], size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (code >= ranges[i][0] && code <= ranges[i][1])
+            return true;
+    return false;
+}
+
 static uint32_t utf16_unit(Reader *reader, bool big_endian) {
     uint32_t unit = (uint32_t)reader_le(reader, 2);
     return big_endian ? (unit >> 8 | unit << 8) & 0xffff : unit;

@@ -8,6 +8,8 @@
 bool utf8_next(Str *rest, uint32_t *code);
 bool utf8_valid(Str text);
 void utf8_add(Buf *out, uint32_t code);
+/* Each range is its first and its last character. */
+bool code_in_ranges(uint32_t code, const uint32_t (*ranges)[2], size_t count);
 /* The byte order mark that text which starts so has, or would have; "" unless it is UTF-16. */
 const char *utf16_mark_of(Str bytes);
 

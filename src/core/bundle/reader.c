@@ -4,8 +4,6 @@
 #include "core/hash/blake2b.h"
 #include "core/os/file.h"
 
-#include <inttypes.h>
-
 #define COPY_AGAIN                                                                                 \
     N_("copy the bundle again from where it was built, or `repair` it from its parity or another " \
        "copy")

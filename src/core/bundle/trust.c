@@ -2,8 +2,6 @@
 
 #include "core/bundle/trust_store.h"
 
-#include <inttypes.h>
-
 bool trust_load(Arena *arena, const TextList *named, TrustPolicy policy, Console *console,
                 Trust *out, Err *err) {
     StoredKeys stored = {0};

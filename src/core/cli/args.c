@@ -4,8 +4,6 @@
 #include "core/base/text.h"
 #include "core/os/dir.h"
 
-#include <inttypes.h>
-
 #define HELP_MARGIN 34
 
 static const Option common_options[] = {

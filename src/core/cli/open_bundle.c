@@ -4,8 +4,6 @@
 #include "core/base/text.h"
 #include "core/bundle/member_reader.h"
 
-#include <inttypes.h>
-
 const Option trust_options[] = {
     {"pubkey", "KEY", N_("The builder's public key: a file or its text (default: the trust store)"),
      .repeats = true},

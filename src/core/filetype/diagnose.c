@@ -5,8 +5,6 @@
 #include "core/codec/decoder.h"
 #include "core/filetype/detect.h"
 
-#include <inttypes.h>
-
 /* A zip's end record may be followed by a comment of 64 KiB. */
 #define TAIL_BYTES (65 * KIB)
 

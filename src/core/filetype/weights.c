@@ -5,8 +5,6 @@
 #include "core/filetype/diagnose.h"
 #include "core/model/json.h"
 
-#include <inttypes.h>
-
 /* The safetensors format allows no longer header. */
 #define HEADER_BYTES_MAX 100000000
 #define LENGTH_BYTES 8

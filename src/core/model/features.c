@@ -1,7 +1,5 @@
 #include "core/model/features.h"
 
-#include <inttypes.h>
-
 /* docs/reference/bundle-format.md defines each. */
 static const char *const known_features[] = {FEATURE_ENV, FEATURE_MODELS, FEATURE_SCRIPTS,
                                              FEATURE_ZIP_LZMA};

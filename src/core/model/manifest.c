@@ -5,8 +5,6 @@
 #include "core/base/text.h"
 #include "core/model/message_json.h"
 
-#include <inttypes.h>
-
 static Frame last_frame(const Manifest *manifest) {
     return manifest->frames.len ? manifest->frames.items[manifest->frames.len - 1] : (Frame){0};
 }

@@ -133,6 +133,10 @@ bool package_is_users_own(const LockedPackage *package) {
                                              (!package->address || package->built->is_private));
 }
 
+bool package_is_unverified(const LockedPackage *package) {
+    return package->extra_file && package->extra_file->role && !package->extra_file->verified;
+}
+
 bool package_is_nvidias(const LockedPackage *package) {
     AUTO(arena_free) Arena scratch = {0};
     Str license = str_from(str_lower(&scratch, str_from(package->license)));

@@ -79,6 +79,8 @@ bool package_is_installed_whole(const LockedPackage *package);
 bool package_is_users_own(const LockedPackage *package);
 /* Whether NVIDIA's terms cover it. */
 bool package_is_nvidias(const LockedPackage *package);
+/* It passes for one of NVIDIA's files, but the builder could not confirm that. */
+bool package_is_unverified(const LockedPackage *package);
 
 json_t *package_to_json(const LockedPackage *package);
 LockedPackage package_from_json(Fields *fields, const json_t *object);

@@ -3,8 +3,6 @@
 #include "core/base/limits.h"
 #include "core/base/path.h"
 
-#include <inttypes.h>
-
 static const char *const op_names[] = {"stream", "file", "template", "directory", "symlink"};
 static const char *const codec_names[] = {"none", "deflate", "bzip2",   "xz",
                                           "zstd", "gzip",    "zip-lzma"};

@@ -10,8 +10,6 @@
 #include "unpack/cmd/prefix.h"
 #include "unpack/doctor/report.h"
 
-#include <inttypes.h>
-
 #define DEFAULT_SECONDS 600
 #define SECONDS_MAX 86400
 #define FINDING_MARGIN 13

@@ -60,7 +60,7 @@ static void show_packages(CommandContext *cli, const LockedPackages *rows) {
             text_pad(arena, row->model ? row->model->revision : row->version, VERSION_WIDTH),
             text_pad(arena, "", SIZE_WIDTH - MIN(SIZE_WIDTH, strlen(size.text))), size.text,
             whereabouts(arena, row));
-        has_unverified |= row->extra_file && row->extra_file->role && !row->extra_file->verified;
+        has_unverified |= package_is_unverified(row);
     }
     if (has_unverified)
         console_row(cli->console, ROW_MARGIN, N_("Note:"),

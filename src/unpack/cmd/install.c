@@ -16,8 +16,6 @@
 #include "unpack/install/scripts.h"
 #include "unpack/install/share.h"
 
-#include <inttypes.h>
-
 static const Option own_options[] = {
     {"prefix", "DIR", N_("Where to install: a new or empty folder"), .letter = 'p'},
     {.name = "replace",

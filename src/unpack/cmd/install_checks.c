@@ -6,8 +6,6 @@
 #include "unpack/install/gpu_check.h"
 #include "unpack/install/preflight.h"
 
-#include <inttypes.h>
-
 bool cli_check_python(CommandContext *cli, const Manifest *manifest, HostPython *out, Err *err) {
     const char *named = cli_value(cli, "python"), *needed = manifest->needs.python;
     if (named && !needed) {

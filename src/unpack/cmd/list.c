@@ -2,8 +2,6 @@
 #include "unpack/cmd/prefix.h"
 #include "unpack/install/prefix_list.h"
 
-#include <inttypes.h>
-
 static void show(CommandContext *cli, const char *prefix, bool is_own, json_t *rows) {
     Arena *arena = cli->arena;
     Receipt receipt, previous;

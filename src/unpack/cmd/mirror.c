@@ -7,8 +7,6 @@
 #include "unpack/cmd/prefix.h"
 #include "unpack/mirror/tree.h"
 
-#include <inttypes.h>
-
 static const Option own_options[] = {
     {.name = "share-files",
      .help =

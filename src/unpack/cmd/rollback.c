@@ -1,8 +1,6 @@
 #include "unpack/cmd/commands.h"
 #include "unpack/cmd/prefix.h"
 
-#include <inttypes.h>
-
 static bool run(CommandContext *cli, Err *err) {
     AUTO(os_tree_unlock) OsTreeLock tree_lock = {0};
     const char *prefix = cli_prefix(cli, cli->operands.items[0]);

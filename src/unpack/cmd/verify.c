@@ -5,8 +5,6 @@
 #include "unpack/cmd/verify_file.h"
 #include "unpack/install/audit.h"
 
-#include <inttypes.h>
-
 static bool verify_bundle(CommandContext *cli, Err *err) {
     Bundle bundle;
     if (!cli_open_bundle(cli, TRUST_REQUIRED, &bundle, err) || !cli_check_bundle(cli, &bundle, err))

@@ -4,8 +4,6 @@
 #include "core/os/child.h"
 #include "core/os/process.h"
 
-#include <inttypes.h>
-
 extern const Str embedded_smoke_test_py;
 
 #define MARK "\n@gapcrate-doctor "

@@ -9,8 +9,6 @@
 #include "core/os/swap.h"
 #include "unpack/install/receipt.h"
 
-#include <inttypes.h>
-
 /* No shell quotes these the same way as the others do, and a colon would split PATH. */
 static bool is_prefix_char(char c) { return !is_control(c) && !is_one_of(c, "\\:"); }
 

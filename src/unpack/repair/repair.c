@@ -6,8 +6,6 @@
 #include "core/hash/blake2b.h"
 #include "core/os/access.h"
 
-#include <inttypes.h>
-
 #define COPY_BYTES (4 * MIB)
 /* Two copies that differ in more places than this within one frame are not tried in every mix. */
 #define RUNS_MAX 8

@@ -34,7 +34,6 @@ static void open_item(Markup *html, const LockedPackage *package) {
 }
 
 Gist report_own_files(Markup *html, const ReportFacts *facts) {
-    const char *none = N_("The builder added no files of their own.");
     size_t count = 0;
     for (const LockedPackage *row = facts->rows.items; row != VEC_END(&facts->rows); row++) {
         if (!package_is_users_own(row) || row->model)
@@ -45,10 +44,8 @@ Gist report_own_files(Markup *html, const ReportFacts *facts) {
                   facts->subject->lists_every_file);
         markup_close(html, "article");
     }
-    if (count == 0) {
-        markup_say(html, "p", none);
-        return (Gist){TONE_PLAIN, none};
-    }
+    if (count == 0)
+        return report_nothing(html, N_("The builder added no files of their own."));
     markup_say(html, "p class=muted", N_("PREFIX is the folder that the bundle is installed in."));
     return (Gist){TONE_CARE,
                   msg_format(html->arena,
@@ -90,16 +87,13 @@ static bool add_model(Markup *html, const LockedPackage *row) {
 }
 
 Gist report_models(Markup *html, const ReportFacts *facts) {
-    const char *none = N_("It has no models from the Hugging Face Hub.");
     size_t count = 0, with_code = 0;
     for (const LockedPackage *row = facts->rows.items; row != VEC_END(&facts->rows); row++) {
         count += row->model != NULL;
         with_code += row->model && add_model(html, row);
     }
-    if (count == 0) {
-        markup_say(html, "p", none);
-        return (Gist){TONE_PLAIN, none};
-    }
+    if (count == 0)
+        return report_nothing(html, N_("It has no models from the Hugging Face Hub."));
     markup_say(html, "p class=muted", N_("Files that can run code are found by their names only."));
     if (with_code > 0)
         return (Gist){TONE_CARE,

@@ -8,10 +8,7 @@ static bool is_hidden(uint32_t code) {
     static const uint32_t ranges[][2] = {{0xad, 0xad},      {0x61c, 0x61c},   {0x200b, 0x200f},
                                          {0x2028, 0x202e},  {0x2060, 0x206f}, {0xfeff, 0xfeff},
                                          {0xe0000, 0xe007f}};
-    for (size_t i = 0; i < COUNT(ranges); i++)
-        if (code >= ranges[i][0] && code <= ranges[i][1])
-            return true;
-    return false;
+    return code_in_ranges(code, ranges, COUNT(ranges));
 }
 
 static void add_text(Buf *out, const char *text) {

@@ -35,33 +35,31 @@ static void add_variables(Markup *html, const EnvVariables *env) {
     markup_names(html, "ul class=paths", &settings, SIZE_MAX);
 }
 
-Gist report_scripts(Markup *html, const ReportFacts *facts) {
-    const Manifest *manifest = facts->manifest;
+static Gist add_scripts(Markup *html, const Manifest *manifest) {
     size_t count = manifest->scripts.len;
-    const char *none = N_("No script runs during installation.");
-    if (count == 0) {
-        markup_say(html, "p", none);
-    } else {
-        markup_callout(html, TONE_CARE,
-                       N_("These scripts run during installation, with the rights of the user who "
-                          "installs. To skip them, install with --no-scripts."));
-        markup_open(html, "dl");
-    }
+    if (count == 0)
+        return report_nothing(html, N_("No script runs during installation."));
+    markup_callout(html, TONE_CARE,
+                   N_("These scripts run during installation, with the rights of the user who "
+                      "installs. To skip them, install with --no-scripts."));
+    markup_open(html, "dl");
     for (size_t i = 0; i < count; i++) {
         const LinkScript *script = &manifest->scripts.items[i];
         markup_put(html, "dt", str_format(html->arena, "%s %s", script->name, script->version));
         markup_put(html, "dd class=code", script->path);
     }
-    if (count > 0)
-        markup_close(html, "dl");
-    markup_say(html, "p class=muted",
-               N_("Any package can run its own code later, when the environment is activated or "
-                  "used."));
-    add_variables(html, &manifest->env);
-    if (count == 0)
-        return (Gist){TONE_PLAIN, none};
+    markup_close(html, "dl");
     return (Gist){TONE_CARE, msg_format(html->arena,
                                         count == 1 ? N_("%zu script runs during installation.")
                                                    : N_("%zu scripts run during installation."),
                                         count)};
+}
+
+Gist report_scripts(Markup *html, const ReportFacts *facts) {
+    Gist gist = add_scripts(html, facts->manifest);
+    markup_say(
+        html, "p class=muted",
+        N_("Any package can run its own code later, when the environment is activated or used."));
+    add_variables(html, &facts->manifest->env);
+    return gist;
 }

@@ -61,12 +61,12 @@ static void add_search(Markup *html) {
 
 Gist report_packages(Markup *html, const ReportFacts *facts) {
     const LockedPackages *rows = &facts->rows;
-    LockedPackages brought = report_brought(html->arena, facts);
+
     VEC(const LockedPackage *) sorted = {0};
     size_t unverified = 0;
     for (const LockedPackage *row = rows->items; row != VEC_END(rows); row++) {
         VEC_PUSH(html->arena, &sorted, row);
-        unverified += row->extra_file && row->extra_file->role && !row->extra_file->verified;
+        unverified += package_is_unverified(row);
     }
     VEC_SORT(&sorted, by_name);
     add_search(html);
@@ -75,7 +75,7 @@ Gist report_packages(Markup *html, const ReportFacts *facts) {
         &LIST_OF(N_("Name"), N_("Version"), N_("Kind"), N_("Source"), N_("Licence"), N_("Size")));
     for (size_t i = 0; i < sorted.len; i++) {
         const LockedPackage *row = sorted.items[i];
-        add_row(html, row, row->size > 0 && brought.items[row - rows->items].size == 0);
+        add_row(html, row, row->size > 0 && facts->brought.items[row - rows->items].size == 0);
     }
     markup_close_table(html);
     markup_say(html, "p id=nothing hidden", N_("No package matches the search."));

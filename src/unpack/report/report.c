@@ -114,18 +114,30 @@ static void add_sections(Markup *html, const ReportFacts *facts) {
     markup_close(html, "main");
 }
 
+/* A compact update does not record which packages it lacks. */
+static LockedPackages brought_by(Arena *arena, const Manifest *manifest, const Lock *lock) {
+    const TextList *members = &manifest->base.members;
+    Map left_out = {0};
+    LockedPackages brought = {0};
+    for (size_t i = 0; !manifest->is_compact && i < members->len; i++)
+        map_put(arena, &left_out, str_from(members->items[i]), &left_out);
+    for (size_t i = 0; i < lock->packages.len; i++) {
+        VEC_PUSH(arena, &brought, lock->packages.items[i]);
+        if (map_get(&left_out, str_from(package_member(arena, &brought.items[i]))))
+            brought.items[i].size = 0;
+    }
+    return packages_summary(arena, &brought);
+}
+
 bool report_write(const ReportSubject *subject, Buf *out, Err *err) {
     AUTO(arena_free) Arena arena = {0};
     Markup html = {&arena, out};
     ReportFacts facts = {.subject = subject,
                          .manifest = &subject->bundle->manifest,
-                         .lock = subject->lock,
-                         .rows = packages_summary(&arena, &subject->lock->packages)};
-    const TextList *left_out = &facts.manifest->base.members;
+                         .rows = packages_summary(&arena, &subject->lock->packages),
+                         .brought = brought_by(&arena, &subject->bundle->manifest, subject->lock)};
     if (!cards_load(&arena, NULL, &facts.cards, err))
         return false;
-    for (size_t i = 0; !facts.manifest->is_compact && i < left_out->len; i++)
-        map_put(&arena, &facts.left_out, str_from(left_out->items[i]), &facts);
     add_head(&html, facts.manifest);
     add_title(&html, &facts);
     add_sections(&html, &facts);

@@ -8,10 +8,10 @@
 typedef struct {
     const ReportSubject *subject;
     const Manifest *manifest;
-    const Lock *lock;
-    LockedPackages rows; /* one for each package, folder or model */
+
+    LockedPackages rows;    /* one for each package, folder or model */
+    LockedPackages brought; /* the same, with the sizes of only what this bundle brings */
     CardTable cards;
-    Map left_out; /* the packages that an update lacks, unless it is compact */
 } ReportFacts;
 
 /* What a section comes to, for the top of the page. */
@@ -19,6 +19,12 @@ typedef struct {
     Tone tone;
     const char *message;
 } Gist;
+
+/* For a section that has nothing to list: the same sentence is its text and its gist. */
+static inline Gist report_nothing(Markup *html, const char *message) {
+    markup_say(html, "p", message);
+    return (Gist){TONE_PLAIN, message};
+}
 
 /* Each writes what is under its heading. */
 Gist report_signers(Markup *html, const ReportFacts *facts);
@@ -33,5 +39,3 @@ Gist report_packages(Markup *html, const ReportFacts *facts);
 
 /* The grid of cards against drivers, for a stack that has GPU needs. */
 void report_gpu_grid(Markup *html, const ReportFacts *facts);
-/* Like `rows`, with the sizes of only what this bundle brings. */
-LockedPackages report_brought(Arena *arena, const ReportFacts *facts);

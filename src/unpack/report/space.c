@@ -11,17 +11,6 @@ typedef struct {
 
 typedef VEC(ChartBar) ChartBars;
 
-LockedPackages report_brought(Arena *arena, const ReportFacts *facts) {
-    const LockedPackages *all = &facts->lock->packages;
-    LockedPackages brought = {0};
-    for (size_t i = 0; i < all->len; i++) {
-        VEC_PUSH(arena, &brought, all->items[i]);
-        if (map_get(&facts->left_out, str_from(package_member(arena, &all->items[i]))))
-            brought.items[i].size = 0;
-    }
-    return packages_summary(arena, &brought);
-}
-
 static int largest_first(const void *a, const void *b) {
     const ChartBar *left = a, *right = b;
     int order = COMPARE(right->size, left->size);
@@ -97,12 +86,12 @@ static void add_charts(Markup *html, const LockedPackages *brought) {
 
 Gist report_space(Markup *html, const ReportFacts *facts) {
     const Manifest *manifest = facts->manifest;
-    LockedPackages brought = report_brought(html->arena, facts);
+
     Label size = size_label(facts->subject->bundle->file.size),
           installed = size_label(manifest->needs.disk_bytes);
     markup_open(html, "dl");
-    markup_fact(html, N_("Size of the bundle"), str_copy(html->arena, str_from(size.text)));
-    markup_fact(html, N_("Size when installed"), str_copy(html->arena, str_from(installed.text)));
+    markup_fact(html, N_("Size of the bundle"), size.text);
+    markup_fact(html, N_("Size when installed"), installed.text);
     markup_fact(html, N_("Installed files"),
                 str_format(html->arena, "%ju", (uintmax_t)manifest->needs.files));
     markup_close(html, "dl");
@@ -116,7 +105,7 @@ Gist report_space(Markup *html, const ReportFacts *facts) {
                        ? N_("A compact update does not record which packages it carries, so the "
                             "charts show the whole environment.")
                        : N_("The charts leave out what the update does not carry."));
-    add_charts(html, &brought);
+    add_charts(html, &facts->brought);
     return (Gist){TONE_PLAIN, msg_format(html->arena, "The bundle is %s. Installed, it takes %s.",
                                          size.text, installed.text)};
 }

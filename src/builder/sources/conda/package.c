@@ -7,8 +7,6 @@
 #include "core/base/path.h"
 #include "core/base/url.h"
 
-#include <inttypes.h>
-
 #define LICENSES_FOLDER "share/gapcrate/licenses"
 
 /* One thing to install. Its path is relative to the environment, not yet to the prefix. */

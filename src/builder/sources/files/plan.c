@@ -4,8 +4,6 @@
 #include "core/base/path.h"
 #include "core/bundle/framing.h"
 
-#include <inttypes.h>
-
 static int in_stream_order(const void *a, const void *b) {
     const ArchiveItem *left = *(const ArchiveItem *const *)a,
                       *right = *(const ArchiveItem *const *)b;
