@@ -13,7 +13,9 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${INSTALL_DIR}/lib")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_SKIP_INSTALL_RULES ON)
 set(CMAKE_C_FLAGS "-O2 -DNDEBUG -w -ffunction-sections -fdata-sections -fstack-protector-strong")
-string(APPEND CMAKE_C_FLAGS " -ffile-prefix-map=${SOURCES}=.")
+# CMake quotes an option, but not a part of CMAKE_C_FLAGS, and the path may have a space.
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-ffile-prefix-map=${SOURCES}=.>")
+set(external_flags "${CMAKE_C_FLAGS} -ffile-prefix-map=${SOURCES}=.")
 execute_process(COMMAND "${CMAKE_C_COMPILER}" -dumpmachine OUTPUT_VARIABLE triplet
   OUTPUT_STRIP_TRAILING_WHITESPACE)
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
